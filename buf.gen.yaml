@@ -1,0 +1,11 @@
+version: v2
+plugins:
+  - local: node_modules/.bin/protoc-gen-ts_proto
+    out: proto/generated
+    opt:
+      - outputServices=grpc-js
+      - importSuffix=.ts
+      - esModuleInterop=true
+      - outputJsonMethods=false
+      - outputPartialMethods=false
+      - annotateFilesWithVersion=false

@@ -1,0 +1,211 @@
+import type { Cancel } from '../runtime/clock.ts';
+
+/**
+ * The durable state of one world. Each method is atomic. One that rejects may or may not have taken effect.
+ * Rows, entries and member details are opaque text here: the store only files and routes them.
+ */
+export interface Store {
+  /** The world's schema record, or null before any zone has started. */
+  readSchema(): Promise<SchemaRecord | null>;
+  /**
+   * Replaces the record whose hash is `replacing` (null: creates the world), unless a zone is alive.
+   * Every region loses its owner.
+   */
+  writeSchema(record: SchemaRecord, replacing: string | null): Promise<'written' | 'conflict' | 'in-use'>;
+
+  /** Renews a member's lease, unless it is a zone whose schema is not the world's, and reports on the cluster. */
+  beat(beat: Beat): Promise<ClusterState>;
+  /** The same report, for an onlooker. It lists only members whose lease has not run out, and changes nothing. */
+  look(): Promise<ClusterState>;
+  /** Ends a member's lease now. */
+  leave(memberId: string): Promise<void>;
+  /** The first of `count` consecutive ids that nobody else is ever given. */
+  reserveIds(count: number): Promise<number>;
+
+  /** Takes a region under a new epoch. Null if `zoneId` is no live member, or if another live zone owns it. */
+  claim(region: number, zoneId: string): Promise<LoadedRegion | null>;
+  /** Applies the next commit of the current epoch. A repeat of the last one succeeds and does nothing. */
+  commit(commit: Commit): Promise<{ inboxEnd: number } | 'stale'>;
+  /** Up to `LIMITS.readEntries` entries from position `cursor` on. Reading removes nothing: a commit does. */
+  readInbox(region: number, epoch: number, cursor: number): Promise<string[] | 'stale'>;
+
+  /** Opens or resumes a player's session, and sends its entry to the avatar, which is created or woken if need be. */
+  login(login: Login): Promise<Admission | 'replaced'>;
+  /** Routes a message from outside the world. A key that was used within `LIMITS.keyMs` makes it a no-op. */
+  post(post: Post, key?: string): Promise<'posted' | 'repeat'>;
+
+  /** Up to `LIMITS.readEntries` entries from position `cursor`, or from the oldest kept. Null reads none, at the end. */
+  readLog(log: LogName, cursor: number | null): Promise<LogPage>;
+  /**
+   * Reads for a consumer group, which one consumer at a time holds by lease; the others get 'held'.
+   * `done` first moves the group's cursor, if it is the holder's and of the current run.
+   */
+  consume(request: Consume): Promise<LogPage | 'held'>;
+
+  /** A hint that there is something to read. Bells can be lost. */
+  listen(bell: Bell, listener: () => void): Cancel;
+  close(): Promise<void>;
+}
+
+/** The layout of keys and entries. A release opens every format up to its own. */
+export const STORE_FORMAT = 1;
+
+export const LIMITS = {
+  /** A zone or gateway that is silent this long is taken for dead. Failover waits for it. */
+  leaseMs: 2000,
+  /** A full inbox or mailbox returns messages. It always takes entities, sessions and returned messages. */
+  inboxEntries: 20_000,
+  mailboxEntries: 1000,
+  /** Logs drop their oldest entries. */
+  deadLetters: 10_000,
+  broadcasts: 10_000,
+  outputs: 100_000,
+  /** Outputs that every group has consumed go too, but for this many, which a new group still gets. */
+  consumedOutputs: 1000,
+  /** How long an idempotency key is remembered. */
+  keyMs: 7 * 24 * 3600 * 1000,
+  readEntries: 2000,
+  /** Ids follow the world's clock at this rate, so none is issued twice when the store loses writes. */
+  idsPerMs: 4096,
+} as const;
+
+/** An inbox or mailbox entry is one of these letters, then a JSON object. */
+export const ENTRY = { entity: 'E', letter: 'L', session: 'S' } as const;
+
+export type LogName = 'dead' | 'broadcasts' | `output:${string}`;
+
+/** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. */
+export type Bell = 'cluster' | `inbox:${number}` | `log:${LogName}`;
+
+export interface SchemaRecord {
+  hash: string;
+  text: string;
+}
+
+export interface Member {
+  id: string;
+  role: 'zone' | 'gateway';
+  details: string;
+}
+
+export interface Beat {
+  member: Member;
+  schemaHash: string;
+  /** The world's time is at least this. It mends the store's clock after a jump back. */
+  worldMs: number;
+  /** Replaces the stored plan. */
+  plan?: string;
+}
+
+export interface ClusterState {
+  /** Whole milliseconds since the world's birth. It never decreases. */
+  worldMs: number;
+  /** Names the store's process. When it changes, writes may have been lost. */
+  run: string;
+  /** Null when there is no world. */
+  schemaHash: string | null;
+  /** Live members, by the time at which they joined, then by id. */
+  members: Member[];
+  /** Regions that were ever claimed, in order. An owner that is not among the members is dead. */
+  regions: RegionOwner[];
+  plan: string | null;
+  /** Since the world's birth: dead letters filed, and outputs dropped before every group had them. */
+  deadLetters: number;
+  droppedOutputs: number;
+}
+
+export interface RegionOwner {
+  region: number;
+  zoneId: string | null;
+  epoch: number;
+}
+
+export interface LoadedRegion {
+  epoch: number;
+  /** The `schemaVersion` of its last commit, or null if it never had one. */
+  schemaVersion: number | null;
+  rows: string[];
+  inboxCursor: number;
+}
+
+export interface StoredRow {
+  id: number;
+  row: string;
+}
+
+export interface Commit {
+  region: number;
+  zoneId: string;
+  epoch: number;
+  /** From 1 in each epoch. */
+  sequence: number;
+  schemaVersion: number;
+  /** Inbox entries before this position are dropped. */
+  inboxCursor: number;
+  /** Entities that are new to the directory. Their rows are in `saved`. */
+  spawned: number[];
+  saved: StoredRow[];
+  despawned: number[];
+  /** Each leaves this region, if it was there, for the inbox of `region`. */
+  departures: (StoredRow & { region: number })[];
+  /** Avatars to put away until their player's next login, which wakes them into the inbox of `region`. */
+  logouts: (StoredRow & { region: number; player: string })[];
+  /** Players whose first login was refused. They are forgotten. */
+  refused: { id: number; player: string }[];
+  /** Routed in order, after all of the above. */
+  posts: Post[];
+  appends: { log: LogName; entry: string }[];
+  /** Gives the region up, to this zone or (null) to nobody. */
+  nextOwner?: string | null;
+}
+
+/**
+ * A JSON object on its way to an entity.
+ * - A `message` that can't be delivered gains a first key, `"returned": "missing" | "full"`, and goes to `sender` as
+ *   a `return`. A player who never logged in has a mailbox only for messages without a sender.
+ * - A `return` that can't be delivered is a dead letter.
+ * - A `session` wakes an avatar that was put away, and is dropped if there is none.
+ */
+export interface Post {
+  kind: 'message' | 'return' | 'session';
+  to: number | { player: string } | null;
+  body: string;
+  sender?: number;
+  /** Where the sender saw the target. Used when the directory does not know the id, whose spawn may be uncommitted. */
+  seenIn?: number;
+}
+
+export interface Login {
+  player: string;
+  /** The avatar's id and first region, should the player be new. */
+  newId: number;
+  newRegion: number;
+  /** The session to go on with. A later session of this player makes the login 'replaced'. */
+  session?: number;
+  /** The connection to repeat, when a gateway has lost sight of its avatar. A later one makes it 'replaced'. */
+  connection?: number;
+  /** A JSON object with at least one key. The session entry is this after `id`, `session`, `connection`, `create`. */
+  details: string;
+}
+
+export interface Admission {
+  id: number;
+  session: number;
+  connection: number;
+}
+
+export interface LogPage {
+  run: string;
+  /** The position of the first entry. */
+  start: number;
+  entries: string[];
+}
+
+export interface Consume {
+  log: `output:${string}`;
+  group: string;
+  consumer: string;
+  /** Zero gives the group up. */
+  leaseMs: number;
+  done?: { run: string; cursor: number };
+}

@@ -1,0 +1,47 @@
+/** One client's WebSocket. Every method is safe to call after it has closed. */
+export interface ClientSocket {
+  /** The peer's IP address. */
+  readonly address: string;
+  /** Sends one binary message, and copies it. False means that it was dropped, with the socket perhaps still open. */
+  send(bytes: Uint8Array): boolean;
+  /** Bytes that wait in this process. What the kernel holds is not counted. */
+  bufferedBytes(): number;
+  /** Closes after what was sent before. `reason` is at most 123 bytes. */
+  close(code: number, reason: string): void;
+}
+
+export interface SocketHandler {
+  /** `bytes` is valid only during the call. Text messages arrive as their UTF-8 bytes. */
+  message(bytes: Uint8Array): void;
+  /** Called exactly once, perhaps from inside `close`. */
+  closed(code: number): void;
+}
+
+export type AcceptSocket = (socket: ClientSocket) => SocketHandler;
+
+export interface Page {
+  contentType: string;
+  body: string | Uint8Array;
+}
+
+export interface TransportOptions {
+  host: string;
+  /** 0 picks a free port. */
+  port: number;
+  /** A longer message closes the socket. */
+  maxMessageBytes: number;
+  /** Beyond this many buffered bytes, `send` drops its message. */
+  maxBufferedBytes: number;
+  accept: AcceptSocket;
+  /** Answers a plain HTTP GET. Undefined is a 404. */
+  page(path: string): Page | undefined;
+}
+
+export type Engine = 'uws' | 'ws';
+
+export interface Transport {
+  readonly engine: Engine;
+  readonly port: number;
+  /** Stops listening and closes every socket. */
+  close(): Promise<void>;
+}

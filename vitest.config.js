@@ -1,0 +1,16 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const source = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: /^shardless$/, replacement: source('lib/schema/index.ts') },
+      { find: 'shardless/client', replacement: source('lib/client/index.ts') },
+      { find: 'shardless/server', replacement: source('tools/server/index.ts') },
+      { find: 'shardless/testing', replacement: source('tools/testing/index.ts') },
+    ],
+  },
+  test: { include: ['test/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 120_000 },
+});
