@@ -1,0 +1,42 @@
+import { credentials, Metadata } from '@grpc/grpc-js';
+import { ZoneLinkClient } from '../../proto/generated/link.ts';
+import { messageOf } from '../runtime/errors.ts';
+import { GrpcEnd } from './grpc-end.ts';
+import { CLIENT_OPTIONS, DIAL_TIMEOUT_MS, GATEWAY_KEY } from './grpc-settings.ts';
+import type { DialLink, Downlink, LinkEnd, LinkHandler, Uplink } from './link.ts';
+
+/** Opens a link to a zone, on a connection of its own. */
+export const dialGrpc: DialLink = (address, gatewayId, handler) => {
+  try {
+    return open(address, gatewayId, handler);
+  } catch (error) {
+    queueMicrotask(() => handler.closed(`can't dial ${address}: ${messageOf(error)}`));
+    return { send: () => {}, backlog: () => 0, close: () => {} };
+  }
+};
+
+function open(address: string, gatewayId: string, handler: LinkHandler<Downlink>): LinkEnd<Uplink> {
+  const metadata = new Metadata();
+  metadata.set(GATEWAY_KEY, gatewayId);
+  // Without a scheme, a host named "unix" or "dns" would be taken for one.
+  const client = new ZoneLinkClient(`dns:${address}`, credentials.createInsecure(), { ...CLIENT_OPTIONS });
+  const call = client.open(metadata);
+
+  const end = new GrpcEnd<Uplink>(call, (reason) => {
+    clearTimeout(unanswered);
+    call.cancel();
+    client.close();
+    handler.closed(reason);
+  });
+  const unanswered = setTimeout(() => end.finish(`no answer from ${address}`), DIAL_TIMEOUT_MS);
+  call.on('metadata', () => clearTimeout(unanswered));
+  call.on('data', (message: Downlink) => {
+    if (!end.finished) handler.message(message);
+  });
+
+  // An error can overtake messages that have arrived. 'end' always follows both.
+  let failure: string | undefined;
+  call.on('error', (error) => (failure ??= error.message));
+  call.on('end', () => end.finish(failure ?? 'closed'));
+  return end;
+}
