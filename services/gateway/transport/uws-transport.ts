@@ -1,0 +1,106 @@
+import { STATUS_CODES } from 'node:http';
+import { createServer } from 'node:net';
+import { bind } from '../../../lib/runtime/bind.ts';
+import { listenError, type ListenTarget } from '../../../lib/runtime/listen-error.ts';
+import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
+import { httpAnswer } from './http-answer.ts';
+import type { Transport, TransportOptions } from './transport.ts';
+import type { UwsModule, UwsWebSocket } from './uws-module.ts';
+
+const SENT = 1;
+const DROPPED = 2;
+
+/** Every method checks `closeCode` first, because those of a closed uWS socket throw. */
+class UwsSocket extends BaseSocket {
+  /** Whether anything may be buffered. While nothing is, a send is a single native call. */
+  private backedUp = false;
+
+  constructor(
+    private readonly ws: UwsWebSocket,
+    private readonly maxBufferedBytes: number,
+  ) {
+    super(Buffer.from(ws.getRemoteAddressAsText()).toString());
+  }
+
+  send(bytes: Uint8Array): boolean {
+    if (this.closeCode !== undefined) return false;
+    if (this.backedUp && this.ws.getBufferedAmount() > this.maxBufferedBytes) return false;
+    const outcome = this.ws.send(bytes, true);
+    this.backedUp = outcome !== SENT;
+    return outcome !== DROPPED;
+  }
+
+  bufferedBytes(): number {
+    return this.closeCode === undefined ? this.ws.getBufferedAmount() : 0;
+  }
+
+  protected end(code: number, reason: Uint8Array): void {
+    this.ws.end(code, reason);
+  }
+}
+
+export async function listenUws(uws: UwsModule, options: TransportOptions): Promise<Transport> {
+  const target: ListenTarget = { host: options.host, port: options.port, portFlag: '--port' };
+  const address = await probe(target);
+  const app = uws.App();
+  const sockets = new Set<UwsSocket>();
+  let closing = false;
+
+  // With no `upgrade` handler, uWS upgrades synchronously.
+  app.ws<{ socket?: UwsSocket }>('/*', {
+    compression: uws.DISABLED,
+    // The gateway times silent clients out, under either engine.
+    idleTimeout: 0,
+    sendPingsAutomatically: false,
+    maxPayloadLength: options.maxMessageBytes,
+    // No limit here, or uWS would drop the close frame of a full socket too. `send` enforces ours.
+    maxBackpressure: 0,
+    open(ws) {
+      if (closing) return ws.close();
+      ws.socket = new UwsSocket(ws, options.maxBufferedBytes);
+      sockets.add(ws.socket);
+      ws.socket.start(options.accept);
+    },
+    message: (ws, message) => ws.socket?.receive(new Uint8Array(message)),
+    close({ socket }, code) {
+      if (!socket) return;
+      sockets.delete(socket);
+      socket.closed(code);
+    },
+  });
+  app.any('/*', (response, request) => {
+    const { status, headers, body } = httpAnswer(request.getMethod(), request.getUrl(), options);
+    response.writeStatus(`${status} ${STATUS_CODES[status]}`);
+    for (const [name, value] of Object.entries(headers)) response.writeHeader(name, value);
+    response.end(body);
+  });
+
+  const listener = await new Promise<object | false>((resolve) =>
+    app.listen(address, options.port, uws.LIBUS_LISTEN_EXCLUSIVE_PORT, resolve),
+  );
+  if (!listener) throw listenError(new Error('uWebSockets.js could not bind it'), target);
+
+  return {
+    engine: 'uws',
+    port: uws.us_socket_local_port(listener),
+    async close() {
+      if (closing) return;
+      closing = true;
+      uws.us_listen_socket_close(listener);
+      for (const socket of sockets) socket.close(GOING_AWAY, SHUTDOWN_REASON);
+      // uWS does not say when an ended socket has drained, so whatever lingers is cut later.
+      setTimeout(() => app.close(), SHUTDOWN_GRACE_MS).unref();
+    },
+  };
+}
+
+/**
+ * Lets Node bind first, and returns the address that it chose. uWS gives no reason for a failed listen, and
+ * resolves a name such as "localhost" in another order.
+ */
+async function probe(target: ListenTarget): Promise<string> {
+  const server = createServer((socket) => socket.destroy());
+  const { address } = await bind(server, target);
+  await new Promise((resolve) => server.close(resolve));
+  return address;
+}
