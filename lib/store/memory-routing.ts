@@ -26,7 +26,8 @@ export class MemoryRouting {
     const failure = this.routeLetter(post);
     if (!failure) return;
     if (post.kind === 'return') return this.append('dead', post.body);
-    this.route({ kind: 'return', to: post.sender ?? null, body: `{"returned":"${failure}",${post.body.slice(1)}` });
+    const rest = post.body === '{}' ? '}' : `,${post.body.slice(1)}`;
+    this.route({ kind: 'return', to: post.sender ?? null, body: `{"returned":"${failure}"${rest}` });
   }
 
   append(name: LogName, entry: string): void {
@@ -50,7 +51,9 @@ export class MemoryRouting {
     if (typeof to !== 'number') return;
     let place = this.data.directory.get(to);
     if (typeof place === 'object') {
-      const { region, row } = this.data.avatars.get(place.player)!;
+      const avatar = this.data.avatars.get(place.player);
+      if (!avatar) return;
+      const { region, row } = avatar;
       this.data.avatars.delete(place.player);
       this.settle(to, place.player, region, ENTRY.entity + row);
       place = region;

@@ -89,8 +89,10 @@ export class MemoryStore implements S.Store {
     this.reassign(region, zoneId, now);
     region.sequence = 0;
     this.ring('cluster');
-    const { epoch, schemaVersion, rows } = region;
-    return { epoch, schemaVersion, rows: [...rows.values()], inboxCursor: queueIn(this.data.inboxes, index).start };
+    const { epoch, schemaVersion } = region;
+    // By id, because Redis keeps no order of insertion.
+    const rows = [...region.rows].sort(([a], [b]) => a - b).map(([, row]) => row);
+    return { epoch, schemaVersion, rows, inboxCursor: queueIn(this.data.inboxes, index).start };
   }
 
   async commit(commit: S.Commit): Promise<{ inboxEnd: number } | 'stale'> {

@@ -1,0 +1,361 @@
+import { execFile } from 'node:child_process';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { Redis } from 'ioredis';
+import { test as base, describe, expect } from 'vitest';
+import { MAX_UNSENT_BYTES, openRedisBus } from '../../lib/bus/redis-bus.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import { silentLogger } from '../../lib/runtime/logger.ts';
+import { openRedisStore } from '../../lib/store/redis-store.ts';
+import { STORE_FORMAT } from '../../lib/store/store.ts';
+import { freePort } from '../support/ports.ts';
+import { startProxy } from '../support/proxy.ts';
+import { startOwnRedis } from '../support/redis.ts';
+import { waitFor } from '../support/wait.ts';
+import { beatOf, connectTo, own, SCHEMA } from './fixtures.ts';
+
+const run = promisify(execFile);
+const WORLD_KEY = '{shardless:w}:world';
+const DEAD_LETTER = { kind: 'message', to: null, body: '{"n":1}' };
+
+/** Opens things for one test, and closes them after it. */
+const test = base.extend({
+  // eslint-disable-next-line no-empty-pattern
+  lab: async ({}, use) => {
+    const opened = [];
+    const keep = async (opening) => {
+      const thing = await opening;
+      opened.unshift(thing);
+      return thing;
+    };
+    const logs = [];
+    const drops = [];
+    const log = (level) => (fields, message) => logs.push({ level, message, ...fields });
+    const logger = { ...silentLogger, info: log('info'), warn: log('warn'), error: log('error') };
+    await use({
+      logs,
+      drops,
+      keep,
+      levelsOf: (name) => logs.filter(({ connection }) => connection === name).map(({ level }) => level),
+      redis: (options) => keep(startOwnRedis(options)),
+      proxy: (port, rewrite) => keep(startProxy(port, rewrite)),
+      admin: async (url) => (await keep(connectTo(url))).client,
+      store: (url, world = 'w') => keep(openRedisStore({ url, world, logger })),
+      bus: (url) => keep(openRedisBus({ url, world: 'w', logger, onDrop: (reason) => drops.push(reason) })),
+    });
+    for (const thing of opened) await (thing.close?.() ?? thing.stop?.());
+  },
+});
+
+async function expectSetupError(opening, pattern) {
+  const error = await opening.catch((error) => error);
+  expect(error).toBeInstanceOf(SetupError);
+  expect(error.message).toMatch(pattern);
+  expect(error.message).not.toMatch(/\n|hunter2/);
+}
+
+async function msToReject(promise) {
+  const startMs = performance.now();
+  await expect(promise).rejects.toThrow();
+  return performance.now() - startMs;
+}
+
+/** Subscribes once. The function it returns waits until a new message gets through. */
+function probe(sender, receiver = sender) {
+  let [sent, heard] = [0, 0];
+  receiver.subscribe('probe', ([serial]) => (heard = serial));
+  return () => {
+    const serial = ++sent;
+    return waitFor(() => (sender.publish('probe', Uint8Array.of(serial)), heard === serial), 'a message');
+  };
+}
+
+async function selfSigned(lab) {
+  const dir = await mkdtemp(join(tmpdir(), 'shardless-tls-'));
+  await lab.keep({ stop: () => rm(dir, { recursive: true }) });
+  const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
+  await run('openssl', [
+    ...'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=test'.split(' '),
+    ...['-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', cert],
+  ]);
+  return { cert, key };
+}
+
+describe.concurrent('at start', () => {
+  test('nothing listening, or nothing answering, fails in about 3 s', async ({ lab }) => {
+    const paused = await lab.redis();
+    paused.pause();
+    const url = `redis://:hunter2@127.0.0.1:${await freePort()}`;
+    const startMs = performance.now();
+    await Promise.all([
+      expectSetupError(lab.store(url), /^Can't reach Redis at 127.0.0.1:\d+ \(connect ECONNREFUSED.*is running/),
+      expectSetupError(lab.bus(paused.url), /Can't reach.*timeout/),
+      expectSetupError(lab.bus(`${url.replace('redis', 'redis+sentinel')}/main`), /Can't reach Redis master "main"/),
+    ]);
+    expect(performance.now() - startMs).toBeLessThan(4500);
+  });
+
+  test('a Redis that comes up a moment later is found', async ({ lab }) => {
+    const redis = await lab.redis({ aof: true });
+    await redis.kill();
+    await Promise.all([lab.store(` 127.0.0.1:${redis.port} `), redis.restart()]);
+    expect(lab.logs).toEqual([]);
+  });
+
+  test('passwords, users and permissions', async ({ lab }) => {
+    const redis = await lab.redis({ password: 'p@ss/%:' });
+    const admin = await lab.admin(redis.url);
+    const as = (credentials) => `redis://${credentials}127.0.0.1:${redis.port}`;
+    await expectSetupError(lab.store(as('')), /needs a password/);
+    await expectSetupError(lab.bus(as(':hunter2@')), /refused the user name or password/);
+
+    const rules = ['on', '>hunter2', '~{shardless:*', '+@all', '-@dangerous', '+info'];
+    await admin.acl('SETUSER', 'game', ...rules, '&shardless:*');
+    expect(await (await own(await lab.store(as('game:hunter2@')))).commit()).toEqual({ inboxEnd: 0 });
+    await probe(await lab.bus(as('game:hunter2@')))();
+
+    await admin.acl('SETUSER', 'mute', ...rules, 'resetchannels');
+    await expectSetupError(lab.bus(as('mute:hunter2@')), /denied access.*ACL/);
+    expect(await (await lab.store(as('mute:hunter2@'))).post(DEAD_LETTER)).toBe('posted');
+  });
+
+  test('databases keep worlds and channels apart, and a missing one is refused', async ({ lab }) => {
+    const { url } = await lab.redis();
+    await own(await lab.store(`${url}/1`));
+    expect(await (await lab.store(url)).readSchema()).toBeNull();
+    const [bus, other] = [await lab.bus(url), await lab.bus(`${url}/1`)];
+    const heard = [];
+    bus.subscribe('probe', ([serial]) => heard.push(serial));
+    const gotThrough = probe(bus);
+    await gotThrough();
+    other.publish('probe', Uint8Array.of(99));
+    await probe(other)();
+    await gotThrough();
+    expect(heard).not.toContain(99);
+    await expectSetupError(lab.store(`${url}/99`), /has no database 99/);
+  });
+
+  test('an old Redis, a replica, a bad world name and a later format are refused', async ({ lab }) => {
+    const redis = await lab.redis();
+    const old = await lab.proxy(redis.port, (text) => text.replace(/redis_version:\d/, 'redis_version:6'));
+    await expectSetupError(lab.bus(`127.0.0.1:${old.port}`), /is version 6.*Upgrade it to 7.0/);
+    for (const name of ['', 'a}b', 'é', 'a\n', 'x'.repeat(65)]) {
+      await expectSetupError(lab.store(redis.url, name), /can't be a world's name/);
+    }
+    const [store, admin] = [await lab.store(redis.url), await lab.admin(redis.url)];
+    await own(store);
+    expect(await admin.hget(WORLD_KEY, 'format')).toBe(`${STORE_FORMAT}`);
+    await admin.hset(WORLD_KEY, 'format', STORE_FORMAT + 1);
+    await expectSetupError(lab.store(redis.url), /stored in format.*Upgrade Shardless/);
+    await expect(store.beat(beatOf('a'))).rejects.toThrow('later release');
+    const replica = await lab.redis({ args: ['--replicaof', '127.0.0.1', `${redis.port}`] });
+    await expectSetupError(lab.store(replica.url), /is a replica/);
+  });
+
+  test('settings that can lose the world are warned of, even without CONFIG', async ({ lab }) => {
+    const redis = await lab.redis({ args: ['--maxmemory-policy', 'allkeys-lru', '--rename-command', 'CONFIG', ''] });
+    await lab.store(redis.url);
+    expect(lab.logs).toMatchObject([
+      { level: 'warn', message: expect.stringContaining('appendonly yes') },
+      { level: 'warn', message: expect.stringContaining('noeviction'), policy: 'allkeys-lru' },
+    ]);
+  });
+
+  test('TLS trusts a private CA through NODE_EXTRA_CA_CERTS, also by way of Sentinel', async ({ lab }) => {
+    const tls = await selfSigned(lab);
+    const redis = await lab.redis({ tls, password: 'hunter2' });
+    const sentinel = await lab.redis({ tls, sentinel: [`sentinel monitor main 127.0.0.1 ${redis.port} 1`] });
+    await expectSetupError(lab.store(redis.url), /certificate.*NODE_EXTRA_CA_CERTS/);
+    // Node reads the variable only at launch. That the child exits also shows that `close` leaves nothing running.
+    const program = `
+      import { openRedisStore } from '${new URL('../../lib/store/redis-store.ts', import.meta.url)}';
+      for (const url of process.argv.slice(1)) {
+        const store = await openRedisStore({ url, world: 'w', logger: { warn() {} } });
+        console.log(await store.post(${JSON.stringify(DEAD_LETTER)}, 'key'));
+        await store.close();
+      }`;
+    const urls = [redis.url, `rediss+sentinel://:hunter2@127.0.0.1:${sentinel.port}/main`];
+    const [{ stdout }] = await Promise.all([
+      run(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', program, ...urls], {
+        env: { ...process.env, NODE_EXTRA_CA_CERTS: tls.cert },
+        timeout: 30_000,
+      }),
+      expectSetupError(lab.store(redis.url.replace('rediss', 'redis')), /needs TLS \(rediss/),
+    ]);
+    expect(stdout).toBe('posted\nrepeat\n');
+  });
+});
+
+describe.concurrent('once running', () => {
+  test('a restart is logged once, queues nothing, and brings back scripts, bells and channels', async ({ lab }) => {
+    const redis = await lab.redis({ aof: true });
+    const [store, bus] = [await lab.store(redis.url), await lab.bus(redis.url)];
+    const region = await own(store);
+    await region.commit({ saved: [{ id: 1, row: 'kept' }] });
+    let rings = 0;
+    store.listen('cluster', () => rings++);
+    await redis.kill();
+    await waitFor(() => lab.logs.length === 4, 'every connection to notice');
+    const gotThrough = probe(bus);
+    expect(await msToReject(store.post(DEAD_LETTER))).toBeLessThan(500);
+    bus.publish('probe', Uint8Array.of(0));
+    expect(lab.drops).toEqual(['disconnected']);
+
+    await redis.restart();
+    await waitFor(() => lab.logs.length === 8, 'every connection to return');
+    await gotThrough();
+    expect(await region.commit()).toBe('stale');
+    expect((await own(store)).rows).toEqual(['kept']);
+    await waitFor(async () => (await store.claim(0, 'a')) && rings, 'a bell');
+    expect((await store.look()).deadLetters).toBe(0);
+    for (const name of ['store', 'store-bells', 'bus-publisher', 'bus-subscriber']) {
+      expect(lab.levelsOf(name)).toEqual(['warn', 'info']);
+    }
+  });
+
+  test('during a pause commands reject and publishes are dropped; after it, regions carry on', async ({ lab }) => {
+    const redis = await lab.redis();
+    const [store, bus] = [await lab.store(redis.url), await lab.bus(redis.url)];
+    const region = await own(store);
+    const gotThrough = probe(bus);
+    redis.pause();
+    const megabyte = new Uint8Array(2 ** 20);
+    for (let bytes = 0; bytes < 2 * MAX_UNSENT_BYTES; bytes += megabyte.length) bus.publish('big', megabyte);
+    expect(lab.drops).toEqual(Array(MAX_UNSENT_BYTES / megabyte.length).fill('backlog'));
+    const commit = () => region.commit({ sequence: 1, posts: [DEAD_LETTER] });
+    expect(await msToReject(commit())).toBeLessThan(3000);
+    await waitFor(() => lab.drops.includes('unconfirmed'), 'the publisher to give up');
+    redis.resume();
+    expect(await waitFor(commit, 'the retry')).toEqual({ inboxEnd: 0 });
+    expect((await store.beat(beatOf('b'))).deadLetters).toBe(1);
+    expect(await store.claim(0, 'b')).toBeNull();
+    await gotThrough();
+  });
+
+  test('a command lost on a half-open link rejects, and is not sent again', async ({ lab }) => {
+    const proxy = await lab.proxy((await lab.redis()).port);
+    const store = await lab.store(`127.0.0.1:${proxy.port}`);
+    proxy.stall();
+    expect(await msToReject(store.post(DEAD_LETTER))).toBeLessThan(3000);
+    expect((await waitFor(() => store.look(), 'a new connection')).deadLetters).toBe(0);
+  });
+
+  test('a subscriber that is dropped, or stalls without closing, subscribes again', async ({ lab }) => {
+    const redis = await lab.redis();
+    const proxy = await lab.proxy(redis.port);
+    const gotThrough = probe(await lab.bus(redis.url), await lab.bus(`127.0.0.1:${proxy.port}`));
+    await gotThrough();
+    expect(await (await lab.admin(redis.url)).client('KILL', 'TYPE', 'pubsub')).toBe(1);
+    await gotThrough();
+    proxy.stall();
+    await gotThrough();
+    expect(lab.levelsOf('bus-subscriber')).toEqual(['warn', 'info', 'warn', 'info']);
+  });
+
+  test('a demoted master is left for wherever its name now leads', async ({ lab }) => {
+    const [old, next] = [await lab.redis(), await lab.redis()];
+    const proxy = await lab.proxy(old.port);
+    const store = await lab.store(`127.0.0.1:${proxy.port}`);
+    await (await lab.admin(old.url)).replicaof('127.0.0.1', next.port);
+    proxy.redirect(next.port);
+    await expect(store.post(DEAD_LETTER)).rejects.toThrow(/read ?only/i);
+    await waitFor(() => store.post(DEAD_LETTER), 'a write to the new master');
+  });
+
+  test('Sentinel leads to the master, and to its successor', async ({ lab }) => {
+    const args = ['--masterauth', 'hunter2', '--repl-diskless-sync-delay', '0'];
+    const master = await lab.redis({ password: 'hunter2', args });
+    const replicaArgs = [...args, '--replicaof', '127.0.0.1', `${master.port}`];
+    const replica = await lab.admin((await lab.redis({ password: 'hunter2', args: replicaArgs })).url);
+    await waitFor(async () => (await replica.info()).includes('master_link_status:up'), 'replication');
+    const sentinel = await lab.redis({
+      password: 'watch',
+      sentinel: [`sentinel monitor main 127.0.0.1 ${master.port} 1`, 'sentinel auth-pass main hunter2'],
+    });
+    const root = `redis+sentinel://:hunter2@127.0.0.1:${await freePort()},127.0.0.1:${sentinel.port}`;
+    await expectSetupError(lab.store(`${root}/main`), /sentinelPassword/);
+    await expectSetupError(lab.store(`${root}/other?sentinelPassword=watch`), /unknown to the Sentinels/);
+    await expectSetupError(lab.store(sentinel.url), /is a Sentinel/);
+
+    const url = `${root}/main?sentinelPassword=watch`;
+    const [store, gotThrough] = [await lab.store(url), probe(await lab.bus(url))];
+    const region = await own(store);
+    await region.commit({ saved: [{ id: 1, row: 'kept' }] });
+    await waitFor(() => replica.exists('{shardless:w}:rows:0'), 'the commit to replicate');
+    const before = await store.look();
+    // The old master stays up and writable, so only the Sentinel's announcement can move the clients.
+    const control = new Redis(sentinel.url);
+    await lab.keep({ stop: () => control.disconnect() });
+    await waitFor(() => control.call('SENTINEL', 'FAILOVER', 'main'), 'the failover to start');
+    await waitFor(async () => (await store.look()).run !== before.run, 'the new master', 6000);
+    expect(await region.commit()).toBe('stale');
+    expect((await own(store)).rows).toEqual(['kept']);
+    await master.kill();
+    await gotThrough();
+  });
+});
+
+describe.concurrent('scripts and publishes', () => {
+  test('scripts survive SCRIPT FLUSH', async ({ lab }) => {
+    const { url } = await lab.redis();
+    const region = await own(await lab.store(url));
+    await region.commit();
+    await (await lab.admin(url)).script('FLUSH');
+    expect(await region.commit()).toEqual({ inboxEnd: 0 });
+  });
+
+  test('a commit that fills Redis is whole, the next is refused whole, and leases go on', async ({ lab }) => {
+    const { url } = await lab.redis();
+    const [store, admin] = [await lab.store(url), await lab.admin(url)];
+    const region = await own(store);
+    // The arguments fit in the limit, but not together with their stored copies.
+    const saved = Array.from({ length: 3000 }, (_, id) => ({ id, row: 'x'.repeat(1000) }));
+    const used = Number(/used_memory:(\d+)/.exec(await admin.info('memory'))[1]);
+    await admin.config('SET', 'maxmemory', used + 5_000_000);
+    expect(await region.commit({ saved, posts: [DEAD_LETTER] })).toEqual({ inboxEnd: 0 });
+    await admin.config('SET', 'maxmemory', 1);
+    const second = () => region.commit({ sequence: 2, despawned: [1], posts: [DEAD_LETTER] });
+    await expect(second()).rejects.toThrow('OOM');
+    expect(await admin.hlen('{shardless:w}:rows:0')).toBe(3000);
+    expect(await store.beat(beatOf('a'))).toMatchObject({ members: [{ id: 'a' }], deadLetters: 1 });
+    expect([await region.read(), await store.readSchema()]).toEqual([[], SCHEMA]);
+    await admin.config('SET', 'maxmemory', 0);
+    expect(await second()).toEqual({ inboxEnd: 0 });
+  });
+
+  test('a malformed commit writes nothing, and its error carries no rows', async ({ lab }) => {
+    const store = await lab.store((await lab.redis()).url);
+    const region = await own(store);
+    const error = await region.commit({ saved: [{ id: 1, row: 'r' }], inboxCursor: NaN }).catch((error) => error);
+    expect(error.message).toContain('not an integer');
+    expect(Object.keys(error)).toEqual([]);
+    expect(await own(store)).toMatchObject({ rows: [], schemaVersion: null });
+  });
+
+  test('a script rings each bell once, and a turn of publishes is one write', async ({ lab }) => {
+    const { url } = await lab.redis();
+    const [region, admin] = [await own(await lab.store(url)), await lab.admin(url)];
+    const stat = async (pattern) => Number(pattern.exec(await admin.info('all'))?.[1]);
+    await admin.config('RESETSTAT');
+    await region.commit({ posts: Array(50).fill(DEAD_LETTER) });
+    expect(await stat(/cmdstat_publish:calls=(\d+)/)).toBe(1);
+
+    const bus = await lab.bus(url);
+    const writes = [];
+    const { cork } = Socket.prototype;
+    // The bus corks its socket within `publish`, which is the only way to get hold of it.
+    Socket.prototype.cork = function () {
+      const writev = this._writev;
+      this._writev = (chunks, done) => (writes.push(chunks.length), writev.call(this, chunks, done));
+      cork.call(this);
+    };
+    bus.publish('a', Uint8Array.of(1));
+    delete Socket.prototype.cork;
+    for (let i = 1; i < 100; i++) await bus.publish('a', Uint8Array.of(1));
+    await waitFor(() => writes.length, 'the write');
+    expect(writes).toEqual([100]);
+  });
+});
