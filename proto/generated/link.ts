@@ -65,6 +65,8 @@ export interface Claim {
   epoch: number;
   /** The tick at which the region took the avatar. The latest claim wins. */
   since: number;
+  /** Ids that the viewer saw before this claim, and that have just despawned. */
+  despawned: number[];
 }
 
 /** The seat's avatar is on its way to another region, which wants its inputs from now on. */
@@ -462,7 +464,7 @@ export const Frame: MessageFns<Frame> = {
 };
 
 function createBaseClaim(): Claim {
-  return { seat: 0, region: 0, epoch: 0, since: 0 };
+  return { seat: 0, region: 0, epoch: 0, since: 0, despawned: [] };
 }
 
 export const Claim: MessageFns<Claim> = {
@@ -478,6 +480,13 @@ export const Claim: MessageFns<Claim> = {
     }
     if (message.since !== 0) {
       writer.uint32(32).uint64(message.since);
+    }
+    if (message.despawned.length !== 0) {
+      writer.uint32(42).fork();
+      for (const v of message.despawned) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -526,6 +535,24 @@ export const Claim: MessageFns<Claim> = {
 
             message.since = longToNumber(reader.uint64());
             continue;
+          }
+          case 5: {
+            if (tag === 40) {
+              message.despawned.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 42) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.despawned.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
           }
         }
         if ((tag & 7) === 4 || tag === 0) {

@@ -1,0 +1,43 @@
+import type { Store } from '../store/store.ts';
+
+export class IdsExhausted extends Error {
+  constructor() {
+    super('this process has run out of entity ids, and is waiting for more from the store');
+  }
+}
+
+/** Ids reserved ahead, so that taking one needs no round trip. */
+export class IdSource {
+  private readonly blocks: { next: number; end: number }[] = [];
+  private left = 0;
+  private fetching: Promise<void> | null = null;
+
+  constructor(
+    private readonly store: Store,
+    private readonly blockSize: number,
+  ) {}
+
+  take(): number {
+    if (this.left <= this.blockSize / 2) this.reserve(this.blockSize).catch(() => {});
+    const block = this.blocks[0];
+    if (!block) throw new IdsExhausted();
+    this.left--;
+    if (block.next + 1 === block.end) this.blocks.shift();
+    return block.next++;
+  }
+
+  /** Resolves when `count` ids are at hand. */
+  async reserve(count: number): Promise<void> {
+    while (this.left < count) await (this.fetching ??= this.fetch(Math.max(count - this.left, this.blockSize)));
+  }
+
+  private async fetch(count: number): Promise<void> {
+    try {
+      const next = await this.store.reserveIds(count);
+      this.blocks.push({ next, end: next + count });
+      this.left += count;
+    } finally {
+      this.fetching = null;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import type { ClusterState } from '../store/store.ts';
+
+export interface ZoneDetails {
+  /** Where gateways dial it. */
+  address: string;
+  /** It is stopping, and wants no regions. */
+  draining: boolean;
+  /** The share of a tick that its work takes. */
+  load: number;
+  entities: number;
+  /** The game's `priority` of each kind, for the gateways. */
+  priorities: number[];
+}
+
+export interface GatewayDetails {
+  clients: number;
+}
+
+export function zonesIn(state: ClusterState): (ZoneDetails & { id: string })[] {
+  return membersIn<ZoneDetails>(state, 'zone');
+}
+
+export function gatewaysIn(state: ClusterState): (GatewayDetails & { id: string })[] {
+  return membersIn<GatewayDetails>(state, 'gateway');
+}
+
+function membersIn<Details>(state: ClusterState, role: string): (Details & { id: string })[] {
+  return state.members
+    .filter((member) => member.role === role)
+    .map(({ id, details }) => ({ ...(JSON.parse(details) as Details), id }));
+}

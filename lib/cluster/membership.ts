@@ -1,0 +1,83 @@
+import type { Cancel, Clock } from '../runtime/clock.ts';
+import { messageOf } from '../runtime/errors.ts';
+import type { Logger } from '../runtime/logger.ts';
+import { LIMITS, type Beat, type ClusterState, type Store } from '../store/store.ts';
+import { WorldClock } from './world-clock.ts';
+
+const BEAT_MS = LIMITS.leaseMs / 10;
+/** Bells come in bursts when regions move. */
+const MIN_GAP_MS = 5;
+/** A member vouches for a time this far behind its own, so that its errors can't push the world's clock forward. */
+const CLOCK_DOUBT_MS = 250;
+
+export interface MembershipOptions {
+  store: Store;
+  clock: Clock;
+  logger: Logger;
+  describe(): Omit<Beat, 'worldMs'>;
+  onState(state: ClusterState): void;
+}
+
+/** Keeps a zone's or a gateway's lease alive, and with each beat learns the cluster's state and the time. */
+export class Membership {
+  readonly worldClock: WorldClock;
+  private cancelTimer: Cancel | null = null;
+  private stopListening: Cancel | null = null;
+  private beating: Promise<void> | null = null;
+  private again = false;
+  private heardAt = -Infinity;
+  private failing = false;
+
+  constructor(private readonly options: MembershipOptions) {
+    this.worldClock = new WorldClock(options.clock);
+  }
+
+  /** Whether the store has answered within a lease. */
+  get inTouch(): boolean {
+    return this.options.clock.now() - this.heardAt < LIMITS.leaseMs;
+  }
+
+  start(): void {
+    this.stopListening = this.options.store.listen('cluster', () => this.beatSoon());
+    this.beatSoon();
+  }
+
+  beatSoon(): void {
+    if (!this.stopListening) return;
+    if (this.beating) this.again = true;
+    else {
+      this.cancelTimer?.();
+      this.beating = this.beat();
+    }
+  }
+
+  /** Gives the lease up. If the store can't be reached, it runs out by itself. */
+  async stop(): Promise<void> {
+    this.stopListening?.();
+    this.stopListening = null;
+    this.cancelTimer?.();
+    await this.beating;
+    await this.options.store.leave(this.options.describe().member.id).catch(() => {});
+  }
+
+  private async beat(): Promise<void> {
+    const { store, clock, logger } = this.options;
+    const sentAt = clock.now();
+    const beat = { ...this.options.describe(), worldMs: Math.max(0, this.worldClock.now() - CLOCK_DOUBT_MS) };
+    const state = await store.beat(beat).catch((error: unknown) => {
+      if (!this.failing) logger.warn({ cause: messageOf(error) }, 'cannot reach the store, and will keep trying');
+      this.failing = true;
+      return null;
+    });
+    if (state && this.stopListening) {
+      if (this.failing) logger.info({}, 'the store is back');
+      this.failing = false;
+      this.heardAt = clock.now();
+      this.worldClock.sample(state.worldMs, sentAt, this.heardAt);
+      this.options.onState(state);
+    }
+    this.beating = null;
+    if (this.stopListening) this.cancelTimer = clock.after(this.again ? MIN_GAP_MS : BEAT_MS, () => this.beatSoon());
+    this.again = false;
+  }
+}

@@ -1,0 +1,22 @@
+import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+
+/** Makes metrics whose names start with `shardless_`. */
+export class MetricMaker {
+  constructor(private readonly registry: Registry) {}
+
+  counter(name: string, help: string, labelNames: string[] = []): Counter {
+    return new Counter({ ...this.about(name, help), labelNames });
+  }
+
+  gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ ...this.about(name, help), labelNames });
+  }
+
+  histogram(name: string, help: string, buckets: number[]): Histogram {
+    return new Histogram({ ...this.about(name, help), buckets });
+  }
+
+  private about(name: string, help: string): { name: string; help: string; registers: Registry[] } {
+    return { name: `shardless_${name}`, help, registers: [this.registry] };
+  }
+}

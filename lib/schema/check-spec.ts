@@ -1,0 +1,163 @@
+import { SetupError, messageOf } from '../runtime/errors.ts';
+import { bordersOf } from './borders.ts';
+import { isRecord, type FieldSpec, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { acceptorFor, describe, stepsOf } from './values.ts';
+
+export class SchemaError extends SetupError {
+  override readonly name = 'SchemaError';
+}
+
+const RESERVED = ['id', 'kind', 'x', 'y', 'z', 'toJSON'];
+const MAX_REGIONS = 4096;
+/** Keeps the finest position, 1/256 of the precision, well within a safe integer. */
+const MAX_POSITION_STEPS = 2 ** 36;
+/** A command must fit a client's message, and one entity should not crowd out a frame. */
+const MAX_STRING_BYTES = 16_384;
+const MAX_LIST_LENGTH = 4096;
+
+export function demand(condition: unknown, problem: string): asserts condition {
+  if (!condition) throw new SchemaError(`Bad schema: ${problem}.`);
+}
+
+export function demandKeys(value: unknown, allowed: readonly string[], path: string): void {
+  demand(isRecord(value), `${path} must be an object, but got ${describe(value)}`);
+  for (const key of Object.keys(value)) {
+    demand(allowed.includes(key), `${path} has an unknown key "${key}". It takes: ${allowed.join(', ')}`);
+  }
+}
+
+function demandWhole(value: unknown, min: number, max: number, path: string): void {
+  const fits = Number.isInteger(value) && (value as number) >= min && (value as number) <= max;
+  demand(fits, `${path} must be a whole number from ${min} to ${max}, but got ${describe(value)}`);
+}
+
+function demandPositive(value: unknown, path: string): void {
+  demand(
+    Number.isFinite(value) && (value as number) > 0,
+    `${path} must be a number above 0, but got ${describe(value)}`,
+  );
+}
+
+export function checkSpec(spec: SchemaSpec): void {
+  demandWhole(spec.version, 1, 2 ** 31, 'version');
+  checkWorld(spec);
+  const kinds = Object.keys(spec.entities);
+  demand(
+    kinds.includes(spec.avatar),
+    `avatar must name one of the entities (${kinds.join(', ') || 'there are none'}), but got ${describe(spec.avatar)}`,
+  );
+  for (const section of ['entities', 'commands', 'results', 'messages', 'events', 'outputs'] as const) {
+    for (const [name, fields] of Object.entries(spec[section])) {
+      checkName(name, section);
+      checkRecord(fields, `${section}.${name}`, section === 'entities');
+    }
+  }
+  checkRecord(spec.params, 'params', false);
+  checkRecord(spec.input, 'input', false);
+  for (const name of Object.keys(spec.results)) {
+    demand(Object.hasOwn(spec.commands, name), `results.${name} has no command of that name`);
+  }
+}
+
+function checkWorld(spec: SchemaSpec): void {
+  const { world, interest } = spec;
+  demandPositive(interest.radius, 'interest.radius');
+  if (interest.hysteresis !== 0) demandPositive(interest.hysteresis, 'interest.hysteresis');
+  for (const key of ['width', 'height', 'precision', 'maxSpeed'] as const) demandPositive(world[key], `world.${key}`);
+  demandWhole(world.tickRate, 1, 120, 'world.tickRate');
+  demand(Array.isArray(world.regions) && world.regions.length === 2, 'world.regions must be [columns, rows]');
+  world.regions.forEach((count, axis) => demandWhole(count, 1, MAX_REGIONS, `world.regions[${axis}]`));
+  demand(world.regions[0] * world.regions[1] <= MAX_REGIONS, `world.regions may make at most ${MAX_REGIONS} regions`);
+  const { elevation = [0, 1] } = world;
+  demand(
+    Array.isArray(elevation) &&
+      elevation.length === 2 &&
+      elevation.every(Number.isFinite) &&
+      elevation[0] < elevation[1],
+    'world.elevation must be [min, max], with min below max',
+  );
+  const extent = Math.max(world.width, world.height, ...elevation.map(Math.abs));
+  demand(extent / world.precision <= MAX_POSITION_STEPS, 'world.precision is too fine for a world of this size');
+  demand(world.precision < interest.radius, 'world.precision must be less than interest.radius');
+
+  const { narrowest } = bordersOf(spec);
+  [world.width, world.height].forEach((size, axis) => {
+    const count = world.regions[axis];
+    demand(
+      count === 1 || size / count >= narrowest,
+      `regions are ${+(size / count).toFixed(2)} ${axis ? 'high' : 'wide'}, but must be at least ` +
+        `${+narrowest.toFixed(2)} for players to see across a border. Use at most ` +
+        `${Math.max(1, Math.floor(size / narrowest))} ${axis ? 'rows' : 'columns'} in world.regions, ` +
+        'or a larger world, or a smaller interest.radius or world.maxSpeed',
+    );
+  });
+}
+
+function checkName(name: string, path: string): void {
+  // Whole-number keys would be reordered, and inherited ones found where they are absent.
+  const usable = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u.test(name) && !(name in Object.prototype);
+  demand(!name.startsWith('$'), `${path}.${name}: names that start with $ are reserved`);
+  demand(usable, `${path}: ${describe(name)} can't be a name. Start with a letter, and use letters, digits and _`);
+}
+
+function checkRecord(fields: RecordSpec, path: string, isEntity: boolean): void {
+  for (const [name, field] of Object.entries(fields)) {
+    checkName(name, path);
+    demand(!isEntity || !RESERVED.includes(name), `${path}.${name}: this name is reserved. Choose another`);
+    checkField(field, `${path}.${name}`, isEntity);
+  }
+}
+
+function checkField(field: FieldSpec, path: string, mayHaveAudience: boolean): void {
+  demand(
+    isRecord(field) && typeof field.type === 'string',
+    `${path} must be a field such as t.int(0, 100) or t.bool(), but got ${describe(field)}`,
+  );
+  demand(mayHaveAudience || !field.audience, `${path}: only an entity's own fields can be .${field.audience}()`);
+  checkShape(field, path);
+  try {
+    if (field.default !== undefined) acceptorFor(field, `the default of ${path}`)(field.default);
+  } catch (error) {
+    demand(false, messageOf(error));
+  }
+}
+
+function checkShape(field: FieldSpec, path: string): void {
+  switch (field.type) {
+    case 'bool':
+    case 'entity':
+      return;
+    case 'int':
+      return demand(
+        Number.isSafeInteger(field.min) && Number.isSafeInteger(field.max) && field.min <= field.max,
+        `${path}: t.int(min, max) needs safe integers with min ≤ max, but got ${field.min} and ${field.max}`,
+      );
+    case 'float': {
+      const { min, max, step } = field;
+      demand(
+        [min, max, step].every(Number.isFinite) && min < max && step > 0,
+        `${path}: t.float(min, max, step) needs min < max and step > 0, but got ${min}, ${max} and ${step}`,
+      );
+      const { first, last } = stepsOf(field);
+      demand(first <= last, `${path}: no multiple of ${step} lies between ${min} and ${max}`);
+      return demand(Math.max(-first, last) <= 2 ** 40, `${path}: a step of ${step} is too fine for this range`);
+    }
+    case 'angle':
+      return demandWhole(field.bits, 1, 24, `${path}: the bits of t.angle(bits)`);
+    case 'enum':
+      return demand(
+        field.choices.length > 0 &&
+          field.choices.every((choice, i) => typeof choice === 'string' && field.choices.indexOf(choice) === i),
+        `${path}: t.enum needs one or more different strings, as in t.enum('idle', 'walk')`,
+      );
+    case 'string':
+      return demandWhole(field.maxBytes, 1, MAX_STRING_BYTES, `${path}: the limit of t.string(maxBytes)`);
+    case 'list':
+      demandWhole(field.maxLength, 1, MAX_LIST_LENGTH, `${path}: the limit of t.list(item, maxLength)`);
+      return checkField(field.item, `${path}[]`, false);
+    case 'struct':
+      return checkRecord(field.fields, path, false);
+    default:
+      demand(false, `${path} must be a field such as t.int(0, 100) or t.bool(), but got an object`);
+  }
+}

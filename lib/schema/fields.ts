@@ -1,0 +1,79 @@
+import { mapValues, type Audience, type FieldSpec, type Value } from './spec.ts';
+
+declare const idBrand: unique symbol;
+declare const fieldTypes: unique symbol;
+
+/** Names one entity for good. Its value means nothing. */
+export type Id = number & { readonly [idBrand]: true };
+
+/** The type, audience and default of one field. Each method returns a new field. */
+export class Field<T = unknown, A extends Audience = Audience, Defaulted extends boolean = boolean> {
+  declare readonly [fieldTypes]: { value: T; audience: A; defaulted: Defaulted };
+
+  /** @internal */
+  readonly spec: FieldSpec;
+
+  /** @internal */
+  constructor(spec: FieldSpec) {
+    this.spec = spec;
+  }
+
+  /** Only the avatar's own player sees it. */
+  owner(): Field<T, 'owner', Defaulted> {
+    return new Field({ ...this.spec, audience: 'owner' });
+  }
+
+  /** No client sees it, and no other entity. */
+  server(): Field<T, 'server', Defaulted> {
+    return new Field({ ...this.spec, audience: 'server' });
+  }
+
+  /** A number out of range takes the nearest bound, and a string or list that is too long is cut, with no error. */
+  clamp(): Field<T, A, Defaulted> {
+    return new Field({ ...this.spec, clamp: true });
+  }
+
+  /** The value that an entity starts with, and that a payload takes when it leaves the field out. */
+  default(value: T): Field<T, A, true> {
+    return new Field({ ...this.spec, default: value as Value });
+  }
+}
+
+export type Fields = Readonly<Record<string, Field>>;
+
+export type ValueOf<F> = F extends { readonly [fieldTypes]: { value: infer T } } ? T : never;
+
+/** The names of the fields whose traits match. */
+export type NamesWith<F, Traits> = {
+  [Name in keyof F]: F[Name] extends { readonly [fieldTypes]: Traits } ? Name : never;
+}[keyof F];
+
+export type ValuesOf<F> = { readonly [Name in keyof F]: ValueOf<F[Name]> };
+
+type Plain<T> = Field<T, 'everyone', false>;
+
+// What is no field stays as it is, so that defineSchema can say where it stands.
+export const specOf = (field: Field): FieldSpec => field?.spec ?? field;
+
+/** The field types. */
+export const t = {
+  bool: (): Plain<boolean> => new Field({ type: 'bool' }),
+  /** A safe integer from `min` to `max`. */
+  int: (min: number, max: number): Plain<number> => new Field({ type: 'int', min, max }),
+  /** A number from `min` to `max`, rounded to a multiple of `step`. */
+  float: (min: number, max: number, step: number): Plain<number> => new Field({ type: 'float', min, max, step }),
+  /** Radians, wrapped into [0, 2π) and rounded to one of 2^`bits` directions. */
+  angle: (bits: number): Plain<number> => new Field({ type: 'angle', bits }),
+  enum: <const Choices extends readonly [string, ...string[]]>(...choices: Choices): Plain<Choices[number]> =>
+    new Field({ type: 'enum', choices: [...choices] }),
+  /** Text of at most `maxBytes` in UTF-8. */
+  string: (maxBytes: number): Plain<string> => new Field({ type: 'string', maxBytes }),
+  /** An entity's id, or null. */
+  entity: (): Plain<Id | null> => new Field({ type: 'entity' }),
+  /** A read-only list. Change it by assigning a new one. */
+  list: <T>(item: Field<T, 'everyone'>, maxLength: number): Plain<readonly T[]> =>
+    new Field({ type: 'list', item: specOf(item), maxLength }),
+  /** A read-only object. Change it by assigning a new one. */
+  struct: <F extends Readonly<Record<string, Field<unknown, 'everyone'>>>>(fields: F): Plain<ValuesOf<F>> =>
+    new Field({ type: 'struct', fields: mapValues(fields ?? {}, specOf) }),
+};

@@ -1,0 +1,146 @@
+import type { Id } from './fields.ts';
+import type { Schema } from './schema.ts';
+import type * as T from './types.ts';
+
+declare const rejection: unique symbol;
+
+/** What `ctx.reject` returns, so that any rule can `return ctx.reject(…)`. */
+export interface Rejection {
+  readonly [rejection]: true;
+}
+
+/** Rules are synchronous, and no promise fits this type. */
+type Done = void | undefined | Rejection | Id;
+
+export interface Player {
+  /** The token's `sub`, or a name that starts with `guest-`. */
+  readonly id: string;
+  /** The token's claims. Empty for a guest. */
+  readonly claims: Readonly<Record<string, unknown>>;
+}
+
+export interface LookBack {
+  /** A tick in the last half second, perhaps between two. An older one is taken as the oldest. */
+  readonly atTick?: number;
+}
+
+export interface BaseCtx<S extends Schema> {
+  readonly tick: number;
+  /** The tick's length in seconds. */
+  readonly dt: number;
+  /** Uniform in [0, 1). Seeded in a test world. */
+  random(): number;
+  /** Drops everything that this call did. Return right after it. */
+  reject(reason: string): Rejection;
+  /** Another entity within the interest radius, as of the last tick. */
+  get(id: Id | null, options?: LookBack): T.View<S> | undefined;
+  /** The other entities within `radius` (at most the interest radius), as of the last tick, nearest first. */
+  nearby<K extends T.Kind<S> = T.Kind<S>>(radius: number, kind?: K, options?: LookBack): T.View<S, K>[];
+  /** Arrives once, next tick at the earliest, or comes back to `returned`. */
+  send<Name extends T.NameIn<S, 'messages'>>(
+    to: T.Address,
+    name: Name,
+    payload: T.Sent<S, 'messages', Name>,
+    options?: { readonly afterTicks?: number },
+  ): void;
+  /** Tells clients. `self` and `everyone` are reliable and follow the commit; `nearby` is at once, at most once. */
+  emit<Name extends T.NameIn<S, 'events'>>(
+    name: Name,
+    payload: T.Sent<S, 'events', Name>,
+    options: { readonly to: 'self' | 'nearby' | 'everyone' },
+  ): void;
+  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>): Id;
+  /** Tells the back end, in the same commit as this call's writes. */
+  output<Name extends T.NameIn<S, 'outputs'>>(name: Name, payload: T.Sent<S, 'outputs', Name>): void;
+}
+
+export interface AvatarCtx<S extends Schema> extends BaseCtx<S> {
+  readonly input: T.Input<S>;
+  readonly player: Player;
+  /** The tick, perhaps fractional, that the player was looking at. Pass it as `atTick`. */
+  readonly viewTick: number;
+  /** Closes the player's connection and stores the avatar. */
+  kick(reason: string): void;
+}
+
+export interface CreatureCtx<S extends Schema> extends BaseCtx<S> {
+  /** Removes `self` when this call ends. */
+  despawn(): void;
+}
+
+/** What a rule can do besides changing `self`. With no kind, what every kind can do. */
+export type Ctx<S extends Schema, K extends T.Kind<S> = T.Kind<S>> = [K] extends [T.AvatarKind<S>]
+  ? AvatarCtx<S>
+  : [K] extends [T.SpawnKind<S>]
+    ? CreatureCtx<S>
+    : BaseCtx<S>;
+
+type Handlers<S extends Schema, K extends T.Kind<S>, More> = {
+  readonly [Name in T.NameIn<S, 'messages'>]?: (
+    self: T.Self<S, K>,
+    payload: T.Received<S, 'messages', Name>,
+    ctx: Ctx<S, K> & More,
+  ) => Done;
+};
+
+type Rule<S extends Schema, K extends T.Kind<S>> = (self: T.Self<S, K>, ctx: Ctx<S, K>) => Done;
+
+interface KindRules<S extends Schema, K extends T.Kind<S>> {
+  readonly tick?: Rule<S, K>;
+  /** `ctx.from` is the sender, or null for the back end. */
+  readonly messages?: Handlers<S, K, { readonly from: Id | null }>;
+  /** Gets back what could not be delivered. `ctx.reason` is 'missing', 'full', 'unhandled', 'failed' or a rejection's. */
+  readonly returned?: Handlers<S, K, { readonly to: T.Address; readonly reason: string }>;
+  /** Hides the entity from a player. It must depend on its arguments alone. */
+  readonly visibleTo?: (entity: T.View<S, K>, viewer: T.View<S, T.AvatarKind<S>>) => boolean;
+  /** This kind's weight when a snapshot can't hold every change. Default 1. */
+  readonly priority?: number;
+}
+
+interface AvatarRules<S extends Schema, K extends T.Kind<S>> extends KindRules<S, K> {
+  readonly commands?: {
+    readonly [Name in T.NameIn<S, 'commands'>]?: (
+      self: T.Self<S, K>,
+      payload: T.Received<S, 'commands', Name>,
+      ctx: Ctx<S, K>,
+    ) => Name extends T.NameIn<S, 'results'> ? T.Sent<S, 'results', Name> | Rejection : Done;
+  };
+  /** A session begins. */
+  readonly connected?: Rule<S, K>;
+  /** A session ends: its grace period ran out, or it was kicked or replaced. */
+  readonly disconnected?: Rule<S, K>;
+}
+
+/** The rules of one kind of entity. */
+export type Rules<S extends Schema, K extends T.Kind<S>> = [K] extends [T.AvatarKind<S>]
+  ? AvatarRules<S, K>
+  : KindRules<S, K>;
+
+export interface Region<S extends Schema> {
+  readonly bounds: { readonly x: number; readonly y: number; readonly width: number; readonly height: number };
+  /** Uniform in [0, 1). */
+  random(): number;
+  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>): Id;
+}
+
+/** Something stored under an earlier version of the schema. */
+/* eslint-disable @typescript-eslint/no-explicit-any -- Only the game knows what its old versions stored. */
+export type OldRow =
+  | { type: 'entity'; readonly id: Id; kind: string; x: number; y: number; z?: number; fields: Record<string, any> }
+  | { type: 'message'; name: string; payload: Record<string, any> };
+/* eslint-enable @typescript-eslint/no-explicit-any */
+
+export interface GameRules<S extends Schema> {
+  /** Runs once in each region's life. */
+  readonly populate?: (region: Region<S>) => Done;
+  /** Runs at a player's first login. The avatar starts in the middle of the world. */
+  readonly join?: (
+    self: T.Self<S, T.AvatarKind<S>>,
+    ctx: Omit<AvatarCtx<S>, 'kick'> & { readonly params: T.Params<S> },
+  ) => Done;
+  readonly entities?: { readonly [K in T.Kind<S>]?: Rules<S, K> };
+  /** Brings a row of version `from` up to date: change it, return another, or return null to delete it. */
+  readonly migrate?: (row: OldRow, from: number) => OldRow | null | undefined | void;
+  /** Runs once in each region that was last run under version `from`. */
+  readonly upgrade?: (region: Region<S>, from: number) => Done;
+}

@@ -1,0 +1,116 @@
+import { checkSpec, demand, demandKeys } from './check-spec.ts';
+import { specOf, type Fields } from './fields.ts';
+import { isRecord, mapValues, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { describe } from './values.ts';
+
+type Section = Readonly<Record<string, Fields>>;
+
+export interface SchemaDefinition {
+  /** Raise it when a change needs `migrate` or `upgrade`. Default 1. */
+  readonly version?: number;
+  readonly world: {
+    readonly width: number;
+    readonly height: number;
+    /** Columns and rows. A region is the smallest part that a zone can own. Default [1, 1]. */
+    readonly regions?: readonly [number, number];
+    /** Ticks a second. Default 20. */
+    readonly tickRate?: number;
+    /** How far a position that clients see may be from the true one, on each axis. Default 0.01. */
+    readonly precision?: number;
+    /** Units a second. A faster move is a teleport. Default: the interest radius. */
+    readonly maxSpeed?: number;
+    /** Adds `z`, from min to max. */
+    readonly elevation?: readonly [number, number];
+  };
+  /** An entity enters a view within `radius`, and leaves beyond `radius + hysteresis` (default: a tenth more). */
+  readonly interest: { readonly radius: number; readonly hysteresis?: number };
+  /** The kind of entity that a player is. */
+  readonly avatar: string;
+  readonly entities: Section;
+  /** From a client to `join`. */
+  readonly params?: Fields;
+  /** From a client to its avatar, each tick. */
+  readonly input?: Fields;
+  /** From a client to its avatar, once. */
+  readonly commands?: Section;
+  /** What each command returns. */
+  readonly results?: Section;
+  /** From entity to entity, once. */
+  readonly messages?: Section;
+  /** From an entity to clients. */
+  readonly events?: Section;
+  /** From an entity to the studio's back end. */
+  readonly outputs?: Section;
+}
+
+declare const definitionType: unique symbol;
+
+export interface Schema<D extends SchemaDefinition = SchemaDefinition> {
+  readonly [definitionType]: D;
+  /** The world's settings, with defaults filled in. */
+  readonly world: Readonly<SchemaSpec['world']>;
+  readonly interest: Readonly<SchemaSpec['interest']>;
+  /** @internal */
+  readonly spec: SchemaSpec;
+}
+
+export type DefinitionOf<S> = S extends Schema<infer D> ? D : never;
+
+const SECTIONS = ['entities', 'commands', 'results', 'messages', 'events', 'outputs'] as const;
+
+/** Describes a world. The server's rules and the browser both import the result. */
+export function defineSchema<const D extends SchemaDefinition>(
+  definition: D & { readonly avatar: keyof D['entities'] },
+): Schema<D> {
+  demandKeys(definition, ['version', 'world', 'interest', 'avatar', 'params', 'input', ...SECTIONS], 'the schema');
+  const { world, interest } = definition;
+  demandKeys(world, ['width', 'height', 'regions', 'tickRate', 'precision', 'maxSpeed', 'elevation'], 'world');
+  demandKeys(interest, ['radius', 'hysteresis'], 'interest');
+  const section = (name: (typeof SECTIONS)[number]): Record<string, RecordSpec> =>
+    mapValues(objectAt(definition[name], name), (fields, key) => recordOf(fields, `${name}.${key}`));
+  const spec: SchemaSpec = {
+    version: definition.version ?? 1,
+    world: {
+      width: world.width,
+      height: world.height,
+      regions: (world.regions ?? [1, 1]) as [number, number],
+      tickRate: world.tickRate ?? 20,
+      precision: world.precision ?? 0.01,
+      maxSpeed: world.maxSpeed ?? interest.radius,
+      ...(world.elevation !== undefined && { elevation: world.elevation as [number, number] }),
+    },
+    interest: { radius: interest.radius, hysteresis: interest.hysteresis ?? interest.radius / 10 },
+    avatar: definition.avatar,
+    entities: section('entities'),
+    params: recordOf(definition.params, 'params'),
+    input: recordOf(definition.input, 'input'),
+    commands: section('commands'),
+    results: section('results'),
+    messages: section('messages'),
+    events: section('events'),
+    outputs: section('outputs'),
+  };
+  checkSpec(spec);
+  return schemaOf(spec) as Schema<D>;
+}
+
+export function schemaOf(spec: SchemaSpec): Schema {
+  return Object.freeze({ spec, world: spec.world, interest: spec.interest }) as Schema;
+}
+
+export function isSchema(value: unknown): value is Schema {
+  return isRecord(value) && isRecord(value.spec) && isRecord(value.spec.entities);
+}
+
+function objectAt<T extends object>(value: T | undefined, path: string): T {
+  demand(value === undefined || isRecord(value), `${path} must be an object, but got ${describe(value)}`);
+  return value ?? ({} as T);
+}
+
+function recordOf(fields: Fields | undefined, path: string): RecordSpec {
+  demand(
+    !isRecord(fields?.spec) || !('type' in fields.spec),
+    `${path} must be an object of fields, not a field itself`,
+  );
+  return mapValues(objectAt(fields, path), specOf);
+}

@@ -1,0 +1,92 @@
+/** A schema as plain JSON. This is what the store keeps and what gateways and clients are told. */
+export interface SchemaSpec {
+  version: number;
+  world: WorldSpec;
+  interest: { radius: number; hysteresis: number };
+  avatar: string;
+  entities: Record<string, RecordSpec>;
+  params: RecordSpec;
+  input: RecordSpec;
+  commands: Record<string, RecordSpec>;
+  results: Record<string, RecordSpec>;
+  messages: Record<string, RecordSpec>;
+  events: Record<string, RecordSpec>;
+  outputs: Record<string, RecordSpec>;
+}
+
+export interface WorldSpec {
+  width: number;
+  height: number;
+  regions: [number, number];
+  tickRate: number;
+  precision: number;
+  maxSpeed: number;
+  elevation?: [number, number];
+}
+
+export type RecordSpec = Record<string, FieldSpec>;
+
+export type Audience = 'everyone' | 'owner' | 'server';
+
+export type Shape =
+  | { type: 'bool' }
+  | { type: 'int'; min: number; max: number }
+  | { type: 'float'; min: number; max: number; step: number }
+  | { type: 'angle'; bits: number }
+  | { type: 'enum'; choices: string[] }
+  | { type: 'string'; maxBytes: number }
+  | { type: 'entity' }
+  | { type: 'list'; item: FieldSpec; maxLength: number }
+  | { type: 'struct'; fields: RecordSpec };
+
+export type FieldSpec = Shape & { audience?: Audience; clamp?: boolean; default?: Value };
+
+export type Value = boolean | number | string | null | readonly Value[] | { readonly [name: string]: Value };
+
+export type Values = readonly Value[];
+
+export function mapValues<From, To>(
+  record: Readonly<Record<string, From>>,
+  map: (value: From, name: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
+}
+
+/** The part of a schema that clients see. Two schemas that agree on it can serve the same client. */
+export function clientSpec(spec: SchemaSpec): SchemaSpec {
+  const visible = (fields: RecordSpec, kind: string): RecordSpec => {
+    const entries = Object.entries(fields).filter(
+      ([, { audience }]) => audience === undefined || (audience === 'owner' && kind === spec.avatar),
+    );
+    return mapValues(Object.fromEntries(entries), (field) => ({ ...field, default: undefined }));
+  };
+  return {
+    ...spec,
+    version: 1,
+    world: { ...spec.world, regions: [1, 1] },
+    entities: mapValues(spec.entities, visible),
+    messages: {},
+    outputs: {},
+  };
+}
+
+/** Names the first place where two specs differ, or returns undefined. The order of keys does not count. */
+export function firstDifference(ours: unknown, theirs: unknown, them: string, path = ''): string | undefined {
+  if (isRecord(ours) && isRecord(theirs) && (typeof ours.type !== 'string' || ours.type === theirs.type)) {
+    for (const key of new Set([...Object.keys(ours), ...Object.keys(theirs)])) {
+      const found = firstDifference(ours[key], theirs[key], them, path ? `${path}.${key}` : key);
+      if (found) return found;
+    }
+    return undefined;
+  }
+  if (JSON.stringify(ours) === JSON.stringify(theirs)) return undefined;
+  const show = (value: unknown): string => {
+    if (value === undefined) return 'absent';
+    return isRecord(value) ? (typeof value.type === 'string' ? `t.${value.type}` : 'present') : JSON.stringify(value);
+  };
+  return `${path} is ${show(ours)} here, but ${show(theirs)} ${them}`;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,204 @@
+/** Bytes from a peer that break their format. */
+export class WireError extends Error {
+  override readonly name = 'WireError';
+}
+
+const WORD = 2 ** 32;
+
+/** How many bits a whole number needs. Zero needs none. */
+export function bitLength(value: number): number {
+  return value < WORD ? 32 - Math.clz32(value) : 64 - Math.clz32(value / WORD);
+}
+
+/** 0, -1, 1, -2, 2 … become 0, 1, 2, 3, 4 … */
+export function zigzag(value: number): number {
+  return value < 0 ? -2 * value - 1 : 2 * value;
+}
+
+/** The length of `value` in Exp-Golomb code of the given order. */
+export function golombLength(value: number, order: number): number {
+  return 2 * bitLength(value + (1 << order)) - order - 1;
+}
+
+/** Packs bits from the lowest of each byte up. It writes whole words, so it needs a little-endian machine. */
+export class BitWriter {
+  private words = new Int32Array(16);
+  private bytes = new Uint8Array(this.words.buffer);
+  private filled = 0;
+  /** The word being filled, and how many of its bits are. */
+  private word = 0;
+  private used = 0;
+
+  get bitCount(): number {
+    return this.filled * 32 + this.used;
+  }
+
+  reset(): this {
+    this.filled = this.word = this.used = 0;
+    return this;
+  }
+
+  /** Up to 32 bits. `value` must have no higher bit set. */
+  bits(value: number, count: number): void {
+    this.word |= value << this.used;
+    this.used += count;
+    if (this.used < 32) return;
+    this.words[this.filled++] = this.word;
+    if (this.filled === this.words.length) this.grow();
+    this.used -= 32;
+    this.word = this.used === 0 ? 0 : value >>> (count - this.used);
+  }
+
+  flag(value: boolean): boolean {
+    this.bits(value ? 1 : 0, 1);
+    return value;
+  }
+
+  /** Up to 53 bits. */
+  uint(value: number, count: number): void {
+    if (count <= 32) return this.bits(value, count);
+    this.bits(value % WORD, 32);
+    this.bits(Math.floor(value / WORD), count - 32);
+  }
+
+  /** Exp-Golomb: short for small values. Zeros count the extra bits, a one ends them, and the low bits follow. */
+  golomb(value: number, order: number): void {
+    const shifted = value + (1 << order);
+    const low = bitLength(shifted) - 1;
+    const zeros = low - order;
+    if (zeros + low < 30) return this.bits((((shifted - (1 << low)) << 1) | 1) << zeros, zeros + low + 1);
+    this.uint(0, zeros);
+    this.bits(1, 1);
+    this.uint(shifted - 2 ** low, low);
+  }
+
+  signed(value: number, order: number): void {
+    this.golomb(zigzag(value), order);
+  }
+
+  /** Any safe whole number: its length in 6 bits, then all its bits. */
+  wide(value: number): void {
+    const length = bitLength(value);
+    this.bits(length, 6);
+    this.uint(value, length);
+  }
+
+  raw(bytes: Uint8Array): void {
+    for (const byte of bytes) this.bits(byte, 8);
+  }
+
+  /** Pads to a word boundary, and returns that word's index for `copy`. */
+  alignWord(): number {
+    if (this.used > 0) this.bits(0, 32 - this.used);
+    return this.filled;
+  }
+
+  /** Appends bits that `source` wrote from the start of a word, and then padded with `alignWord`. */
+  copy(source: BitWriter, firstWord: number, count: number): void {
+    let index = firstWord;
+    for (; count > 32; count -= 32) this.bits(source.words[index++], 32);
+    if (count > 0) this.bits(source.words[index], count);
+  }
+
+  /** The bytes so far, valid until the next write. */
+  view(): Uint8Array {
+    this.words[this.filled] = this.word;
+    return this.bytes.subarray(0, (this.bitCount + 7) >>> 3);
+  }
+
+  /** A copy of the bytes so far. */
+  finish(): Uint8Array {
+    return this.view().slice();
+  }
+
+  private grow(): void {
+    const larger = new Int32Array(this.words.length * 2);
+    larger.set(this.words);
+    this.words = larger;
+    this.bytes = new Uint8Array(larger.buffer);
+  }
+}
+
+/** Reads what a `BitWriter` wrote. Running past the end throws a `WireError`. */
+export class BitReader {
+  private position = 0;
+  private readonly end: number;
+
+  constructor(private readonly bytes: Uint8Array) {
+    this.end = bytes.length * 8;
+  }
+
+  get remaining(): number {
+    return this.end - this.position;
+  }
+
+  /** Up to 24 bits. */
+  bits(count: number): number {
+    const value = this.peek() & ((1 << count) - 1);
+    this.skip(count);
+    return value;
+  }
+
+  flag(): boolean {
+    this.skip(1);
+    const at = this.position - 1;
+    return ((this.bytes[at >>> 3] >>> (at & 7)) & 1) === 1;
+  }
+
+  uint(count: number): number {
+    return count <= 24 ? this.bits(count) : this.bits(24) + this.uint(count - 24) * 2 ** 24;
+  }
+
+  golomb(order: number): number {
+    let zeros = 0;
+    let window = this.peek();
+    for (; window === 0; window = this.peek(), zeros += 24) this.skip(24);
+    const more = 31 - Math.clz32(window & -window);
+    this.skip(more + 1);
+    const low = zeros + more + order;
+    if (low <= 24) return this.bits(low) + (1 << low) - (1 << order);
+    if (low > 52) throw new WireError('a number is too large');
+    return this.uint(low) + 2 ** low - (1 << order);
+  }
+
+  signed(order: number): number {
+    const value = this.golomb(order);
+    return value % 2 === 1 ? -(value + 1) / 2 : value / 2;
+  }
+
+  wide(): number {
+    const length = this.bits(6);
+    if (length > 53) throw new WireError('a number is too large');
+    return this.uint(length);
+  }
+
+  /** A count of things that each take a bit or more, so that a short message can't ask for a long loop. */
+  count(order: number): number {
+    const count = this.golomb(order);
+    if (count > this.remaining) throw new WireError('a count exceeds the message');
+    return count;
+  }
+
+  raw(length: number): Uint8Array {
+    if (length * 8 > this.remaining) throw new WireError('the message ends early');
+    const bytes = new Uint8Array(length);
+    for (let i = 0; i < length; i++) bytes[i] = this.bits(8);
+    return bytes;
+  }
+
+  /** The next 24 bits, with zeros past the end. */
+  private peek(): number {
+    const { bytes } = this;
+    const at = this.position >>> 3;
+    let window = 0;
+    if (at + 3 < bytes.length)
+      window = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
+    else for (let i = at; i < bytes.length; i++) window |= bytes[i] << ((i - at) * 8);
+    return (window >>> (this.position & 7)) & 0xffffff;
+  }
+
+  private skip(count: number): void {
+    this.position += count;
+    if (this.position > this.end) throw new WireError('the message ends early');
+  }
+}

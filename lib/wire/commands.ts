@@ -1,0 +1,104 @@
+import type { Named } from '../schema/layout.ts';
+import type { Values } from '../schema/spec.ts';
+import { WireError } from './bits.ts';
+import { atMost, readText, writeText } from './field-codec.ts';
+import { readViewTick, writeViewTick } from './inputs.ts';
+import type { Model, PayloadModel } from './model.ts';
+import { MAX_COMMANDS_IN_FLIGHT, TO_CLIENT, TO_GATEWAY, openMessage, startMessage } from './protocol.ts';
+
+export interface Command {
+  /** From 1 in each session. */
+  number: number;
+  /** The client's oldest unanswered command. The avatar may forget the outcomes before it. */
+  oldest: number;
+  /** It runs once this input has been applied. */
+  afterInput: number;
+  viewTick: number;
+  type: PayloadModel;
+  payload: Values;
+}
+
+export function encodeCommand(model: Model, command: Command): Uint8Array {
+  const out = startMessage(TO_GATEWAY.command);
+  out.wide(command.number);
+  out.golomb(command.number - command.oldest, 0);
+  out.wide(command.afterInput);
+  writeViewTick(out, command.viewTick);
+  model.commands.write(out, command.type);
+  command.type.fields.write(out, command.payload);
+  return out.finish();
+}
+
+export function decodeCommand(bytes: Uint8Array, model: Model): Command {
+  const source = openMessage(bytes);
+  const number = source.wide();
+  const oldest = number - atMost(source.golomb(0), Math.min(number, MAX_COMMANDS_IN_FLIGHT) - 1);
+  const afterInput = source.wide();
+  const viewTick = readViewTick(source);
+  const type = model.commands.read(source);
+  return { number, oldest, afterInput, viewTick, type, payload: type.fields.read(source) };
+}
+
+const STATUSES = ['done', 'rejected', 'failed', 'unknown'] as const;
+
+/** Longer reasons are cut where they are given. */
+export const MAX_REASON_LENGTH = 500;
+
+export interface Outcome {
+  number: number;
+  status: (typeof STATUSES)[number];
+  reason?: string;
+  /** For a command that has a result: its name, and the result. */
+  name?: string;
+  result?: Named;
+}
+
+/** `tick` is one whose snapshot shows the command's effect. */
+export function encodeAnswer(model: Model, outcome: Outcome, tick: number): Uint8Array {
+  const out = startMessage(TO_CLIENT.answer);
+  out.wide(outcome.number);
+  out.wide(tick);
+  out.bits(STATUSES.indexOf(outcome.status), 2);
+  if (outcome.status !== 'done') writeText(out, outcome.reason ?? '');
+  else if (out.flag(outcome.name !== undefined)) {
+    const type = model.results.get(outcome.name!);
+    model.results.write(out, type);
+    type.fields.write(out, type.fields.accept(outcome.result));
+  }
+  return out.finish();
+}
+
+export function decodeAnswer(bytes: Uint8Array, model: Model): Outcome & { tick: number } {
+  const source = openMessage(bytes);
+  const answer = { number: source.wide(), tick: source.wide(), status: STATUSES[source.bits(2)] };
+  if (answer.status !== 'done') return { ...answer, reason: readText(source, 3 * MAX_REASON_LENGTH) };
+  if (!source.flag()) return answer;
+  const { name, fields } = model.results.read(source);
+  return { ...answer, name, result: fields.named(fields.read(source)) };
+}
+
+export interface GameEvent {
+  /** Rises with each event for one client alone. 0 for the others. */
+  number: number;
+  from: number;
+  name: string;
+  payload: Named;
+}
+
+export function encodeEvent(model: Model, { number, from, name, payload }: GameEvent): Uint8Array {
+  const out = startMessage(TO_CLIENT.event);
+  const type = model.events.get(name);
+  out.wide(number);
+  out.wide(from);
+  model.events.write(out, type);
+  type.fields.write(out, type.fields.accept(payload));
+  return out.finish();
+}
+
+export function decodeEvent(bytes: Uint8Array, model: Model): GameEvent {
+  if (bytes[0] !== TO_CLIENT.event) throw new WireError('a message is no event');
+  const source = openMessage(bytes);
+  const [number, from] = [source.wide(), source.wide()];
+  const { name, fields } = model.events.read(source);
+  return { number, from, name, payload: fields.named(fields.read(source)) };
+}

@@ -1,0 +1,117 @@
+import { mapValues, type FieldSpec, type Value } from '../schema/spec.ts';
+import { stepsOf, type Steps } from '../schema/values.ts';
+import { WireError, bitLength, type BitReader, type BitWriter } from './bits.ts';
+
+/** Writes one field's value. Given the value that the reader already has, it may write a difference. */
+export interface FieldCodec {
+  write(out: BitWriter, value: Value, old?: Value): void;
+  read(source: BitReader, old?: Value): Value;
+}
+
+/** A number of more bits than this is sent as a difference when that is short. */
+const WIDE_BITS = 12;
+const SHORT_DIFFERENCE = 250;
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
+
+export function writeText(out: BitWriter, text: string): void {
+  const bytes = encoder.encode(text);
+  out.golomb(bytes.length, 3);
+  out.raw(bytes);
+}
+
+export function readText(source: BitReader, maxBytes: number): string {
+  return decodeText(source.raw(atMost(source.golomb(3), maxBytes)));
+}
+
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    throw new WireError('text is not UTF-8');
+  }
+}
+
+export function atMost(value: number, max: number): number {
+  if (value > max) throw new WireError('a value is out of range');
+  return value;
+}
+
+export function codecFor(spec: FieldSpec): FieldCodec {
+  switch (spec.type) {
+    case 'bool':
+      return { write: (out, value) => void out.flag(value as boolean), read: (source) => source.flag() };
+    case 'int':
+    case 'float':
+    case 'angle':
+      return numberCodec(stepsOf(spec));
+    case 'enum': {
+      const last = spec.choices.length - 1;
+      const width = bitLength(last);
+      return {
+        write: (out, value) => out.bits(spec.choices.indexOf(value as string), width),
+        read: (source) => spec.choices[atMost(source.uint(width), last)],
+      };
+    }
+    case 'string':
+      return {
+        write: (out, value) => writeText(out, value as string),
+        read: (source) => readText(source, spec.maxBytes),
+      };
+    case 'entity':
+      return {
+        write: (out, value) => out.wide((value as number | null) ?? 0),
+        read: (source) => source.wide() || null,
+      };
+    case 'list':
+      return listCodec(codecFor(spec.item), spec.maxLength);
+    case 'struct': {
+      const codecs = mapValues(spec.fields, codecFor);
+      return {
+        write(out, value) {
+          for (const name in codecs) codecs[name].write(out, (value as Record<string, Value>)[name]);
+        },
+        read: (source) => Object.freeze(mapValues(codecs, (codec) => codec.read(source))),
+      };
+    }
+  }
+}
+
+function listCodec(item: FieldCodec, maxLength: number): FieldCodec {
+  const width = bitLength(maxLength);
+  return {
+    write(out, value) {
+      const items = value as readonly Value[];
+      out.bits(items.length, width);
+      for (const each of items) item.write(out, each);
+    },
+    read: (source) =>
+      Object.freeze(Array.from({ length: atMost(source.bits(width), maxLength) }, () => item.read(source))),
+  };
+}
+
+function numberCodec({ first, last, toStep, toValue }: Steps): FieldCodec {
+  // A range wider than a safe integer can't be counted from its first value, so it goes as sign and magnitude.
+  const huge = last - first > Number.MAX_SAFE_INTEGER;
+  const width = huge ? 53 : bitLength(last - first);
+  const wide = width > WIDE_BITS;
+  return {
+    write(out, value, old) {
+      const step = toStep(value as number);
+      if (wide && old !== undefined) {
+        const difference = step - toStep(old as number);
+        if (out.flag(Math.abs(difference) <= SHORT_DIFFERENCE)) return out.signed(difference, 3);
+      }
+      if (huge) out.flag(step < 0);
+      out.uint(huge ? Math.abs(step) : step - first, width);
+    },
+    read(source, old) {
+      let step: number;
+      if (wide && old !== undefined && source.flag()) step = toStep(old as number) + source.signed(3);
+      else step = huge ? (source.flag() ? -1 : 1) * source.uint(width) : first + source.uint(width);
+      if (step < first || step > last) throw new WireError('a value is out of range');
+      return toValue(step);
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import type { Values } from '../schema/spec.ts';
+import { WireError, type BitReader, type BitWriter } from './bits.ts';
+import { atMost } from './field-codec.ts';
+import type { Model } from './model.ts';
+
+/** A view tick travels in sixteenths. */
+const VIEW_STEPS = 16;
+/** Keeps all arithmetic on a client's numbers exact, however it counts. */
+const MAX_NUMBER = 2 ** 44;
+/** The most inputs in one message, and that wait for one avatar at a gateway or a zone. Older ones give way. */
+export const MAX_INPUTS = 16;
+
+export interface NumberedInput {
+  readonly number: number;
+  readonly values: Values;
+  /** The tick that the player was looking at. */
+  readonly viewTick: number;
+}
+
+export function writeViewTick(out: BitWriter, viewTick: number): void {
+  out.wide(Math.round(Math.max(0, viewTick) * VIEW_STEPS));
+}
+
+export function readViewTick(source: BitReader): number {
+  return source.wide() / VIEW_STEPS;
+}
+
+/** The inputs from index `first` on, in ascending order. One that repeats the one before costs a few bits. */
+export function writeInputs(out: BitWriter, model: Model, inputs: readonly NumberedInput[], first = 0): void {
+  out.golomb(inputs.length - first, 1);
+  for (let i = first; i < inputs.length; i++) {
+    const { number, values, viewTick } = inputs[i];
+    if (i === first) {
+      out.wide(number);
+      writeViewTick(out, viewTick);
+    } else {
+      const before = inputs[i - 1];
+      out.golomb(number - before.number - 1, 0);
+      out.signed(Math.round(viewTick * VIEW_STEPS) - Math.round(before.viewTick * VIEW_STEPS) - VIEW_STEPS, 0);
+      if (out.flag(values === before.values)) continue;
+    }
+    model.input.write(out, values);
+  }
+}
+
+export function readInputs(source: BitReader, model: Model): NumberedInput[] {
+  const inputs: NumberedInput[] = [];
+  const count = atMost(source.golomb(1), MAX_INPUTS);
+  if (count > 0)
+    inputs.push({ number: source.wide(), viewTick: readViewTick(source), values: model.input.read(source) });
+  while (inputs.length < count) {
+    const before = inputs[inputs.length - 1];
+    inputs.push({
+      number: before.number + source.golomb(0) + 1,
+      viewTick: before.viewTick + 1 + source.signed(0) / VIEW_STEPS,
+      values: source.flag() ? before.values : model.input.read(source),
+    });
+  }
+  for (const { number, viewTick } of inputs) {
+    if (number > MAX_NUMBER || viewTick < 0 || viewTick > MAX_NUMBER) throw new WireError('an input is out of range');
+  }
+  return inputs;
+}
+
+/** Adds the inputs that are newer than `newest` to a queue. A bool that was true in one that gives way is kept. */
+export function enqueueInputs(queue: NumberedInput[], inputs: readonly NumberedInput[], newest: number): void {
+  for (const input of inputs) if (input.number > newest) queue.push(input);
+  while (queue.length > MAX_INPUTS) {
+    const dropped = queue.shift()!.values;
+    queue[0] = { ...queue[0], values: queue[0].values.map((value, i) => dropped[i] === true || value) };
+  }
+}

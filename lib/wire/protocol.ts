@@ -1,0 +1,76 @@
+import { isRecord, type SchemaSpec } from '../schema/spec.ts';
+import { BitReader, BitWriter, WireError } from './bits.ts';
+import { decodeText } from './field-codec.ts';
+
+export const PROTOCOL_VERSION = 1;
+
+/** A message's first byte. All are even, because an odd one opens a snapshot. */
+export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6 } as const;
+export const TO_CLIENT = { welcome: 0, goodbye: 2, answer: 4, event: 6, probe: 8, pong: 10 } as const;
+
+/** A gateway sends no more while this many snapshots are unacknowledged. It bounds memory at both ends. */
+export const SNAPSHOT_WINDOW = 32;
+/** A client's unanswered commands, and so the outcomes that an avatar stores. */
+export const MAX_COMMANDS_IN_FLIGHT = 64;
+/** The longest message that a gateway takes. */
+export const MAX_MESSAGE_BYTES = 64 * 1024;
+
+export interface Hello {
+  protocol: number;
+  token?: string;
+  /** A random secret that stands for a guest, so that it gets the same avatar when it connects again. */
+  guest?: string;
+  params?: unknown;
+  /** The session to go on with. */
+  session?: number;
+}
+
+export interface Welcome {
+  self: number;
+  player: string;
+  session: number;
+  schema: SchemaSpec;
+}
+
+export interface Goodbye {
+  cause: string;
+  reason: string;
+}
+
+/** The messages that open and close a connection are a type byte and JSON. */
+export function encodeJson(type: number, body: Hello | Welcome | Goodbye): Uint8Array {
+  return new TextEncoder().encode(String.fromCharCode(type) + JSON.stringify(body));
+}
+
+export function decodeJson(bytes: Uint8Array): Record<string, unknown> {
+  let body: unknown;
+  try {
+    body = JSON.parse(decodeText(bytes.subarray(1)));
+  } catch {
+    throw new WireError('a message is not JSON');
+  }
+  if (!isRecord(body)) throw new WireError('a message is not a JSON object');
+  return body;
+}
+
+/** A ping, a pong or a probe: a type byte and a number. */
+export function encodeSignal(type: number, value: number): Uint8Array {
+  const out = startMessage(type);
+  out.wide(value);
+  return out.finish();
+}
+
+export function decodeSignal(bytes: Uint8Array): number {
+  return openMessage(bytes).wide();
+}
+
+export function startMessage(type: number, out = new BitWriter()): BitWriter {
+  out.reset().bits(type, 8);
+  return out;
+}
+
+export function openMessage(bytes: Uint8Array): BitReader {
+  const source = new BitReader(bytes);
+  source.bits(8);
+  return source;
+}

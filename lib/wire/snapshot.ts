@@ -1,0 +1,169 @@
+import type { Values } from '../schema/spec.ts';
+import { sameValues } from '../schema/values.ts';
+import { WireError, bitLength, type BitReader, type BitWriter } from './bits.ts';
+import type { Model } from './model.ts';
+import type { Point } from './space.ts';
+import { CHANGED, readChanges, readWhole } from './version-codec.ts';
+import type { Edit, VersionList } from './version.ts';
+
+/** What a client knows at a tick. Any snapshot is a delta from one of these. */
+export interface Baseline {
+  readonly tick: number;
+  readonly versions: VersionList;
+  /** The avatar's owner-only fields. */
+  readonly owned: Values | null;
+}
+
+/** The baseline of a full snapshot. */
+export const NOTHING: Baseline = { tick: -1, versions: [], owned: null };
+
+const TICK_BITS = 14;
+const AGE_BITS = 5;
+const INPUT_BITS = 8;
+const LEAD_BITS = 3;
+/** An input number is resolved to at most this far beyond the client's newest, since the zone may guess ahead. */
+const INPUTS_AHEAD = 32;
+
+export const MAX_INPUT_LEAD = 2 ** LEAD_BITS - 1;
+
+export interface SnapshotHeader {
+  tick: number;
+  /** `NOTHING.tick` for a full snapshot. */
+  baselineTick: number;
+  /** An entity that a partial snapshot does not mention stays as the client last had it, not as in the baseline. */
+  partial: boolean;
+  /** The number of the last input that the avatar's state includes. */
+  inputAck: number;
+  /** 0: this tick's input was missing. Otherwise, one more than the number of inputs that wait at the zone. */
+  inputLead: number;
+}
+
+export function isSnapshot(bytes: Uint8Array): boolean {
+  return (bytes[0] & 1) === 1;
+}
+
+export function writeSnapshotHeader(out: BitWriter, header: SnapshotHeader): void {
+  const { tick, baselineTick } = header;
+  const age = baselineTick === NOTHING.tick ? 0 : tick - baselineTick;
+  const short = age > 0 && age < 1 << AGE_BITS;
+  out.bits(header.partial ? 3 : 1, 2);
+  out.bits(short ? age : 0, AGE_BITS);
+  if (short) out.bits(tick & ((1 << TICK_BITS) - 1), TICK_BITS);
+  else {
+    out.wide(tick);
+    out.wide(age);
+  }
+  out.bits(header.inputAck & ((1 << INPUT_BITS) - 1), INPUT_BITS);
+  out.bits(header.inputLead, LEAD_BITS);
+}
+
+/** A short header has a young baseline, so its tick is near the client's latest, which settles the wrap. */
+export function readSnapshotHeader(source: BitReader, latestTick: number, latestInput: number): SnapshotHeader {
+  const partial = source.bits(2) === 3;
+  const shortAge = source.bits(AGE_BITS);
+  const tick = shortAge ? unwrap(source, TICK_BITS, latestTick + 2 ** (TICK_BITS - 1)) : source.wide();
+  const age = shortAge || source.wide();
+  const inputAck = unwrap(source, INPUT_BITS, latestInput + INPUTS_AHEAD);
+  return { tick, baselineTick: age ? tick - age : NOTHING.tick, partial, inputAck, inputLead: source.bits(LEAD_BITS) };
+}
+
+/** The largest number up to `limit` that ends in the next bits. */
+function unwrap(source: BitReader, bits: number, limit: number): number {
+  return limit - ((limit - source.bits(bits)) & ((1 << bits) - 1));
+}
+
+/** What only the avatar's own player gets. `offset` leads from its track to its exact position, in fine units. */
+export function writePrivate(
+  out: BitWriter,
+  model: Model,
+  old: Values | null,
+  owned: Values,
+  offset: Point | null,
+): void {
+  if (old === null) model.avatar.owned.write(out, owned);
+  else if (out.flag(!sameValues(old, owned))) model.avatar.owned.writeChanges(out, old, owned);
+  if (out.flag(offset !== null)) writeOffset(out, model, offset!);
+}
+
+export function readPrivate(
+  source: BitReader,
+  model: Model,
+  old: Values | null,
+): { owned: Values; offset: Point | null } {
+  const codec = model.avatar.owned;
+  const owned = old === null ? codec.read(source) : source.flag() ? codec.readChanges(source, old) : old;
+  return { owned, offset: source.flag() ? readOffset(source, model, { x: 0, y: 0, z: 0 }) : null };
+}
+
+export function writeOffset(out: BitWriter, model: Model, offset: Point): void {
+  out.signed(offset.x, 7);
+  out.signed(offset.y, 7);
+  if (model.space.elevated) out.signed(offset.z, 7);
+}
+
+export function readOffset(source: BitReader, model: Model, offset: Point): Point {
+  offset.x = source.signed(7);
+  offset.y = source.signed(7);
+  if (model.space.elevated) offset.z = source.signed(7);
+  return offset;
+}
+
+/** After two clear change bits, two more tell an enter from a leave, and why it left. */
+export const PRESENCE = { enter: 0, outOfView: 1, despawned: 2 } as const;
+
+export function writePresence(out: BitWriter, presence: number): void {
+  out.bits(CHANGED.none | (presence << 2), 4);
+}
+
+/** Writes the number of edits, and returns the Exp-Golomb order of the skips between them. */
+export function writeEditCount(out: BitWriter, count: number, baselineSize: number): number {
+  out.golomb(count, 3);
+  return skipOrder(count, baselineSize);
+}
+
+function skipOrder(count: number, baselineSize: number): number {
+  return Math.max(0, bitLength(Math.floor(baselineSize / (count || 1))) - 1);
+}
+
+/** Ascending ids of entities that despawned, which the client may have but the baseline has not. */
+export function writeDespawned(out: BitWriter, ids: readonly number[]): void {
+  out.golomb(ids.length, 0);
+  for (let i = 0; i < ids.length; i++) out.wide(i === 0 ? ids[i] : ids[i] - ids[i - 1]);
+}
+
+export interface SnapshotBody {
+  edits: Edit[];
+  /** Entities that despawned. Any other that leaves went out of view. */
+  despawned: number[];
+}
+
+/**
+ * Each edit skips some baseline entries, and then changes or removes the next, or adds an entity before it.
+ * The writer is the gateway's `SnapshotEncoder`.
+ */
+export function readSnapshotBody(source: BitReader, model: Model, baseline: VersionList, tick: number): SnapshotBody {
+  const edits: Edit[] = [];
+  const despawned: number[] = [];
+  const count = source.count(3);
+  const order = skipOrder(count, baseline.length);
+  let next = 0;
+  let enteredId = 0;
+  while (edits.length < count) {
+    next += source.golomb(order);
+    const changed = source.bits(2);
+    const presence = changed === CHANGED.none ? source.bits(2) : -1;
+    const enters = presence === PRESENCE.enter;
+    if (next > baseline.length - (enters ? 0 : 1)) throw new WireError('an edit lies beyond the baseline');
+    if (enters) {
+      enteredId = Math.max(enteredId, next > 0 ? baseline[next - 1].id : 0) + source.wide() + 1;
+      if (enteredId >= (baseline[next]?.id ?? 2 ** 53)) throw new WireError('an entity enters out of order');
+      edits.push({ id: enteredId, version: readWhole(source, model, enteredId, tick, tick) });
+      continue;
+    }
+    const old = baseline[next++];
+    if (presence === PRESENCE.despawned) despawned.push(old.id);
+    edits.push({ id: old.id, version: changed ? readChanges(source, model, changed, old, tick, tick) : null });
+  }
+  for (let left = source.count(0), id = 0; left > 0; left--) despawned.push((id += source.wide()));
+  return { edits, despawned };
+}

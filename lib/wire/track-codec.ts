@@ -1,0 +1,126 @@
+import { clamp } from '../schema/values.ts';
+import { WireError, bitLength, golombLength, zigzag, type BitReader, type BitWriter } from './bits.ts';
+import { TRACK_PER_STEP, type Axis, type Space } from './space.ts';
+import { Track } from './track.ts';
+
+/** The Exp-Golomb orders that a fine velocity can choose from. */
+const ORDERS = [0, 2, 6, 10];
+const WHOLE_ORDER = 2;
+const MAX_WEIGHT = 4;
+const FRACTION_BITS = bitLength(TRACK_PER_STEP - 1);
+
+const toSteps = (value: number): number => Math.floor(value / TRACK_PER_STEP + 0.5);
+
+function writeFine(out: BitWriter, space: Space, x: number, y: number, z: number): void {
+  let best = 0;
+  let shortest = Infinity;
+  for (let choice = 0; choice < ORDERS.length; choice++) {
+    const order = ORDERS[choice];
+    let length = golombLength(zigzag(x), order) + golombLength(zigzag(y), order);
+    if (space.elevated) length += golombLength(zigzag(z), order);
+    if (length < shortest) {
+      shortest = length;
+      best = choice;
+    }
+  }
+  out.bits(best, 2);
+  writeVector(out, space, ORDERS[best], x, y, z);
+}
+
+function writeVector(out: BitWriter, space: Space, order: number, x: number, y: number, z: number): void {
+  out.signed(x, order);
+  out.signed(y, order);
+  if (space.elevated) out.signed(z, order);
+}
+
+/**
+ * A whole track, as from tick `at`. A client is told it as from the tick of its snapshot, because the true origin
+ * would tell where the entity was before it came into view.
+ */
+export function writeTrack(out: BitWriter, space: Space, track: Track, at: number): void {
+  const moving = out.flag(track.moving);
+  writeCoordinate(out, space.x, track.xAt(at), moving);
+  writeCoordinate(out, space.y, track.yAt(at), moving);
+  if (space.elevated) writeCoordinate(out, space.z, track.zAt(at), moving);
+  if (moving) writeFine(out, space, track.vx, track.vy, track.vz);
+}
+
+export function readTrack(source: BitReader, space: Space, at: number): Track {
+  const moving = source.flag();
+  const x = readCoordinate(source, space.x, moving);
+  const y = readCoordinate(source, space.y, moving);
+  const z = space.elevated ? readCoordinate(source, space.z, moving) : 0;
+  if (!moving) return new Track(at, x, y, z, 0, 0, 0);
+  const order = ORDERS[source.bits(2)];
+  return new Track(at, x, y, z, source.signed(order), source.signed(order), space.elevated ? source.signed(order) : 0);
+}
+
+function writeCoordinate(out: BitWriter, axis: Axis, value: number, moving: boolean): void {
+  const above = value - axis.lowestStep * TRACK_PER_STEP;
+  // A ghost whose region is late can drift out of the world. Then it takes the long form.
+  if (out.flag(above < 0 || bitLength(above) > axis.stepBits + FRACTION_BITS)) out.signed(value, 10);
+  else if (moving) out.uint(above, axis.stepBits + FRACTION_BITS);
+  else out.uint(above / TRACK_PER_STEP, axis.stepBits);
+}
+
+function readCoordinate(source: BitReader, axis: Axis, moving: boolean): number {
+  if (source.flag()) return source.signed(10);
+  const above = moving ? source.uint(axis.stepBits + FRACTION_BITS) : source.uint(axis.stepBits) * TRACK_PER_STEP;
+  return above + axis.lowestStep * TRACK_PER_STEP;
+}
+
+/**
+ * A track that starts on a whole step, given the one that the reader has. An entity that changed velocity some
+ * ticks before the new origin is that many times the change away from its old track, so only the rest is sent.
+ */
+export function writeTrackChange(out: BitWriter, space: Space, old: Track, track: Track, tick: number): void {
+  out.golomb(tick - track.since, 0);
+  const { vx, vy, vz } = track;
+  const dx = vx - old.vx;
+  const dy = vy - old.vy;
+  const dz = vz - old.vz;
+  const whole = track.moving && ((vx | vy | vz) & (TRACK_PER_STEP - 1)) === 0;
+  if (out.flag(whole)) {
+    const x = toSteps(vx) - toSteps(old.vx);
+    writeVector(out, space, WHOLE_ORDER, x, toSteps(vy) - toSteps(old.vy), toSteps(vz) - toSteps(old.vz));
+  } else if (out.flag(track.moving)) writeFine(out, space, dx, dy, dz);
+
+  const offX = track.x - old.xAt(track.since);
+  const offY = track.y - old.yAt(track.since);
+  const offZ = track.z - old.zAt(track.since);
+  const bestFit = (offX * dx + offY * dy + offZ * dz) / (dx * dx + dy * dy + dz * dz || 1);
+  const weight = clamp(Math.floor(bestFit + 0.5), 1, MAX_WEIGHT);
+  // Unary: weight - 1 ones, then a zero unless the weight is the largest.
+  out.bits((1 << (weight - 1)) - 1, Math.min(weight, MAX_WEIGHT - 1));
+  const x = toSteps(offX - weight * dx);
+  writeVector(out, space, 0, x, toSteps(offY - weight * dy), toSteps(offZ - weight * dz));
+}
+
+export function readTrackChange(source: BitReader, space: Space, old: Track, tick: number): Track {
+  const since = tick - source.golomb(0);
+  if (since < 0) throw new WireError('a track starts before the world');
+  let vx = 0;
+  let vy = 0;
+  let vz = 0;
+  if (source.flag()) {
+    vx = (toSteps(old.vx) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
+    vy = (toSteps(old.vy) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
+    if (space.elevated) vz = (toSteps(old.vz) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
+  } else if (source.flag()) {
+    const order = ORDERS[source.bits(2)];
+    vx = old.vx + source.signed(order);
+    vy = old.vy + source.signed(order);
+    if (space.elevated) vz = old.vz + source.signed(order);
+  }
+  let weight = 1;
+  while (weight < MAX_WEIGHT && source.flag()) weight++;
+  const x = readOrigin(source, old.xAt(since) + weight * (vx - old.vx));
+  const y = readOrigin(source, old.yAt(since) + weight * (vy - old.vy));
+  const z = space.elevated ? readOrigin(source, old.zAt(since) + weight * (vz - old.vz)) : 0;
+  return new Track(since, x, y, z, vx, vy, vz);
+}
+
+/** The writer rounded origin - expected with halves up, so `expected` rounds with halves down. */
+function readOrigin(source: BitReader, expected: number): number {
+  return (source.signed(0) - toSteps(-expected)) * TRACK_PER_STEP;
+}

@@ -1,0 +1,44 @@
+import type { BitWriter } from './bits.ts';
+import { atMost } from './field-codec.ts';
+import { readInputs, writeInputs, type NumberedInput } from './inputs.ts';
+import type { Model } from './model.ts';
+import { SNAPSHOT_WINDOW, TO_GATEWAY, openMessage, startMessage } from './protocol.ts';
+
+export interface Ack {
+  /**
+   * The tick of the newest snapshot applied. If that was partial, the ticks of those applied before it follow,
+   * back to a complete one or to the baseline, so that the gateway can work out the view that they add up to.
+   */
+  ticks: readonly number[];
+  /** How long the client held the newest before it said so. */
+  heldMs: number;
+  /** The tick of the last probe, or 0. The client will apply no more snapshots up to it. */
+  probed: number;
+}
+
+/** What a client sends each tick. It may be lost, repeated or late. */
+export interface Update {
+  ack: Ack;
+  /** The client predicts its avatar, and so needs its exact position. */
+  predicting: boolean;
+  inputs: readonly NumberedInput[];
+}
+
+export function encodeUpdate(out: BitWriter, model: Model, { ack, predicting, inputs }: Update): Uint8Array {
+  startMessage(TO_GATEWAY.update, out).golomb(ack.ticks.length, 1);
+  ack.ticks.forEach((tick, i) => (i === 0 ? out.wide(tick) : out.golomb(ack.ticks[i - 1] - tick - 1, 0)));
+  out.bits(Math.min(255, Math.floor(ack.heldMs)), 8);
+  out.wide(ack.probed);
+  out.flag(predicting);
+  writeInputs(out, model, inputs);
+  return out.finish();
+}
+
+export function decodeUpdate(bytes: Uint8Array, model: Model): Update {
+  const source = openMessage(bytes);
+  const ticks: number[] = [];
+  const count = atMost(source.golomb(1), 2 * SNAPSHOT_WINDOW);
+  for (let i = 0; i < count; i++) ticks.push(i === 0 ? source.wide() : ticks[i - 1] - source.golomb(0) - 1);
+  const ack = { ticks, heldMs: source.bits(8), probed: source.wide() };
+  return { ack, predicting: source.flag(), inputs: readInputs(source, model) };
+}

@@ -1,0 +1,178 @@
+import { WireError, type BitReader, type BitWriter } from './bits.ts';
+import type { Model } from './model.ts';
+import { changesBetween, readChanges, readWhole, writeChanges, writeWhole } from './version-codec.ts';
+import type { Version } from './version.ts';
+
+/**
+ * A version stream keeps a far table of entities equal to a near one, with a packet a tick. Borders and links are
+ * both such streams. A keyframe starts the table again; any other packet needs the one before it.
+ */
+export interface PacketHeader {
+  tick: number;
+  epoch: number;
+  /** Counts packets, modulo `SEQUENCES`. */
+  sequence: number;
+  keyframe: boolean;
+}
+
+export const SEQUENCES = 2 ** 24;
+
+const ROW = { end: 0, add: 1, change: 2, drop: 3 } as const;
+
+export interface VersionSource {
+  readonly version: Version;
+}
+
+export interface StreamEntry {
+  /** A small number that names the entity in this stream while it is there. */
+  readonly handle: number;
+  source: VersionSource;
+  sent: Version | null;
+  /** How many reasons there are to keep it. At none, it is dropped with the next packet. */
+  holds: number;
+  despawned: boolean;
+}
+
+export class StreamWriter {
+  private readonly entries: (StreamEntry | null)[] = [];
+  private readonly byId = new Map<number, StreamEntry>();
+  private readonly freeHandles: number[] = [];
+  private keyframe = true;
+  private sequence: number;
+
+  constructor(
+    private readonly model: Model,
+    private readonly epoch: number,
+    firstSequence = 0,
+  ) {
+    this.sequence = firstSequence % SEQUENCES;
+  }
+
+  find(id: number): StreamEntry | undefined {
+    return this.byId.get(id);
+  }
+
+  /** Keeps the stream up to date with `source` until the matching `release`. */
+  hold(id: number, source: VersionSource): StreamEntry {
+    let entry = this.byId.get(id);
+    if (!entry) {
+      entry = { handle: this.freeHandles.pop() ?? this.entries.length, source, sent: null, holds: 0, despawned: false };
+      this.entries[entry.handle] = entry;
+      this.byId.set(id, entry);
+    }
+    entry.source = source;
+    entry.holds++;
+    return entry;
+  }
+
+  release(id: number, despawned: boolean): StreamEntry {
+    const entry = this.byId.get(id)!;
+    entry.holds--;
+    entry.despawned = despawned;
+    return entry;
+  }
+
+  requestKeyframe(): void {
+    this.keyframe = true;
+  }
+
+  writePacket(out: BitWriter, tick: number): void {
+    const { model, keyframe } = this;
+    out.wide(tick);
+    out.wide(this.epoch);
+    out.bits(this.sequence, 24);
+    out.flag(keyframe);
+    this.sequence = (this.sequence + 1) % SEQUENCES;
+    this.keyframe = false;
+
+    let next = 0;
+    for (const entry of this.entries) {
+      if (entry === null) continue;
+      const { version } = entry.source;
+      const sent = keyframe ? null : entry.sent;
+      const dropped = entry.holds === 0;
+      if (dropped) this.forget(entry, version.id);
+      if (dropped ? sent === null : sent === version) continue;
+      out.bits(dropped ? ROW.drop : sent ? ROW.change : ROW.add, 2);
+      out.golomb(entry.handle - next, 0);
+      next = entry.handle + 1;
+      entry.sent = version;
+      if (dropped) {
+        out.flag(entry.despawned);
+        continue;
+      }
+      out.golomb(tick - version.tick, 0);
+      if (sent) writeChanges(out, model, changesBetween(sent, version), sent, version, tick);
+      else {
+        out.wide(version.id);
+        out.golomb(tick - version.track.since, 2);
+        writeWhole(out, model, version, version.track.since);
+      }
+    }
+    out.bits(ROW.end, 2);
+  }
+
+  private forget(entry: StreamEntry, id: number): void {
+    this.entries[entry.handle] = null;
+    this.byId.delete(id);
+    this.freeHandles.push(entry.handle);
+  }
+}
+
+export function readPacketHeader(source: BitReader): PacketHeader {
+  return { tick: source.wide(), epoch: source.wide(), sequence: source.bits(24), keyframe: source.flag() };
+}
+
+/** What the far end keeps for each entity. */
+export interface StreamTable<Row extends VersionSource> {
+  add(version: Version, handle: number): Row;
+  change(row: Row, version: Version): void;
+  drop(row: Row, despawned: boolean): void;
+}
+
+export class StreamReader<Row extends VersionSource> {
+  /** By handle. */
+  readonly rows = new Map<number, Row>();
+  private last: PacketHeader | null = null;
+
+  constructor(
+    private readonly model: Model,
+    private readonly table: StreamTable<Row>,
+  ) {}
+
+  /** Whether a packet is a keyframe, or the very next one. */
+  follows({ keyframe, epoch, sequence }: PacketHeader): boolean {
+    return keyframe || (this.last?.epoch === epoch && (this.last.sequence + 1) % SEQUENCES === sequence);
+  }
+
+  /** Applies a packet that `follows`. If it throws, only a keyframe follows. */
+  readRows(source: BitReader, header: PacketHeader): void {
+    const { model, table, rows } = this;
+    const { tick } = header;
+    this.last = null;
+    if (header.keyframe) this.clear();
+    for (let type = source.bits(2), handle = -1; type !== ROW.end; type = source.bits(2)) {
+      handle += source.golomb(0) + 1;
+      const row = rows.get(handle);
+      if ((type === ROW.add) !== (row === undefined)) throw new WireError('a row names the wrong handle');
+      if (type === ROW.drop) {
+        rows.delete(handle);
+        table.drop(row!, source.flag());
+        continue;
+      }
+      const published = tick - source.golomb(0);
+      if (row) table.change(row, readChanges(source, model, source.bits(2), row.version, tick, published));
+      else
+        rows.set(
+          handle,
+          table.add(readWhole(source, model, source.wide(), tick - source.golomb(2), published), handle),
+        );
+    }
+    this.last = header;
+  }
+
+  clear(): void {
+    for (const row of this.rows.values()) this.table.drop(row, false);
+    this.rows.clear();
+  }
+}

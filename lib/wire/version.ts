@@ -1,0 +1,84 @@
+import type { Values } from '../schema/spec.ts';
+import type { KindModel } from './model.ts';
+import type { Space } from './space.ts';
+import type { AnyEntity } from './state.ts';
+import { Track } from './track.ts';
+
+/** An entity's public state from one tick until its next change. Everyone who needs it shares the one object. */
+export class Version {
+  /** Where a gateway keeps the bits that lead from this version to the current one. See `DeltaCache`. */
+  cacheStamp = 0;
+  cacheWord = 0;
+  cacheBits = 0;
+
+  constructor(
+    readonly id: number,
+    readonly kind: KindModel,
+    /** The tick at which its owner published it. Of two versions, the one with the later tick is the truth. */
+    readonly tick: number,
+    readonly track: Track,
+    readonly values: Values,
+  ) {}
+
+  /** The same state, standing still from `tick` on, for an entity whose owner has gone quiet. */
+  stoppedAt(tick: number): Version {
+    if (!this.track.moving) return this;
+    return new Version(this.id, this.kind, this.tick, Track.still(tick, this.track.fineAt(tick)), this.values);
+  }
+}
+
+/** Versions in ascending order of id. */
+export type VersionList = readonly Version[];
+
+/** The index of `id` in a list sorted by id, or else of the first entry beyond it. */
+export function placeOf(list: readonly { readonly id: number }[], id: number, length = list.length): number {
+  let low = 0;
+  let high = length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (list[middle].id < id) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function findById<T extends { readonly id: number }>(list: readonly T[], id: number): T | undefined {
+  const place = placeOf(list, id);
+  return place < list.length && list[place].id === id ? list[place] : undefined;
+}
+
+/** One entity's part in a snapshot: its new version, or null if it has left. */
+export interface Edit {
+  readonly id: number;
+  readonly version: Version | null;
+}
+
+/** `edits` are in ascending order of id. The gateway and the client both build a view this way, and so agree on it. */
+export function applyEdits(list: VersionList, edits: readonly Edit[]): VersionList {
+  if (edits.length === 0) return list;
+  const result: Version[] = [];
+  let next = 0;
+  for (const { id, version } of edits) {
+    while (next < list.length && list[next].id < id) result.push(list[next++]);
+    if (next < list.length && list[next].id === id) next++;
+    if (version) result.push(version);
+  }
+  while (next < list.length) result.push(list[next++]);
+  return result;
+}
+
+/** Sets an object's coordinates to those of a track at a tick. */
+export function placeOn(target: AnyEntity, track: Track, tick: number, space: Space): void {
+  target.x = space.x.fromTrack(track.xAt(tick));
+  target.y = space.y.fromTrack(track.yAt(tick));
+  if (space.elevated) target.z = space.z.fromTrack(track.zAt(tick));
+}
+
+/** An entity as other entities and clients see it. */
+export function viewOf(version: Version, tick: number, space: Space): AnyEntity {
+  const view: AnyEntity = { id: version.id, kind: version.kind.name };
+  placeOn(view, version.track, tick, space);
+  const { names } = version.kind.shown;
+  for (let i = 0; i < names.length; i++) view[names[i]] = version.values[i];
+  return view;
+}
