@@ -1,0 +1,161 @@
+import type { Claim, Departure, Downlink, LinkEnd, NearbyEvent, Uplink } from '../../../lib/link/link.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
+import { sameValues } from '../../../lib/schema/values.ts';
+import { BitReader, BitWriter } from '../../../lib/wire/bits.ts';
+import { decodeCommand } from '../../../lib/wire/commands.ts';
+import { emptyViewerRow, endRows, readInputRows, writeViewerRow } from '../../../lib/wire/link-rows.ts';
+import type { Model } from '../../../lib/wire/model.ts';
+import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
+import { StreamWriter } from '../../../lib/wire/version-stream.ts';
+import type { Interest } from './interest.ts';
+import type { Body, Scene } from './scene.ts';
+import type { Viewer } from './viewer.ts';
+
+/** An event for whoever sees the entity `id`. */
+export interface SceneEvent {
+  id: number;
+  message: Uint8Array;
+}
+
+/** The zone's end of one gateway's link: that gateway's viewers, and the entities that any of them sees. */
+export class GatewayLink {
+  readonly uplinks: Uplink[] = [];
+  readonly departures: Departure[] = [];
+  private readonly viewers = new Map<number, Viewer>();
+  private readonly stream: StreamWriter;
+  private readonly out = new BitWriter();
+  private readonly row = emptyViewerRow();
+
+  constructor(
+    readonly end: LinkEnd<Downlink>,
+    private readonly model: Model,
+    private readonly scene: Scene,
+    private readonly interest: Interest,
+  ) {
+    this.stream = new StreamWriter(model, 0);
+  }
+
+  add(viewer: Viewer): void {
+    const { avatar, entity, members } = viewer;
+    this.viewers.get(viewer.seat)?.close();
+    this.viewers.set(viewer.seat, viewer);
+    avatar.viewer = viewer;
+    for (const id of avatar.remembered) {
+      const body = this.scene.shown(id);
+      if (body) members.push(body.slot);
+    }
+    // A handoff's commit leaves before its tick's interest pass, so that pass is made up for here.
+    const body = this.scene.shown(entity.id);
+    if (body && members.length > 0) this.interest.update(members, body);
+    avatar.remembered = [];
+  }
+
+  remove(viewer: Viewer): void {
+    if (this.viewers.get(viewer.seat) !== viewer) return;
+    this.viewers.delete(viewer.seat);
+    viewer.avatar.viewer = null;
+    viewer.avatar.remembered = this.idsSeenBy(viewer);
+    if (viewer.claimed) for (const id of viewer.avatar.remembered) this.stream.release(id, false);
+  }
+
+  removeAll(): void {
+    for (const viewer of this.viewers.values()) this.remove(viewer);
+  }
+
+  idsSeenBy(viewer: Viewer): number[] {
+    return viewer.members.map((slot) => this.scene.bodies[slot].id);
+  }
+
+  /** Hands what the gateway sent to the avatars. What names an avatar that is not here, it will send again. */
+  takeUplinks(): void {
+    for (const { inputs, commands, eventAcks, detached } of this.uplinks.splice(0)) {
+      readInputRows(new BitReader(inputs), this.model, (seat, list) => this.present(seat)?.avatar.inputs.add(list));
+      for (const batch of commands) {
+        const viewer = this.present(batch.seat);
+        const repeats = viewer?.avatar.offer(batch.commands.map((bytes) => decodeCommand(bytes, this.model)));
+        if (repeats) viewer!.region.replyAfterCommit(viewer!.entity);
+      }
+      for (const { seat, number } of eventAcks) this.present(seat)?.avatar.acknowledgeEvents(number);
+      for (const seat of detached) {
+        const viewer = this.present(seat);
+        if (!viewer) continue;
+        viewer.close();
+        viewer.avatar.record.seat = 0;
+        viewer.region.noteChange(viewer.entity);
+      }
+    }
+  }
+
+  sendFrame(tick: number, sceneEvents: readonly SceneEvent[]): void {
+    const { out, stream } = this;
+    const claims: Claim[] = [];
+    out.reset();
+    for (const viewer of this.viewers.values()) {
+      const body = this.scene.shown(viewer.entity.id);
+      if (!body) {
+        viewer.close();
+        continue;
+      }
+      this.interest.update(viewer.members, body);
+      if (!viewer.claimed) claims.push(this.claimOf(viewer));
+      this.writeViewer(viewer, body, tick);
+    }
+    const viewers = endRows(out);
+    const events: NearbyEvent[] = [];
+    for (const { id, message } of sceneEvents) {
+      const entry = stream.find(id);
+      if (entry) events.push({ handle: entry.handle, message });
+    }
+    stream.writePacket(out.reset(), tick);
+    const frame = { tick, versions: out.finish(), viewers, claims, departures: this.departures.splice(0), events };
+    this.end.send({ frame, replies: [] });
+  }
+
+  private present(seat: number): Viewer | undefined {
+    const viewer = this.viewers.get(seat);
+    return viewer && viewer.region.entities.get(viewer.entity.id) === viewer.entity ? viewer : undefined;
+  }
+
+  private claimOf({ seat, region, avatar }: Viewer): Claim {
+    const left = this.interest.left.map((slot) => this.scene.bodies[slot]);
+    const despawned = left.filter((body) => body.despawned).map((body) => body.id);
+    return { seat, region: region.index, epoch: region.epoch, since: avatar.since, despawned };
+  }
+
+  private writeViewer(viewer: Viewer, self: Body, tick: number): void {
+    const { row, stream, interest } = this;
+    const { bodies } = this.scene;
+    const { entity, avatar, members, claimed } = viewer;
+    if (row.leaves.length > 0) row.leaves.length = 0;
+    if (row.enters.length > 0) row.enters.length = 0;
+    if (claimed) {
+      for (const slot of interest.left) {
+        const { id, despawned } = bodies[slot];
+        row.leaves.push(2 * stream.release(id, despawned).handle + (despawned ? 1 : 0));
+      }
+    }
+    for (const slot of claimed ? interest.entered : members) {
+      row.enters.push(stream.hold(bodies[slot].id, bodies[slot]).handle);
+    }
+    viewer.claimed = true;
+
+    const { track } = self.version;
+    row.seat = viewer.seat;
+    row.applied = avatar.inputs.applied;
+    row.guessed = avatar.inputs.guessed;
+    row.inputLead = avatar.inputs.lead;
+    row.owned = entity.values === viewer.seenValues ? null : this.newOwned(viewer);
+    row.offset.x = entity.last.x - track.xAt(tick) * FINE_PER_TRACK;
+    row.offset.y = entity.last.y - track.yAt(tick) * FINE_PER_TRACK;
+    row.offset.z = entity.last.z - track.zAt(tick) * FINE_PER_TRACK;
+    writeViewerRow(this.out, this.model, row);
+  }
+
+  private newOwned(viewer: Viewer): Values | null {
+    const { values, kind } = viewer.entity;
+    const first = kind.shown.names.length;
+    const owned = values.slice(first, first + kind.owned.names.length);
+    viewer.seenValues = values;
+    return viewer.sentOwned !== null && sameValues(viewer.sentOwned, owned) ? null : (viewer.sentOwned = owned);
+  }
+}

@@ -1,0 +1,110 @@
+import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
+import type { Cancel } from '../../../lib/runtime/clock.ts';
+import { ENTRY, LIMITS } from '../../../lib/store/store.ts';
+import type { Environment } from '../environment.ts';
+import type { Sessions } from '../rules/sessions.ts';
+import type { Region } from './region.ts';
+import type { Row } from './rows.ts';
+
+/** The entities, messages and logins that the store holds for one region. A commit says how many have been taken. */
+export class Inbox {
+  private entries: string[] = [];
+  private reading = false;
+  /** There may be entries that have not been read. */
+  private behind = true;
+  private stopListening: Cancel | null = null;
+  /** Avatars that `migrate` could not bring up to date. They went back to the store as they were. */
+  private readonly unfit = new Set<number>();
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly region: Region,
+    /** The position of the first entry that has not been taken. */
+    public cursor: number,
+  ) {}
+
+  open(): void {
+    this.stopListening = this.environment.store.listen(`inbox:${this.region.index}`, () => this.readUpTo(Infinity));
+    this.read();
+  }
+
+  close(): void {
+    this.stopListening?.();
+    this.stopListening = null;
+  }
+
+  /** Every commit reports the inbox's end, which makes up for a bell that was lost. */
+  readUpTo(end: number): void {
+    if (end > this.cursor + this.entries.length) this.behind = true;
+    this.read();
+  }
+
+  /** Takes what has been read, in order. */
+  take(tick: number, sessions: Sessions): void {
+    let taken = 0;
+    for (const entry of this.entries) {
+      const body: unknown = JSON.parse(entry.slice(1));
+      if (entry[0] === ENTRY.entity) {
+        // Its old owner's clock is ahead of ours, and has run this tick for it already.
+        if (((body as Row).carry?.tick ?? -1) >= tick) break;
+        this.adopt(body as Row, entry.slice(1), tick);
+      } else if (entry[0] === ENTRY.letter) this.region.receive(body as Letter);
+      else this.admit(body as SessionEntry, sessions);
+      taken++;
+    }
+    this.cursor += taken;
+    if (taken > 0) this.entries = this.entries.slice(taken);
+    this.read();
+  }
+
+  private admit(entry: SessionEntry, sessions: Sessions): void {
+    if (this.unfit.has(entry.id)) this.region.outbox.close(entry, 'failed', 'the stored avatar could not be migrated');
+    else sessions.admit(entry);
+  }
+
+  private adopt(row: Row, text: string, tick: number): void {
+    const { region, environment } = this;
+    const { id, avatar, carry } = row;
+    try {
+      const entity = region.restore(row, tick);
+      if (entity) region.noteChange(entity);
+    } catch (error) {
+      environment.errors.report(error, `migrate of a ${row.kind}`, id);
+      if (avatar) {
+        this.unfit.add(id);
+        region.outbox.contents.logouts.push({ id, player: avatar.player.id, region: region.index, row: text });
+      } else {
+        region.outbox.contents.despawned.push(id);
+        region.outbox.append('dead', text);
+      }
+    }
+    if (carry && tick > carry.tick + 1) {
+      environment.metrics.lateHandoffs.inc();
+      environment.logger.debug({ entity: id, left: carry.tick, tick }, 'late handoff');
+    }
+  }
+
+  private read(): void {
+    if (!this.behind || this.reading || !this.stopListening || this.entries.length >= LIMITS.readEntries) return;
+    const { index, epoch } = this.region;
+    this.reading = true;
+    this.behind = false;
+    this.environment.store.readInbox(index, epoch, this.cursor + this.entries.length).then(
+      (entries) => {
+        this.reading = false;
+        if (entries === 'stale') {
+          this.region.stale = true;
+          return;
+        }
+        this.entries = this.entries.concat(entries);
+        this.behind ||= entries.length === LIMITS.readEntries;
+        this.read();
+      },
+      () => {
+        // The next tick tries again.
+        this.reading = false;
+        this.behind = true;
+      },
+    );
+  }
+}

@@ -1,0 +1,67 @@
+import { IdsExhausted } from '../../../lib/cluster/id-source.ts';
+import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
+import { seededRandom } from '../../../lib/runtime/random.ts';
+import type { AnyRule } from '../../../lib/schema/game.ts';
+import type { LoadedRegion } from '../../../lib/store/store.ts';
+import type { Environment } from '../environment.ts';
+import type { Entity } from '../rules/entity.ts';
+import { Region } from './region.ts';
+import type { Row } from './rows.ts';
+
+/** Ids that are at hand before `populate` runs. If it needs more, it runs again with more. */
+const FIRST_IDS = 16_384;
+
+/** Builds a region from what the store holds. If the game's code fails, it throws a SetupError and nothing is changed. */
+export async function loadRegion(
+  environment: Environment,
+  index: number,
+  loaded: LoadedRegion,
+  currentTick: () => number,
+): Promise<Region> {
+  const { rules, model } = environment;
+  const from = loaded.schemaVersion;
+  const seeding = from === null ? 'populate' : from < model.spec.version ? 'upgrade' : undefined;
+  const rule = seeding && rules[seeding];
+  const spawned = rule ? await seed(environment, index, seeding, rule, from) : [];
+
+  const region = new Region(environment, index, loaded);
+  const rows = loaded.rows.map((text) => JSON.parse(text) as Row);
+  // A fresh entity's track starts at this tick, so the region must not run an earlier one.
+  region.firstTick = rows.reduce((first, row) => Math.max(first, (row.carry?.tick ?? -1) + 1), currentTick());
+  for (const row of rows) {
+    try {
+      region.restore(row, region.firstTick);
+    } catch (cause) {
+      const problem = `The stored ${row.kind} ${row.id} of version ${row.v} can't be loaded: ${messageOf(cause)}.`;
+      throw new SetupError(`${problem} Mend the game's migrate(row, from). Nothing stored was changed.`, { cause });
+    }
+  }
+  for (const entity of spawned) region.spawn(entity, region.firstTick + 1);
+  return region;
+}
+
+async function seed(
+  environment: Environment,
+  index: number,
+  name: string,
+  rule: AnyRule,
+  from: number | null,
+): Promise<Entity[]> {
+  const { ids, entities, grid } = environment;
+  const randomSeed = Math.floor(environment.random() * 2 ** 32);
+  for (let wanted = FIRST_IDS; ; wanted *= 4) {
+    await ids.reserve(wanted);
+    const spawned: Entity[] = [];
+    const spawn = (kind: string, fields: unknown): number => {
+      spawned.push(entities.spawn(ids.take(), kind, fields));
+      return spawned.at(-1)!.id;
+    };
+    try {
+      rule({ bounds: grid.bounds(index), random: seededRandom(randomSeed), spawn }, from ?? undefined);
+      return spawned;
+    } catch (cause) {
+      if (cause instanceof IdsExhausted) continue;
+      throw new SetupError(`The game's ${name} threw in region ${index}: ${messageOf(cause)}`, { cause });
+    }
+  }
+}

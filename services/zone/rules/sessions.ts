@@ -1,0 +1,84 @@
+import type { SessionEntry } from '../../../lib/cluster/entries.ts';
+import type { Environment } from '../environment.ts';
+import { Avatar, newRecord } from './avatar.ts';
+import type { Caller } from './call.ts';
+import type { Entity } from './entity.ts';
+
+/** An avatar's comings and goings: first login, new connections, the grace period, kicks and logout. */
+export class Sessions {
+  constructor(
+    private readonly environment: Environment,
+    private readonly caller: Caller,
+  ) {}
+
+  /** Takes a login from the inbox of the region that the caller is in. */
+  admit(entry: SessionEntry): void {
+    const { region, tick } = this.caller;
+    const entity = entry.create ? this.join(entry) : region.entities.get(entry.id);
+    if (!entity?.avatar) {
+      if (!entry.create) region.outbox.post({ kind: 'session', to: entry.id, body: JSON.stringify(entry) });
+      return;
+    }
+    const { avatar } = entity;
+    const old = avatar.record;
+    // Logins can overtake one another while they follow an avatar.
+    if (entry.connection < old.connection) return region.outbox.close(entry, 'replaced');
+    if (old.gateway !== entry.gateway || old.seat !== entry.seat) region.outbox.close(old, 'replaced');
+
+    const player = { id: entry.player, claims: entry.claims };
+    if (entry.session !== old.session) {
+      this.close(entity, avatar);
+      avatar.beginSession(player, entry.session);
+    }
+    Object.assign(avatar.record, { player, connection: entry.connection, gateway: entry.gateway, seat: entry.seat });
+    avatar.viewer?.close();
+    avatar.since = tick;
+    avatar.ticksUnseen = 0;
+    region.noteChange(entity);
+  }
+
+  beforeRules(entity: Entity, avatar: Avatar): void {
+    avatar.inputs.advance();
+    const { record } = avatar;
+    if (record.open || record.seat === 0 || record.kicked !== undefined) return;
+    record.open = true;
+    this.caller.region.noteChange(entity);
+    if (entity.rules.connected) this.caller.call(entity, 'connected', entity.rules.connected);
+  }
+
+  afterRules(entity: Entity, avatar: Avatar): void {
+    avatar.ticksUnseen = avatar.viewer ? 0 : avatar.ticksUnseen + 1;
+    const { kicked } = avatar.record;
+    if (kicked === undefined && avatar.ticksUnseen <= this.environment.graceTicks) return;
+    this.close(entity, avatar);
+    this.caller.region.end(entity);
+  }
+
+  private close(entity: Entity, { record }: Avatar): void {
+    if (!record.open) return;
+    record.open = false;
+    if (entity.rules.disconnected) this.caller.call(entity, 'disconnected', entity.rules.disconnected);
+  }
+
+  private join(entry: SessionEntry): Entity | undefined {
+    const { caller } = this;
+    const { model, rules, entities } = this.environment;
+    const { width, height } = model.spec.world;
+    const entity = entities.make(entry.id, model.avatar, model.avatar.all.initial, { x: width / 2, y: height / 2 });
+    entity.avatar = new Avatar(model, newRecord({ id: entry.player, claims: entry.claims }, entry.session));
+    // It is in the region during `join`, so that it can set itself a timer.
+    caller.region.add(entity, caller.tick + 1);
+    caller.params = entry.params;
+    const verdict = rules.join ? caller.call(entity, 'join', rules.join) : 'done';
+    caller.params = null;
+    if (verdict === 'done') return entity;
+    caller.region.remove(entity);
+    caller.region.outbox.refuse(entry);
+    caller.region.outbox.close(
+      entry,
+      verdict,
+      verdict === 'rejected' ? caller.rejection! : 'its join rule threw an error',
+    );
+    return undefined;
+  }
+}

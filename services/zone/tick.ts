@@ -1,0 +1,59 @@
+import type { Borders } from './borders/borders.ts';
+import type { Environment } from './environment.ts';
+import type { Ownership } from './ownership/ownership.ts';
+import type { Runner } from './rules/runner.ts';
+
+/** The phases of a tick. The `Ticker` decides when they run, and waits for the neighbours before the last. */
+export class Tick {
+  constructor(
+    private readonly environment: Environment,
+    private readonly ownership: Ownership,
+    private readonly borders: Borders,
+    private readonly runner: Runner,
+  ) {}
+
+  /** Adopts arrived entities, and takes messages, logins, inputs and commands. */
+  receive(tick: number): void {
+    const { scene, links } = this.environment;
+    this.ownership.startTick(tick);
+    this.borders.apply(tick - 1);
+    scene.advance(tick - 1);
+    for (const region of this.ownership.running.values()) {
+      this.runner.enter(region, tick);
+      region.inbox.take(tick, this.runner.sessions);
+      if (region.coldUntil === null) links.attach(region, tick);
+    }
+    links.takeUplinks();
+  }
+
+  runRules(tick: number): void {
+    for (const region of this.ownership.running.values()) this.runner.run(region, tick);
+  }
+
+  /** Makes new versions, sends the border summaries, and commits. */
+  publish(tick: number): void {
+    const regions = this.ownership.running;
+    for (const region of regions.values()) region.publisher.publish(tick);
+    for (const region of regions.values()) this.borders.send(region, tick);
+    for (const region of regions.values()) this.ownership.commit(region, tick);
+  }
+
+  /** Computes the interest sets, and sends a frame to each gateway. */
+  replicate(tick: number): void {
+    const { scene, links, metrics, logger } = this.environment;
+    this.borders.apply(tick);
+    this.borders.releaseLeftovers(tick);
+    scene.advance(tick);
+    if (!this.borders.areCurrent(tick)) {
+      metrics.lateTicks.inc();
+      logger.debug({ tick }, 'late summary');
+    }
+    for (const region of this.ownership.running.values()) {
+      if (region.coldUntil === null || (tick < region.coldUntil && !this.borders.areCurrent(tick, region.index)))
+        continue;
+      region.coldUntil = null;
+      links.attach(region, tick);
+    }
+    links.sendFrames(tick, this.borders.takeEvents());
+  }
+}

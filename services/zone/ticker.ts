@@ -1,0 +1,94 @@
+import type { WorldClock } from '../../lib/cluster/world-clock.ts';
+import type { Cancel } from '../../lib/runtime/clock.ts';
+import type { Borders } from './borders/borders.ts';
+import type { Environment } from './environment.ts';
+import type { Tick } from './tick.ts';
+
+/** A zone that is further behind than this skips the missed ticks instead of running them. */
+const CATCH_UP_MS = 250;
+const LOAD_SMOOTHING = 0.05;
+
+export type Phase = keyof Tick;
+
+/** Watches a zone's ticks: for a test world, and for the benchmark. */
+export interface TickObserver {
+  beforeRules?(tick: number): void;
+  afterPhase?(phase: Phase, tick: number): void;
+}
+
+/** Runs each tick at its moment on the world's clock. */
+export class Ticker {
+  /** The last tick that was run. */
+  tick = -1;
+  /** The share of a tick that work has lately taken. */
+  load = 0;
+  private workMs = 0;
+  private cancel: Cancel | null = null;
+  private stopped = false;
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly worldClock: WorldClock,
+    private readonly phases: Tick,
+    private readonly borders: Borders,
+    private readonly observer: TickObserver = {},
+  ) {}
+
+  /** The tick that the world's clock is in. */
+  get due(): number {
+    return Math.floor(this.worldClock.now() / this.environment.model.tickMs + 1e-6);
+  }
+
+  start(): void {
+    if (this.tick >= 0) return;
+    this.tick = this.due;
+    this.schedule();
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.cancel?.();
+  }
+
+  private schedule(): void {
+    const { clock, model } = this.environment;
+    const delayMs = (this.tick + 1) * model.tickMs - this.worldClock.now();
+    this.cancel = clock.after(delayMs, () => (this.due > this.tick ? this.runDue() : this.schedule()));
+  }
+
+  private runDue(): void {
+    const { model, metrics } = this.environment;
+    const { due } = this;
+    const skipping = due - this.tick > model.ticksIn(CATCH_UP_MS) + 1;
+    if (skipping) {
+      metrics.skippedTicks.inc(due - this.tick - 1);
+      this.tick = due - 1;
+    }
+    while (this.tick < due) {
+      this.tick++;
+      this.time('receive');
+      this.observer.beforeRules?.(this.tick);
+      // After a skip, tracks have run on without their entities. Rules wait until publishing has put that right.
+      if (!skipping) this.time('runRules');
+      this.time('publish');
+    }
+    this.borders.wait(due, () => {
+      if (this.stopped) return;
+      this.time('replicate');
+      metrics.tickDuration.observe(this.workMs / 1000);
+      this.load += (this.workMs / model.tickMs - this.load) * LOAD_SMOOTHING;
+      this.workMs = 0;
+      this.schedule();
+    });
+  }
+
+  private time(phase: Phase): void {
+    const { clock, metrics } = this.environment;
+    const start = clock.now();
+    this.phases[phase](this.tick);
+    const ms = clock.now() - start;
+    this.workMs += ms;
+    metrics.tickPhases.inc({ phase: phase === 'runRules' ? 'rules' : phase }, ms / 1000);
+    this.observer.afterPhase?.(phase, this.tick);
+  }
+}

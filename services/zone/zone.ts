@@ -1,0 +1,200 @@
+import type { Registry } from 'prom-client';
+import type { Bus } from '../../lib/bus/bus.ts';
+import { IdSource } from '../../lib/cluster/id-source.ts';
+import type { ZoneDetails } from '../../lib/cluster/members.ts';
+import { Membership } from '../../lib/cluster/membership.ts';
+import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { hashOf } from '../../lib/cluster/schema-record.ts';
+import type { AcceptLink } from '../../lib/link/link.ts';
+import { sleep, type Clock } from '../../lib/runtime/clock.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import type { Random } from '../../lib/runtime/random.ts';
+import type { Game } from '../../lib/schema/game.ts';
+import type { ClusterState, Store } from '../../lib/store/store.ts';
+import { Model } from '../../lib/wire/model.ts';
+import { Borders } from './borders/borders.ts';
+import type { Environment } from './environment.ts';
+import { GatewayLinks } from './interest/gateway-links.ts';
+import { Interest } from './interest/interest.ts';
+import { Scene } from './interest/scene.ts';
+import { zoneMetrics } from './metrics.ts';
+import { adoptSchema } from './ownership/adopt-schema.ts';
+import { Ownership } from './ownership/ownership.ts';
+import { EntityMaker } from './rules/entity.ts';
+import { RuleErrors } from './rules/rule-errors.ts';
+import { Runner } from './rules/runner.ts';
+import { Tick } from './tick.ts';
+import { Ticker, type TickObserver } from './ticker.ts';
+
+export const DEFAULT_GRACE_SECONDS = 10;
+const ID_BLOCK = 32_768;
+/** How long a stopping zone tries to hand its regions over. */
+const DRAIN_MS = 10_000;
+const POLL_MS = 10;
+
+export interface ZoneOptions {
+  id: string;
+  game: Game;
+  store: Store;
+  bus: Bus;
+  clock: Clock;
+  random: Random;
+  logger: Logger;
+  registry: Registry;
+  graceSeconds?: number;
+  observer?: TickObserver;
+  onRuleError?(error: unknown, rule: string): void;
+  /** The zone has stopped, because the world's schema is no longer its own. */
+  onFatal(error: SetupError): void;
+}
+
+/** One zone, without its sockets: the caller passes gateways' links to `accept`. */
+export class Zone {
+  readonly accept: AcceptLink;
+  readonly environment: Environment;
+  readonly ownership: Ownership;
+  readonly runner: Runner;
+  readonly ticker: Ticker;
+  private readonly borders: Borders;
+  private readonly membership: Membership;
+  private address = '';
+  private started = false;
+  private adopting = false;
+  private failure: SetupError | null = null;
+
+  constructor(private readonly options: ZoneOptions) {
+    const { store, clock, logger } = options;
+    const environment = (this.environment = environmentOf(options));
+    this.accept = environment.links.accept;
+    this.borders = new Borders(environment, options.bus);
+    this.runner = new Runner(environment);
+    this.ownership = new Ownership(environment, this.borders, {
+      currentTick: () => this.ticker.tick + 1,
+      beatSoon: () => this.membership.beatSoon(),
+      onLoadError: (error) => {
+        if (this.started) logger.error({ err: error.cause }, error.message);
+        else this.failure = error;
+      },
+    });
+    this.membership = new Membership({
+      store,
+      clock,
+      logger,
+      describe: () => ({
+        member: { id: options.id, role: 'zone', details: JSON.stringify(this.details()) },
+        schemaHash: environment.schemaHash,
+        plan: this.ownership.proposal,
+      }),
+      onState: (state) => this.observe(state),
+    });
+    const phases = new Tick(environment, this.ownership, this.borders, this.runner);
+    this.ticker = new Ticker(environment, this.membership.worldClock, phases, this.borders, options.observer);
+  }
+
+  /** Joins the world, and resolves when the zone runs its share of it. `address` is what gateways are to dial. */
+  async start(address: string): Promise<void> {
+    const { store, clock, game } = this.options;
+    this.address = address;
+    await adoptSchema(store, clock, game);
+    await this.environment.ids.reserve(ID_BLOCK);
+    this.membership.start();
+    while (!this.failure && !this.ownership.draining && !this.ownership.settled) await sleep(clock, POLL_MS);
+    if (this.failure) {
+      await this.halt();
+      throw this.failure;
+    }
+    this.started = true;
+  }
+
+  /** True, or why not. */
+  readiness(): true | string {
+    if (this.ownership.draining) return 'the zone is stopping';
+    if (!this.started) return 'the zone is loading its regions';
+    return this.membership.inTouch || 'the store is out of reach';
+  }
+
+  /** Hands every region to another zone, or commits it if there is none, and leaves the cluster. */
+  async close(): Promise<void> {
+    const { clock, logger } = this.options;
+    const deadline = clock.now() + DRAIN_MS;
+    const running = !this.ownership.draining;
+    this.ownership.draining = true;
+    this.membership.beatSoon();
+    while (running && !this.ownership.empty && clock.now() < deadline) await sleep(clock, POLL_MS);
+    if (running && !this.ownership.empty)
+      logger.error({}, 'stopping without a last commit: the store did not take one');
+    await this.halt();
+  }
+
+  private async halt(): Promise<void> {
+    this.ticker.stop();
+    this.ownership.abandon();
+    this.borders.close();
+    await this.membership.stop();
+  }
+
+  private details(): ZoneDetails {
+    let entities = 0;
+    for (const region of this.ownership.running.values()) entities += region.entities.size;
+    this.environment.metrics.entities.set(entities);
+    const { model, rules } = this.environment;
+    const priorities = model.kinds.list.map(({ name }) => rules.entities?.[name]?.priority ?? 1);
+    const load = +this.ticker.load.toFixed(3);
+    return { address: this.address, draining: this.ownership.draining, load, entities, priorities };
+  }
+
+  private observe(state: ClusterState): void {
+    const { metrics, schemaHash } = this.environment;
+    if (state.schemaHash !== schemaHash) return void this.readopt(state);
+    metrics.deadLetters.set(state.deadLetters);
+    metrics.droppedOutputs.set(state.droppedOutputs);
+    this.ticker.start();
+    this.ownership.observe(state);
+  }
+
+  /** The store has lost the world or this zone's schema, or another schema took its place while this zone was away. */
+  private async readopt(state: ClusterState): Promise<void> {
+    const { store, clock, game, logger } = this.options;
+    if (this.adopting) return;
+    this.adopting = true;
+    if (state.schemaHash === null) logger.error({}, 'the store has lost the world, which starts again from nothing');
+    try {
+      await adoptSchema(store, clock, game);
+    } catch (error) {
+      if (!(error instanceof SetupError)) return;
+      this.failure = error;
+      if (this.started) await this.halt().then(() => this.options.onFatal(error));
+    } finally {
+      this.adopting = this.failure !== null;
+    }
+  }
+}
+
+function environmentOf(options: ZoneOptions): Environment {
+  const { store, clock, random, logger } = options;
+  const { schema, rules } = options.game;
+  const model = new Model(schema.spec);
+  const metrics = zoneMetrics(options.registry, model.tickMs);
+  const errors = new RuleErrors(clock, logger, metrics, options.onRuleError);
+  const scene = new Scene(model);
+  return {
+    zoneId: options.id,
+    model,
+    schemaHash: hashOf(schema.spec),
+    rules,
+    grid: new RegionGrid(schema.world),
+    entities: new EntityMaker(model, rules),
+    scene,
+    links: new GatewayLinks(model, scene, new Interest(model, rules, scene, errors), logger, metrics),
+    store,
+    ids: new IdSource(store, ID_BLOCK),
+    clock,
+    random,
+    logger,
+    metrics,
+    errors,
+    // An avatar needs a moment to meet its gateway, however short the grace.
+    graceTicks: model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS))),
+  };
+}
