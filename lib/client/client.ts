@@ -1,0 +1,170 @@
+import type { Cancel } from '../runtime/clock.ts';
+import { schemaOf, type Schema } from '../schema/schema.ts';
+import { clientSpec, firstDifference, type SchemaSpec } from '../schema/spec.ts';
+import { Model } from '../wire/model.ts';
+import type { Welcome } from '../wire/protocol.ts';
+import type { AnyEntity } from '../wire/state.ts';
+import { Connection } from './connection.ts';
+import { Emitter } from './emitter.ts';
+import { ShardlessError } from './errors.ts';
+import { withConditions, type NetworkConditions } from './network.ts';
+import { Play, type PlayEvents } from './play.ts';
+import type { ClientStats, ConnectOptions, Platform, Status } from './types.ts';
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'status'];
+
+interface Events extends PlayEvents {
+  status(status: Status, error?: ShardlessError): void;
+}
+
+/** What `connect` resolves to. `Client` is its public type. */
+export class ClientSession {
+  status: Status = 'reconnecting';
+  player = '';
+  readonly network: NetworkConditions;
+  /** Resolves with the first snapshot. */
+  readonly connected: Promise<void>;
+  private readonly events = new Emitter<Events>();
+  private readonly connection: Connection;
+  private play!: Play;
+  private connecting: { resolve(): void; reject(error: Error): void; cancelTimeout: Cancel; unreached: number } | null =
+    null;
+  private lastError: ShardlessError | undefined;
+
+  constructor(
+    private readonly urls: readonly string[],
+    private readonly options: ConnectOptions,
+    private readonly platform: Platform,
+  ) {
+    const { clock, random } = platform;
+    const { token, params, guest = randomSecret(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    const { latencyMs = 0, loss = 0, jitterMs = 0, duplicates = 0 } = options.network ?? {};
+    this.network = { latencyMs, loss, jitterMs, duplicates };
+    const open = withConditions(platform.open, this.network, clock, random);
+    this.connection = new Connection(
+      { urls, open, clock, random, token, guest, params },
+      {
+        welcomed: (welcome) => this.welcomed(welcome),
+        message: (bytes) => this.play.receive(bytes),
+        lost: (error, final, opened) => this.lost(error, final, opened),
+      },
+    );
+    this.connected = new Promise((resolve, reject) => {
+      const cancelTimeout = clock.after(timeoutMs, () => {
+        const cause = this.connection.ready ? 'no zone has taken the avatar' : (this.lastError?.reason ?? 'no answer');
+        void this.end(new ShardlessError('busy', `not connected after ${timeoutMs} ms: ${cause}`));
+      });
+      this.connecting = { resolve, reject, cancelTimeout, unreached: 0 };
+    });
+    void this.connection.start();
+  }
+
+  get self(): AnyEntity {
+    return this.play.replica.self;
+  }
+
+  get entities(): ReadonlyMap<number, AnyEntity> {
+    return this.play.replica.entities;
+  }
+
+  get tick(): number {
+    return this.play.replica.tick;
+  }
+
+  get schema(): Schema {
+    return this.options.schema ?? schemaOf(this.play.model.spec);
+  }
+
+  get stats(): ClientStats {
+    const { roundTripMs, bytesReceived } = this.connection;
+    return { roundTripMs, bytesReceived, ...this.play.counts, transport: 'websocket' };
+  }
+
+  on<Name extends keyof Events>(name: Name, listener: Events[Name]): () => void {
+    if (!EVENT_NAMES.includes(name)) {
+      throw new TypeError(
+        `There is no client event "${name}". Use ${EVENT_NAMES.join(', ')}, or onEvent for the game's.`,
+      );
+    }
+    if (name === 'enter') for (const entity of [...this.entities.values()]) (listener as Events['enter'])(entity);
+    return this.events.on(name, listener);
+  }
+
+  onEvent(name: string, listener: (payload: unknown, from: number) => void): () => void {
+    return this.play.gameEvents.on(this.play.model.events.get(name).name, listener);
+  }
+
+  setInput(input: unknown): void {
+    this.play.inputs.set(input);
+  }
+
+  async command(name: string, payload?: unknown): Promise<unknown> {
+    if (this.status === 'closed') throw this.lastError ?? new ShardlessError('failed', 'the client is closed');
+    return this.play.command(name, payload);
+  }
+
+  close(): Promise<void> {
+    return this.end(undefined);
+  }
+
+  private welcomed({ self, player, schema }: Welcome): void {
+    const ours = this.play?.model.spec ?? (this.options.schema && clientSpec(this.options.schema.spec));
+    const difference = ours && firstDifference(ours, schema, 'on the server');
+    if (difference) throw new ShardlessError('schema', `the client's schema differs from the server's: ${difference}`);
+    if (this.play && !sameOrder(this.play.model.spec, schema)) {
+      throw new ShardlessError('schema', "the server's schema has been reordered since this client connected");
+    }
+    this.player = player;
+    const { connection, events, platform } = this;
+    this.play ??= new Play(new Model(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
+      this.resumed(),
+    );
+    this.play.resume(self);
+  }
+
+  private resumed(): void {
+    this.connection.noteProgress();
+    this.connecting?.cancelTimeout();
+    this.connecting?.resolve();
+    this.connecting = null;
+    this.setStatus('connected', undefined);
+  }
+
+  private lost(error: ShardlessError, final: boolean, opened: boolean): void {
+    this.play?.pause();
+    // When nothing listens at any address, waiting would only hide the mistake.
+    const hopeless = this.connecting !== null && !opened && ++this.connecting.unreached >= this.urls.length;
+    if (final || hopeless) void this.end(error);
+    else this.setStatus('reconnecting', error);
+  }
+
+  private end(error: ShardlessError | undefined): Promise<void> {
+    if (this.status === 'closed') return Promise.resolve();
+    const closing = this.connection.close();
+    const cause = error ?? new ShardlessError('failed', 'the client is closed');
+    this.play?.pause();
+    this.play?.releaseEvents(true);
+    this.play?.commands.abandon(cause);
+    this.connecting?.cancelTimeout();
+    this.connecting?.reject(cause);
+    this.setStatus('closed', error);
+    return closing;
+  }
+
+  private setStatus(status: Status, error: ShardlessError | undefined): void {
+    this.lastError = error;
+    if (status === this.status || this.status === 'closed') return;
+    this.status = status;
+    this.events.emit('status', status, error);
+  }
+}
+
+/** The order of declaration is the order of bits. */
+function sameOrder(a: SchemaSpec, b: SchemaSpec): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+function randomSecret(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(16).padStart(8, '0')).join('');
+}

@@ -1,0 +1,188 @@
+import type { Cancel, Clock } from '../runtime/clock.ts';
+import { messageOf } from '../runtime/errors.ts';
+import type { Random } from '../runtime/random.ts';
+import { WireError } from '../wire/bits.ts';
+import { CLOSE_CAUSES, isCloseCause } from '../wire/close-causes.ts';
+import * as protocol from '../wire/protocol.ts';
+import { ShardlessError } from './errors.ts';
+import type { OpenSocket, Socket } from './socket.ts';
+
+const PING_MS = 1000;
+/** A socket that has brought nothing, not even a pong, in this many pings is taken for dead. */
+const MAX_UNANSWERED_PINGS = 5;
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 5000;
+
+export interface ConnectionOptions {
+  urls: readonly string[];
+  open: OpenSocket;
+  clock: Clock;
+  random: Random;
+  token?: string | (() => string | Promise<string>);
+  guest: string;
+  params?: unknown;
+}
+
+export interface ConnectionEvents {
+  /** Throws a `ShardlessError` to refuse the gateway. */
+  welcomed(welcome: protocol.Welcome): void;
+  message(bytes: Uint8Array): void;
+  /** Unless it is `final`, another try follows. `opened` is false if no gateway was reached. */
+  lost(error: ShardlessError, final: boolean, opened: boolean): void;
+}
+
+/** One session's socket. It connects again, to any of its gateways, until it is closed or refused for good. */
+export class Connection {
+  bytesReceived = 0;
+  roundTripMs = 0;
+  /** The present socket has been welcomed. */
+  ready = false;
+  private socket: Socket | null = null;
+  private session: number | undefined;
+  private turn: number;
+  private failures = 0;
+  private ended = false;
+  private cancelTimer: Cancel | null = null;
+  private pingedAt = 0;
+  private unansweredPings = 0;
+  private whenClosed: (() => void) | null = null;
+
+  constructor(
+    private readonly options: ConnectionOptions,
+    private readonly events: ConnectionEvents,
+  ) {
+    this.turn = Math.floor(options.random() * options.urls.length);
+  }
+
+  async start(): Promise<void> {
+    const { token: source, guest, params, urls, clock } = this.options;
+    let token: string | undefined;
+    try {
+      token = typeof source === 'function' ? await source() : source;
+    } catch (error) {
+      // The studio's login service may be down for a moment, which must not end a session that was running.
+      const failure = new ShardlessError('unauthorized', `the token function failed: ${messageOf(error)}`);
+      return this.lose(failure, this.session === undefined, true);
+    }
+    if (this.ended) return;
+    const url = urls[this.turn++ % urls.length];
+    const hello = {
+      protocol: protocol.PROTOCOL_VERSION,
+      token,
+      guest: token === undefined ? guest : undefined,
+      params,
+    };
+    let opened = false;
+    const socket = (this.socket = this.options.open(url, {
+      opened: () => {
+        opened = true;
+        socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, { ...hello, session: this.session }));
+      },
+      message: (bytes) => socket === this.socket && this.receive(bytes),
+      closed: (status, detail) => {
+        this.whenClosed?.();
+        if (socket !== this.socket) return;
+        const cause = Object.entries(CLOSE_CAUSES).find(([, closing]) => closing.status === status)?.[0];
+        if (cause) return this.dismissed({ cause, reason: '' });
+        const problem = opened ? `the connection to ${url} was lost` : `could not connect to ${url}`;
+        this.lose(new ShardlessError('failed', detail ? `${problem} (${detail})` : problem), false, opened);
+      },
+    }));
+    this.unansweredPings = 0;
+    this.cancelTimer = clock.after(PING_MS, () => this.keepAlive());
+  }
+
+  send(bytes: Uint8Array): void {
+    if (this.ready) this.socket!.send(bytes);
+  }
+
+  /** The session works again, so the next loss is retried promptly. */
+  noteProgress(): void {
+    this.failures = 0;
+  }
+
+  /** Resolves when the socket has closed, or has had a second to. */
+  close(): Promise<void> {
+    const { socket } = this;
+    this.ended = true;
+    return new Promise((resolve) => {
+      const cancel = socket ? this.options.clock.after(PING_MS, resolve) : resolve();
+      this.whenClosed = () => {
+        cancel?.();
+        resolve();
+      };
+      this.drop();
+    });
+  }
+
+  private receive(bytes: Uint8Array): void {
+    const { clock } = this.options;
+    this.bytesReceived += bytes.length;
+    this.unansweredPings = 0;
+    try {
+      if (bytes[0] === protocol.TO_CLIENT.goodbye)
+        this.dismissed(protocol.decodeJson(bytes) as unknown as protocol.Goodbye);
+      else if (bytes[0] === protocol.TO_CLIENT.welcome)
+        this.welcomed(protocol.decodeJson(bytes) as unknown as protocol.Welcome);
+      else if (bytes[0] === protocol.TO_CLIENT.pong) {
+        const sample = clock.now() - protocol.decodeSignal(bytes) / 1000;
+        this.roundTripMs = this.roundTripMs === 0 ? sample : (this.roundTripMs + sample) / 2;
+      } else if (this.ready) this.events.message(bytes);
+    } catch (error) {
+      if (error instanceof ShardlessError) return this.lose(error, true, true);
+      if (!(error instanceof WireError)) throw error;
+      this.lose(new ShardlessError('invalid', `the server is no gateway, or is broken: ${error.message}`), true, true);
+    }
+    // A hidden tab's timers are slow, but its messages are not.
+    if (this.ready && clock.now() - this.pingedAt > 2 * PING_MS) this.ping();
+  }
+
+  private welcomed(welcome: protocol.Welcome): void {
+    this.session = welcome.session;
+    this.ready = true;
+    this.events.welcomed(welcome);
+    this.ping();
+  }
+
+  private dismissed({ cause, reason }: protocol.Goodbye): void {
+    if (!isCloseCause(cause)) return this.lose(new ShardlessError('failed', `${cause}: ${reason}`), false, true);
+    const { error, retry, text } = CLOSE_CAUSES[cause];
+    const fromGame = cause === 'rejected' || cause === 'kicked';
+    this.lose(new ShardlessError(error, reason ? (fromGame ? reason : `${text}: ${reason}`) : text), !retry, true);
+  }
+
+  private keepAlive(): void {
+    if (++this.unansweredPings > MAX_UNANSWERED_PINGS) {
+      return this.lose(new ShardlessError('failed', 'the gateway does not answer'), false, true);
+    }
+    if (this.ready) this.ping();
+    this.cancelTimer = this.options.clock.after(PING_MS, () => this.keepAlive());
+  }
+
+  private ping(): void {
+    this.pingedAt = this.options.clock.now();
+    this.send(protocol.encodeSignal(protocol.TO_GATEWAY.ping, Math.floor(this.pingedAt * 1000)));
+  }
+
+  private lose(error: ShardlessError, final: boolean, opened: boolean): void {
+    if (this.ended) return;
+    const { clock, random, urls } = this.options;
+    this.ended = final;
+    this.drop();
+    if (!final) {
+      // Jitter keeps a dead gateway's clients from arriving at the next one all at once.
+      const rounds = Math.floor(this.failures++ / urls.length);
+      const delayMs = Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** rounds) * (0.2 + 0.8 * random());
+      this.cancelTimer = clock.after(delayMs, () => void this.start());
+    }
+    this.events.lost(error, final, opened);
+  }
+
+  private drop(): void {
+    const { socket } = this;
+    this.socket = null;
+    this.ready = false;
+    this.cancelTimer?.();
+    socket?.close();
+  }
+}

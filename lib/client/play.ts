@@ -1,0 +1,157 @@
+import type { Cancel, Clock } from '../runtime/clock.ts';
+import type { Named } from '../schema/layout.ts';
+import { BitWriter } from '../wire/bits.ts';
+import { decodeAnswer, decodeEvent, type GameEvent } from '../wire/commands.ts';
+import type { Model } from '../wire/model.ts';
+import { TO_CLIENT, decodeSignal } from '../wire/protocol.ts';
+import { NOTHING, isSnapshot } from '../wire/snapshot.ts';
+import { encodeUpdate } from '../wire/update.ts';
+import { Commands } from './commands.ts';
+import type { Connection } from './connection.ts';
+import { Emitter } from './emitter.ts';
+import { History, type Applied } from './history.ts';
+import { Inputs } from './inputs.ts';
+import { Replica, type ReplicaEvents } from './replica.ts';
+
+/** After a stall, this many inputs are made up for. The zone has guessed them meanwhile. */
+const MAX_CATCH_UP = 5;
+/** A new gateway can be a few ticks behind the last. One that is further behind serves a world that was started afresh. */
+const MAX_GATEWAY_LAG_MS = 1000;
+
+export interface PlayEvents extends ReplicaEvents {
+  snapshot(tick: number): void;
+}
+
+/** A session's traffic once the schema is known: snapshots and events down, inputs, ACKs and commands up. */
+export class Play {
+  readonly replica: Replica;
+  readonly inputs: Inputs;
+  readonly commands: Commands;
+  readonly gameEvents = new Emitter<Record<string, (payload: Named, from: number) => void>>();
+  readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
+  private history: History;
+  private selfId = 0;
+  /** Snapshots shown on the present connection. */
+  private shown = 0;
+  private shownAt = 0;
+  private updatedAt = 0;
+  private nextInputAt = 0;
+  private cancelTimer: Cancel | null = null;
+  private lastEvent = 0;
+  private heldEvents: GameEvent[] = [];
+  private readonly out = new BitWriter();
+
+  constructor(
+    readonly model: Model,
+    private readonly connection: Connection,
+    private readonly clock: Clock,
+    private readonly events: Emitter<PlayEvents>,
+    private readonly onResumed: () => void,
+  ) {
+    this.replica = new Replica(model, events as Emitter<ReplicaEvents>);
+    this.inputs = new Inputs(model);
+    this.commands = new Commands(model);
+    this.history = new History(model);
+  }
+
+  /** A gateway has welcomed the client. */
+  resume(selfId: number): void {
+    this.selfId = selfId;
+    this.history = new History(this.model);
+    this.shown = 0;
+    this.commands.reconnected();
+  }
+
+  pause(): void {
+    this.cancelTimer?.();
+    this.cancelTimer = null;
+  }
+
+  receive(bytes: Uint8Array): void {
+    if (isSnapshot(bytes)) {
+      const applied = this.history.apply(bytes, this.inputs.latest);
+      if (applied) this.show(applied);
+    } else if (bytes[0] === TO_CLIENT.answer) {
+      this.commands.answer(decodeAnswer(bytes, this.model));
+      this.commands.settle(this.replica.tick);
+    } else if (bytes[0] === TO_CLIENT.event) {
+      this.heldEvents.push(decodeEvent(bytes, this.model));
+      this.releaseEvents();
+    } else if (bytes[0] === TO_CLIENT.probe) this.history.probed = Math.max(this.history.probed, decodeSignal(bytes));
+    else return;
+    // The timer is late in a hidden tab, and does not run before the first snapshot.
+    if (this.clock.now() - this.updatedAt > 2 * this.model.tickMs) this.sendUpdate();
+  }
+
+  command(name: string, payload: unknown): Promise<unknown> {
+    const { inputs } = this;
+    // One that follows a change of input must find that change applied.
+    const result = this.commands.add(name, payload, inputs.latest + (inputs.pending ? 1 : 0), this.viewTick());
+    this.flushCommands();
+    return result;
+  }
+
+  private viewTick(): number {
+    return this.replica.tick;
+  }
+
+  private show(snapshot: Applied): void {
+    const { replica, counts } = this;
+    const first = this.shown === 0;
+    if (first && snapshot.tick <= replica.tick) {
+      if (replica.tick - snapshot.tick < this.model.ticksIn(MAX_GATEWAY_LAG_MS)) return;
+      this.lastEvent = 0;
+    }
+    const lost = first ? 0 : snapshot.tick - replica.tick - 1;
+    counts.snapshots++;
+    counts.lostSnapshots += lost;
+    if (snapshot.baselineTick === NOTHING.tick) counts.fullSnapshots++;
+    else counts.baselineAgeTicks = snapshot.tick - snapshot.baselineTick;
+    this.shown++;
+    this.shownAt = this.clock.now();
+    this.inputs.observe(snapshot, lost > 0);
+    if (first) {
+      this.nextInputAt = this.shownAt;
+      this.sendInputs();
+    }
+    replica.show(snapshot, this.selfId, first);
+    if (first) this.onResumed();
+    this.events.emit('snapshot', snapshot.tick);
+    this.releaseEvents();
+    this.commands.settle(snapshot.tick);
+  }
+
+  /** Events wait for a connection's second snapshot, by when the caller of `connect` has had its turn to subscribe. */
+  releaseEvents(ending = false): void {
+    if (this.heldEvents.length === 0 || (this.shown < 2 && !ending)) return;
+    for (const { number, name, payload, from } of this.heldEvents.splice(0)) {
+      if (number !== 0 && number <= this.lastEvent) continue;
+      this.lastEvent = Math.max(this.lastEvent, number);
+      this.gameEvents.emit(name, payload, from);
+    }
+  }
+
+  private sendInputs(): void {
+    const { clock, inputs, model } = this;
+    const now = clock.now();
+    this.nextInputAt = Math.max(this.nextInputAt, now - MAX_CATCH_UP * model.tickMs);
+    do {
+      inputs.next(Math.max(0, this.viewTick()), globalThis.document?.hidden === true);
+      this.nextInputAt += inputs.interval();
+    } while (this.nextInputAt <= now);
+    this.sendUpdate();
+    this.flushCommands();
+    this.cancelTimer = clock.after(this.nextInputAt - now, () => this.sendInputs());
+  }
+
+  private sendUpdate(): void {
+    const { history } = this;
+    this.updatedAt = this.clock.now();
+    const ack = { ticks: history.ackTicks(), heldMs: this.updatedAt - this.shownAt, probed: history.probed };
+    this.connection.send(encodeUpdate(this.out, this.model, { ack, predicting: false, inputs: this.inputs.recent() }));
+  }
+
+  private flushCommands(): void {
+    if (this.connection.ready) this.commands.flush(this.inputs.latest, (bytes) => this.connection.send(bytes));
+  }
+}

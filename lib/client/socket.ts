@@ -1,0 +1,58 @@
+import { ShardlessError } from './errors.ts';
+
+export interface SocketEvents {
+  opened(): void;
+  message(bytes: Uint8Array): void;
+  /** Called once, and also when it never opened. */
+  closed(status: number, detail: string): void;
+}
+
+export interface Socket {
+  send(bytes: Uint8Array): void;
+  close(): void;
+}
+
+/** Must not call `events` before it has returned. */
+export type OpenSocket = (url: string, events: SocketEvents) => Socket;
+
+/** Takes an address as people type it: with `http://`, or with no scheme. */
+export function socketUrl(given: string): string {
+  const text = String(given).trim();
+  const withScheme = /^[a-z][a-z0-9+.-]*:\/\//i.test(text) ? text.replace(/^http/i, 'ws') : `ws://${text}`;
+  try {
+    const url = new URL(withScheme);
+    if (typeof given === 'string' && /^wss?:$/.test(url.protocol)) return url.href.split('#')[0];
+  } catch {
+    // Refused below.
+  }
+  throw new ShardlessError('invalid', `"${text}" is no gateway's address. One looks like ws://localhost:7700`);
+}
+
+/** The browser's WebSocket, or in Node the `ws` package, which is faster than Node's own and there on Node 20. */
+export async function platformSocket(): Promise<OpenSocket> {
+  let Implementation = globalThis.WebSocket;
+  if (globalThis.process?.versions?.node) {
+    // A variable, so that bundlers leave it alone.
+    const name = 'ws';
+    const loading = import(/* @vite-ignore */ /* webpackIgnore: true */ name) as Promise<{ default: typeof WebSocket }>;
+    Implementation = await loading.then(
+      (module) => module.default,
+      () => Implementation,
+    );
+  }
+  if (!Implementation) throw new ShardlessError('failed', 'there is no WebSocket here. Install the ws package');
+  return (url, events) => {
+    const socket = new Implementation(url);
+    let detail = '';
+    // With `ws`, the default is a Buffer, which costs no copy.
+    if (socket.binaryType === 'blob') socket.binaryType = 'arraybuffer';
+    socket.onopen = () => events.opened();
+    socket.onerror = (event) => (detail = (event as ErrorEvent).error?.code ?? (event as ErrorEvent).message ?? '');
+    socket.onclose = ({ code }) => events.closed(code, detail);
+    socket.onmessage = ({ data }) => events.message(data instanceof Uint8Array ? data : new Uint8Array(data));
+    return {
+      send: (bytes) => void (socket.readyState === socket.OPEN && socket.send(bytes as Uint8Array<ArrayBuffer>)),
+      close: () => socket.close(1000),
+    };
+  };
+}

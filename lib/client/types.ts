@@ -1,0 +1,112 @@
+import type { Clock } from '../runtime/clock.ts';
+import type { Random } from '../runtime/random.ts';
+import type { Id } from '../schema/fields.ts';
+import type { Schema } from '../schema/schema.ts';
+import type * as T from '../schema/types.ts';
+import type { ShardlessError } from './errors.ts';
+import type { NetworkConditions } from './network.ts';
+import type { LeaveReason } from './replica.ts';
+import type { OpenSocket } from './socket.ts';
+
+/* eslint-disable-next-line @typescript-eslint/no-explicit-any -- Without a schema, nothing is known of the fields. */
+type Untyped = Record<string, any>;
+type UntypedEntity = {
+  readonly id: Id;
+  readonly kind: string;
+  readonly x: number;
+  readonly y: number;
+} & Readonly<Untyped>;
+
+/** `Typed` for a client that was given a schema, and `Otherwise` for one that takes the server's. */
+type If<S, Typed, Otherwise> = Schema extends S ? Otherwise : Typed;
+
+export type ClientEntity<S extends Schema> = If<S, T.View<S>, UntypedEntity>;
+export type ClientSelf<S extends Schema> = If<
+  S,
+  Readonly<T.Entity<S, T.AvatarKind<S>, 'everyone' | 'owner'>>,
+  UntypedEntity
+>;
+
+type FieldName<S extends Schema, E = ClientEntity<S> | ClientSelf<S>> = E extends unknown
+  ? Exclude<keyof E, 'id' | 'kind' | 'x' | 'y' | 'z'> & string
+  : never;
+
+export type Status = 'connected' | 'reconnecting' | 'closed';
+
+export interface ClientEvents<S extends Schema> {
+  /** A snapshot has been applied, and its leaves, enters and changes have been reported. */
+  snapshot(tick: number): void;
+  /** Also called at once for the entities already in view. */
+  enter(entity: ClientEntity<S>): void;
+  /** Declared fields only. Read `x` and `y` when you draw. */
+  change(entity: ClientEntity<S>, fields: FieldName<S>[]): void;
+  leave(entity: ClientEntity<S>, reason: LeaveReason): void;
+  /** There is no error for 'connected', or after `close()`. */
+  status(status: Status, error?: ShardlessError): void;
+}
+
+export interface ClientStats {
+  readonly roundTripMs: number;
+  /** Payload bytes, without WebSocket and TCP headers. */
+  readonly bytesReceived: number;
+  readonly snapshots: number;
+  readonly fullSnapshots: number;
+  /** Ticks for which no snapshot was applied. */
+  readonly lostSnapshots: number;
+  /** The age of the baseline of the latest delta. */
+  readonly baselineAgeTicks: number;
+  readonly transport: 'websocket' | 'udp';
+}
+
+export interface ConnectOptions<S extends Schema = Schema> {
+  /** Gives the client its types. If it differs from the server's, `connect` rejects. */
+  schema?: S;
+  /** A JWT whose `sub` is the player, or a function that returns a fresh one for each connection. */
+  token?: string | (() => string | Promise<string>);
+  /** Without a token: a secret of 16 characters or more that stands for this guest. Default: a new one. */
+  guest?: string;
+  /** For `join`, at the player's first login. */
+  params?: If<S, Partial<T.Params<S>>, Untyped>;
+  /** How long `connect` tries. Default 10,000. */
+  timeoutMs?: number;
+  network?: Partial<NetworkConditions>;
+  /** @internal */
+  platform?: Platform;
+}
+
+/** @internal */
+export interface Platform {
+  open: OpenSocket;
+  clock: Clock;
+  random: Random;
+}
+
+export interface Client<S extends Schema = Schema> {
+  /** The player's avatar, with its owner-only fields. */
+  readonly self: ClientSelf<S>;
+  /** Everything in view at `tick`, `self` included. The map and its entities are updated in place. */
+  readonly entities: ReadonlyMap<Id, ClientEntity<S>>;
+  readonly tick: number;
+  /** The player's id. */
+  readonly player: string;
+  readonly status: Status;
+  readonly stats: ClientStats;
+  readonly network: NetworkConditions;
+  /** What the server said of its schema. */
+  readonly schema: S;
+
+  /** Returns the function that unsubscribes. */
+  on<Name extends keyof ClientEvents<S>>(name: Name, listener: ClientEvents<S>[Name]): () => void;
+  onEvent<Name extends If<S, T.NameIn<S, 'events'>, string>>(
+    name: Name,
+    listener: (payload: Name extends T.NameIn<S, 'events'> ? T.Received<S, 'events', Name> : Untyped, from: Id) => void,
+  ): () => void;
+  /** Each field is held until it is set again. */
+  setInput(input: If<S, Partial<T.Input<S>>, Untyped>): void;
+  /** Resolves when the command's effect is committed and `self` shows it. Rejects with a `ShardlessError`. */
+  command<Name extends If<S, T.NameIn<S, 'commands'>, string>>(
+    name: Name,
+    ...payload: T.PayloadArgument<Name extends T.NameIn<S, 'commands'> ? T.Sent<S, 'commands', Name> : Untyped>
+  ): Promise<If<S, T.Result<S, Name>, Untyped | undefined>>;
+  close(): Promise<void>;
+}

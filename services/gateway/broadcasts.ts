@@ -1,0 +1,50 @@
+import { LIMITS, type LogPage } from '../../lib/store/store.ts';
+import { encodeEvent, type GameEvent } from '../../lib/wire/commands.ts';
+import type { Environment } from './environment.ts';
+import type { World } from './world.ts';
+
+/** Follows the store's log of events for everyone, and passes each to every client. */
+export class Broadcasts {
+  private cursor: number | null = null;
+  private reading = false;
+  private behind = false;
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly world: () => World | undefined,
+  ) {}
+
+  async read(): Promise<void> {
+    this.behind = true;
+    if (this.reading) return;
+    this.reading = true;
+    while (this.behind) {
+      this.behind = false;
+      // If the store does not answer, the next beat tries again.
+      const page = await this.environment.store.readLog('broadcasts', this.cursor).catch(() => null);
+      if (page) this.deliver(page);
+    }
+    this.reading = false;
+  }
+
+  private deliver({ start, entries }: LogPage): void {
+    const { sessions, tally, logger } = this.environment;
+    if (this.cursor !== null && start > this.cursor) {
+      // They are promised to a client for as long as it stays connected.
+      tally.metrics.missedBroadcasts.inc(start - this.cursor);
+      for (const session of sessions.values()) session.close('overflow', 'its gateway missed events');
+    }
+    this.cursor = start + entries.length;
+    this.behind ||= entries.length === LIMITS.readEntries;
+    const model = this.world()?.model;
+    if (!model) return;
+    for (const entry of entries) {
+      try {
+        const message = encodeEvent(model, { ...(JSON.parse(entry) as GameEvent), number: 0 });
+        for (const session of sessions.values()) if (session.ticket) session.sendReliably(message);
+      } catch (error) {
+        logger.warn({ err: error }, 'an event from before a change of schema was dropped');
+      }
+    }
+  }
+}

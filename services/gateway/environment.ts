@@ -1,0 +1,21 @@
+import type { IdSource } from '../../lib/cluster/id-source.ts';
+import type { Clock } from '../../lib/runtime/clock.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import type { Store } from '../../lib/store/store.ts';
+import type { Authenticate } from './identity.ts';
+import type { Tally } from './metrics.ts';
+import type { Session } from './session.ts';
+
+/** What the parts of one gateway share. */
+export interface Environment {
+  readonly gatewayId: string;
+  readonly store: Store;
+  readonly ids: IdSource;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly tally: Tally;
+  readonly authenticate: Authenticate;
+  readonly budgetBytes: number;
+  /** By seat. */
+  readonly sessions: Map<number, Session>;
+}

@@ -1,0 +1,151 @@
+import type { Registry } from 'prom-client';
+import { IdSource } from '../../lib/cluster/id-source.ts';
+import type { GatewayDetails } from '../../lib/cluster/members.ts';
+import { Membership } from '../../lib/cluster/membership.ts';
+import { schemasIn } from '../../lib/cluster/schema-record.ts';
+import type { DialLink } from '../../lib/link/link.ts';
+import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import type { ClusterState, Store } from '../../lib/store/store.ts';
+import { Broadcasts } from './broadcasts.ts';
+import type { Environment } from './environment.ts';
+import type { Authenticate } from './identity.ts';
+import { Tally, gatewayMetrics } from './metrics.ts';
+import { Session, dismiss } from './session.ts';
+import type { AcceptSocket } from './transport/transport.ts';
+import { World } from './world.ts';
+import { ZoneLinks } from './zone-links.ts';
+
+/** Fits one datagram. */
+export const DEFAULT_BUDGET_BYTES = 1000;
+const ID_BLOCK = 4096;
+/** Inputs go up this far into a tick: as late as lets them reach their zones before the next. */
+const UPLINK_PHASE = 0.8;
+const IDLE_TICK_MS = 100;
+
+export interface GatewayOptions {
+  id: string;
+  store: Store;
+  dial: DialLink;
+  clock: Clock;
+  logger: Logger;
+  registry: Registry;
+  authenticate: Authenticate;
+  budgetBytes?: number;
+}
+
+/** One gateway, without its sockets: the caller passes them to `accept`. */
+export class Gateway {
+  readonly environment: Environment;
+  private readonly membership: Membership;
+  private readonly broadcasts: Broadcasts;
+  /** Null until a zone has given the world a schema. */
+  private joined: { world: World; links: ZoneLinks } | null = null;
+  private learning = false;
+  private stopping = false;
+  private lastSeat = 0;
+  private cancelTimer: Cancel | null = null;
+  private stopListening: Cancel | null = null;
+
+  constructor(private readonly options: GatewayOptions) {
+    const { id, store, clock, logger, authenticate } = options;
+    this.environment = {
+      gatewayId: id,
+      store,
+      ids: new IdSource(store, ID_BLOCK),
+      clock,
+      logger,
+      tally: new Tally(gatewayMetrics(options.registry)),
+      authenticate,
+      budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES,
+      sessions: new Map(),
+    };
+    this.broadcasts = new Broadcasts(this.environment, () => this.joined?.world);
+    this.membership = new Membership({
+      store,
+      clock,
+      logger,
+      describe: () => {
+        const details: GatewayDetails = { clients: this.environment.sessions.size };
+        return { member: { id, role: 'gateway', details: JSON.stringify(details) }, schemaHash: '' };
+      },
+      onState: (state) => this.observe(state),
+    });
+  }
+
+  start(): void {
+    this.stopListening = this.options.store.listen('log:broadcasts', () => void this.broadcasts.read());
+    this.membership.start();
+    this.tick();
+  }
+
+  readonly accept: AcceptSocket = (socket) => {
+    const { environment, joined } = this;
+    if (!joined || this.stopping) {
+      dismiss(
+        environment,
+        socket,
+        this.stopping ? 'shutdown' : 'unavailable',
+        this.stopping ? '' : 'no zone has started yet',
+      );
+      return { message: () => {}, closed: () => {} };
+    }
+    const session = new Session(environment, joined.world, ++this.lastSeat, socket);
+    environment.sessions.set(session.seat, session);
+    return session;
+  };
+
+  /** True, or why not. */
+  readiness(): true | string {
+    if (this.stopping) return 'the gateway is stopping';
+    if (!this.membership.inTouch) return 'the store is out of reach';
+    return (this.joined?.links.liveCount ?? 0) > 0 || 'no zone is linked yet';
+  }
+
+  async close(): Promise<void> {
+    this.stopping = true;
+    this.cancelTimer?.();
+    this.stopListening?.();
+    for (const session of this.environment.sessions.values()) session.close('shutdown');
+    this.joined?.links.close();
+    await this.membership.stop();
+  }
+
+  private tick(): void {
+    const { clock, sessions, tally } = this.environment;
+    const now = clock.now();
+    for (const session of sessions.values()) {
+      session.upstream.flush(now);
+      session.check(now);
+    }
+    this.joined?.links.flush();
+    tally.flush(sessions.size);
+    tally.metrics.zoneLinks.set(this.joined?.links.liveCount ?? 0);
+
+    const tickMs = this.joined?.world.model.tickMs ?? IDLE_TICK_MS;
+    const phase = this.membership.worldClock.now() / tickMs - UPLINK_PHASE;
+    // A timer that fires a little early must not make this tick happen twice.
+    this.cancelTimer = clock.after((Math.floor(phase + 0.1) + 1 - phase) * tickMs, () => this.tick());
+  }
+
+  private observe(state: ClusterState): void {
+    if (this.stopping) return;
+    void this.broadcasts.read();
+    if (state.schemaHash === this.joined?.world.hash) this.joined.links.observe(state);
+    else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
+  }
+
+  private async learnSchema(): Promise<void> {
+    const { store, dial, logger } = this.options;
+    this.learning = true;
+    const record = await store.readSchema().catch(() => null);
+    this.learning = false;
+    if (!record || this.stopping || record.hash === this.joined?.world.hash) return;
+    if (this.joined) logger.info({}, "the world's schema has changed, so every client must connect again");
+    for (const session of this.environment.sessions.values()) session.close('schema');
+    this.joined?.links.close();
+    const world = new World(record.hash, schemasIn(record).current);
+    this.joined = { world, links: new ZoneLinks(this.environment, world, dial) };
+    this.membership.beatSoon();
+  }
+}

@@ -1,0 +1,78 @@
+import type { Registry } from 'prom-client';
+import { MetricMaker } from '../../lib/runtime/metrics.ts';
+
+export type GatewayMetrics = ReturnType<typeof gatewayMetrics>;
+
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The list below is the type.
+export function gatewayMetrics(registry: Registry) {
+  const make = new MetricMaker(registry);
+  return {
+    sentBytes: make.counter('client_sent_bytes_total', 'Payload bytes sent to clients.'),
+    ackLag: make.histogram(
+      'ack_lag_seconds',
+      'Time from sending a snapshot until its ACK, less the time that the client held it. Sampled.',
+      [0.002, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 1, 2],
+    ),
+    baselineAge: make.histogram(
+      'baseline_age_ticks',
+      'Age of the baseline that a delta was made against. Sampled.',
+      [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64],
+    ),
+    clients: make.gauge('clients', 'Open client sockets.'),
+    receivedBytes: make.counter('client_received_bytes_total', 'Payload bytes received from clients.'),
+    snapshots: make.counter('snapshots_total', 'Snapshots sent.', ['kind']),
+    partialSnapshots: make.counter('partial_snapshots_total', 'Snapshots that could not hold every change.'),
+    skippedSnapshots: make.counter('skipped_snapshots_total', 'Snapshots not sent, because their client was behind.'),
+    viewedEntities: make.counter('viewed_entities_total', 'Entities in view, summed over the snapshots sent.'),
+    frameSeconds: make.counter('frame_seconds_total', "Time spent turning zones' frames into snapshots."),
+    zoneLinks: make.gauge('zone_links', 'Zones that this gateway hears from.'),
+    refusals: make.counter('refusals_total', 'Messages and sockets that were refused, or closed by the gateway.', [
+      'reason',
+    ]),
+    missedBroadcasts: make.counter(
+      'missed_broadcasts_total',
+      'Events for everyone that were dropped before being read.',
+    ),
+  };
+}
+
+/** About this many clients a tick are observed in the histograms. Observing them all would cost as much as encoding. */
+const SAMPLES_PER_TICK = 50;
+
+/** Plain numbers for the hot paths, added to the metrics once a tick. */
+export class Tally {
+  sentBytes = 0;
+  receivedBytes = 0;
+  full = 0;
+  delta = 0;
+  partial = 0;
+  skipped = 0;
+  viewed = 0;
+  frameMs = 0;
+  private stride = 1;
+  private turn = 0;
+
+  constructor(readonly metrics: GatewayMetrics) {}
+
+  /** Whether it is this client's turn to be observed. */
+  samples(seat: number): boolean {
+    return (seat + this.turn) % this.stride === 0;
+  }
+
+  flush(clients: number): void {
+    const { metrics } = this;
+    metrics.clients.set(clients);
+    metrics.sentBytes.inc(this.sentBytes);
+    metrics.receivedBytes.inc(this.receivedBytes);
+    metrics.snapshots.inc({ kind: 'full' }, this.full);
+    metrics.snapshots.inc({ kind: 'delta' }, this.delta);
+    metrics.partialSnapshots.inc(this.partial);
+    metrics.skippedSnapshots.inc(this.skipped);
+    metrics.viewedEntities.inc(this.viewed);
+    metrics.frameSeconds.inc(this.frameMs / 1000);
+    this.sentBytes = this.receivedBytes = this.full = this.delta = 0;
+    this.partial = this.skipped = this.viewed = this.frameMs = 0;
+    this.stride = Math.max(1, Math.ceil(clients / SAMPLES_PER_TICK));
+    this.turn++;
+  }
+}

@@ -1,0 +1,158 @@
+import type { Reply } from '../../lib/link/link.ts';
+import { WireError } from '../../lib/wire/bits.ts';
+import { CLOSE_CAUSES, isCloseCause, type CloseCause } from '../../lib/wire/close-causes.ts';
+import { decodeCommand } from '../../lib/wire/commands.ts';
+import { TO_CLIENT, TO_GATEWAY, decodeJson, decodeSignal, encodeJson, encodeSignal } from '../../lib/wire/protocol.ts';
+import { decodeUpdate } from '../../lib/wire/update.ts';
+import type { Environment } from './environment.ts';
+import { Refusal } from './identity.ts';
+import { logIn, repeatLogin, type Ticket } from './login.ts';
+import { SnapshotStream } from './snapshots/stream.ts';
+import type { ClientSocket, SocketHandler } from './transport/transport.ts';
+import { Upstream } from './upstream.ts';
+import type { World } from './world.ts';
+import type { ZoneLink } from './zone-link.ts';
+
+const HELLO_MS = 10_000;
+/** The SDK pings every second, even in a hidden tab. */
+const SILENT_MS = 30_000;
+/** Longer than a failover, after which the avatar's new zone gets in touch by itself. It doubles with each try. */
+const LOST_AVATAR_MS = 3000;
+const LOST_AVATAR_MAX_MS = 30_000;
+
+/** One client's socket, from its hello to its close. */
+export class Session implements SocketHandler {
+  readonly snapshots: SnapshotStream;
+  readonly upstream: Upstream;
+  /** The zone whose frames count, and the tick at which it took the avatar. */
+  link: ZoneLink | null = null;
+  since = -1;
+  /** Set once the client has been welcomed. */
+  ticket: Ticket | null = null;
+  private greeted = false;
+  private open = true;
+  private heardAt: number;
+  private servedAt = 0;
+  private patienceMs = LOST_AVATAR_MS;
+  /** A zone can answer a login before the store's own answer arrives. */
+  private early: Reply[] = [];
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly world: World,
+    readonly seat: number,
+    private readonly socket: ClientSocket,
+  ) {
+    this.snapshots = new SnapshotStream(world, socket, seat, environment.tally, environment.budgetBytes);
+    this.upstream = new Upstream(seat);
+    this.heardAt = environment.clock.now();
+  }
+
+  message(bytes: Uint8Array): void {
+    if (!this.open) return;
+    this.environment.tally.receivedBytes += bytes.length;
+    try {
+      if (this.ticket) this.play(bytes);
+      else if (bytes[0] === TO_GATEWAY.hello && !this.greeted) void this.greet(decodeJson(bytes));
+      else throw new WireError('a client sends one hello, and then waits for the welcome');
+    } catch (error) {
+      if (!(error instanceof WireError)) throw error;
+      this.close('malformed', error.message);
+    }
+  }
+
+  closed(): void {
+    this.open = false;
+    // Its zone finds out with its next frame, which names a seat that is no longer there.
+    this.environment.sessions.delete(this.seat);
+  }
+
+  close(cause: CloseCause, reason = ''): void {
+    if (!this.open) return;
+    this.closed();
+    dismiss(this.environment, this.socket, cause, reason);
+  }
+
+  /** For what must not be lost. If the socket can't take it, it is closed, and the client knows to catch up. */
+  sendReliably(bytes: Uint8Array): void {
+    if (!this.open) return;
+    if (this.socket.send(bytes)) this.environment.tally.sentBytes += bytes.length;
+    else this.close('overflow');
+  }
+
+  noteServed(now: number): void {
+    this.servedAt = now;
+    this.patienceMs = LOST_AVATAR_MS;
+  }
+
+  reply(reply: Reply): void {
+    if (!this.ticket) return void this.early.push(reply);
+    for (const { number, message } of reply.events) if (this.upstream.noteEvent(number)) this.sendReliably(message);
+    for (const { number, message } of reply.answers) if (this.upstream.noteAnswer(number)) this.sendReliably(message);
+    if (isCloseCause(reply.closeCause)) this.close(reply.closeCause, reply.closeReason);
+  }
+
+  /** Once a tick. */
+  check(now: number): void {
+    if (now - this.heardAt > (this.ticket ? SILENT_MS : HELLO_MS)) return this.close('silent');
+    if (!this.ticket || now - this.servedAt < this.patienceMs) return;
+    this.servedAt = now;
+    this.patienceMs = Math.min(2 * this.patienceMs, LOST_AVATAR_MAX_MS);
+    void this.findAvatar(this.ticket);
+  }
+
+  private play(bytes: Uint8Array): void {
+    const { model } = this.world;
+    this.heardAt = this.environment.clock.now();
+    if (bytes[0] === TO_GATEWAY.update) {
+      const { ack, predicting, inputs } = decodeUpdate(bytes, model);
+      this.snapshots.acknowledge(ack, this.heardAt);
+      this.snapshots.predicting = predicting;
+      this.upstream.addInputs(inputs);
+    } else if (bytes[0] === TO_GATEWAY.command) {
+      if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) this.close('commands');
+    } else if (bytes[0] === TO_GATEWAY.ping) this.sendReliably(encodeSignal(TO_CLIENT.pong, decodeSignal(bytes)));
+    else throw new WireError('a message has an unknown type');
+  }
+
+  private async greet(hello: Record<string, unknown>): Promise<void> {
+    this.greeted = true;
+    try {
+      this.ticket = await logIn(this.environment, this.world, this.seat, hello, () => this.open);
+    } catch (error) {
+      return this.refuse(error);
+    }
+    if (!this.ticket) return;
+    const { id, session, login } = this.ticket;
+    this.snapshots.selfId = id;
+    this.heardAt = this.servedAt = this.environment.clock.now();
+    this.sendReliably(
+      encodeJson(TO_CLIENT.welcome, { self: id, player: login.player, session, schema: this.world.clientSpec }),
+    );
+    for (const reply of this.early.splice(0)) this.reply(reply);
+  }
+
+  private async findAvatar(ticket: Ticket): Promise<void> {
+    try {
+      const { id } = await repeatLogin(this.environment, ticket);
+      if (id !== ticket.id) this.close('unavailable', 'the store has another avatar for this player');
+    } catch (error) {
+      if (!(error instanceof Refusal && error.closeCause === 'unavailable')) this.refuse(error);
+    }
+  }
+
+  private refuse(error: unknown): void {
+    if (error instanceof Refusal) return this.close(error.closeCause, error.message);
+    this.environment.logger.error({ err: error }, 'a login failed');
+    this.close('unavailable');
+  }
+}
+
+/** Says why, and closes. The close code names the cause too, in case the message can't be sent. */
+export function dismiss({ tally, logger }: Environment, socket: ClientSocket, cause: CloseCause, reason: string): void {
+  const goodbye = encodeJson(TO_CLIENT.goodbye, { cause, reason });
+  if (socket.send(goodbye)) tally.sentBytes += goodbye.length;
+  tally.metrics.refusals.inc({ reason: cause });
+  logger.debug({ cause, reason, address: socket.address }, 'closed a client');
+  socket.close(CLOSE_CAUSES[cause].status, cause);
+}

@@ -1,0 +1,74 @@
+import type { Version, VersionList } from '../../../lib/wire/version.ts';
+import type { DeltaCache } from './delta-cache.ts';
+
+export const NO_INDEX = -1;
+
+/**
+ * The edits that lead from a baseline to the current view, in ascending order of id. One is used for every client
+ * in turn, and it holds only small integers, so filling it allocates nothing.
+ */
+export class Difference {
+  baseline: VersionList = [];
+  current: VersionList = [];
+  count = 0;
+  /** The baseline entry that an edit changes or removes, or before which it adds one. */
+  places = new Int32Array(0);
+  /** Its entry in `current`, or NO_INDEX for a leave. */
+  targets = new Int32Array(0);
+  /** Where its bits are in the cache. For an enter, the length is negated. */
+  words = new Int32Array(0);
+  lengths = new Int32Array(0);
+
+  /** One merge of two sorted lists. */
+  find(baseline: VersionList, current: VersionList, cache: DeltaCache): void {
+    this.baseline = baseline;
+    this.current = current;
+    this.count = 0;
+    if (this.places.length < baseline.length + current.length) this.grow(2 * (baseline.length + current.length));
+    let place = 0;
+    for (let target = 0; target < current.length; target++) {
+      const version = current[target];
+      if (place < baseline.length && baseline[place] === version) {
+        place++;
+        continue;
+      }
+      while (place < baseline.length && baseline[place].id < version.id) this.add(place++, NO_INDEX, 0, 0);
+      if (place < baseline.length && baseline[place].id === version.id) {
+        const old = baseline[place++];
+        if (old === version) continue;
+        cache.change(old, version);
+        if (old.cacheBits > 0) this.add(place - 1, target, old.cacheWord, old.cacheBits);
+      } else {
+        cache.whole(version);
+        this.add(place, target, version.cacheWord, -version.cacheBits);
+      }
+    }
+    while (place < baseline.length) this.add(place++, NO_INDEX, 0, 0);
+  }
+
+  /** Null for a leave. */
+  versionOf(edit: number): Version | null {
+    return this.targets[edit] === NO_INDEX ? null : this.current[this.targets[edit]];
+  }
+
+  /** Null for an enter. */
+  oldOf(edit: number): Version | null {
+    return this.lengths[edit] < 0 ? null : this.baseline[this.places[edit]];
+  }
+
+  idOf(edit: number): number {
+    return (this.versionOf(edit) ?? this.oldOf(edit)!).id;
+  }
+
+  private add(place: number, target: number, word: number, length: number): void {
+    const edit = this.count++;
+    this.places[edit] = place;
+    this.targets[edit] = target;
+    this.words[edit] = word;
+    this.lengths[edit] = length;
+  }
+
+  private grow(capacity: number): void {
+    for (const name of ['places', 'targets', 'words', 'lengths'] as const) this[name] = new Int32Array(capacity);
+  }
+}

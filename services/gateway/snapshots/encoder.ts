@@ -1,0 +1,145 @@
+import type { Values } from '../../../lib/schema/spec.ts';
+import { BitWriter } from '../../../lib/wire/bits.ts';
+import type { Model } from '../../../lib/wire/model.ts';
+import * as format from '../../../lib/wire/snapshot.ts';
+import type { Point } from '../../../lib/wire/space.ts';
+import { findById, type Edit, type VersionList } from '../../../lib/wire/version.ts';
+import type { Backlog } from './backlog.ts';
+import { DeltaCache } from './delta-cache.ts';
+import { Difference, NO_INDEX } from './difference.ts';
+
+/** About what an edit needs beside its cached bits: a skip, and for an enter its id. */
+const EDIT_OVERHEAD_BITS = 6;
+const ENTER_OVERHEAD_BITS = 16;
+/** The list of despawned ids may take about a quarter of the budget. */
+const BUDGET_BYTES_PER_DESPAWN = 16;
+const NONE: readonly number[] = [];
+
+/** One client's side of a snapshot. */
+export interface Subject {
+  readonly selfId: number;
+  readonly baseline: format.Baseline;
+  readonly owned: Values;
+  readonly offset: Point | null;
+  readonly inputAck: number;
+  readonly inputLead: number;
+  readonly despawned: Map<number, number>;
+  readonly backlog: Backlog;
+  readonly budgetBytes: number;
+}
+
+/** Makes snapshots, one client after another. `readSnapshotBody` reads them. */
+export class SnapshotEncoder {
+  /** What the last snapshot held, if it was partial. */
+  edits: Edit[] | null = null;
+  private readonly cache: DeltaCache;
+  private readonly difference = new Difference();
+  private readonly out = new BitWriter();
+  private tick = 0;
+  private despawned = NONE;
+
+  constructor(private readonly model: Model) {
+    this.cache = new DeltaCache(model);
+  }
+
+  /** To be called whenever the tick, or what is current, changes. */
+  begin(tick: number): void {
+    this.tick = tick;
+    this.cache.begin(tick);
+  }
+
+  /** The bytes are valid until the next call. */
+  encode(subject: Subject, current: VersionList): Uint8Array {
+    this.difference.find(subject.baseline.versions, current, this.cache);
+    this.despawned = subject.despawned.size === 0 ? NONE : this.despawnedBeyondBaseline(subject);
+    this.edits = null;
+    this.write(subject, null);
+    if (this.out.bitCount > 8 * subject.budgetBytes) this.writePartial(subject);
+    else subject.backlog.clear();
+    return this.out.view();
+  }
+
+  /** Also forgets the despawns that the client is known to have heard of. */
+  private despawnedBeyondBaseline({ despawned, baseline, budgetBytes }: Subject): number[] {
+    const ids: number[] = [];
+    for (const [id, tick] of despawned) {
+      if (findById(baseline.versions, id)) continue;
+      if (tick <= baseline.tick) despawned.delete(id);
+      else ids.push(id);
+    }
+    return ids.slice(-Math.floor(budgetBytes / BUDGET_BYTES_PER_DESPAWN)).sort((a, b) => a - b);
+  }
+
+  private writePartial(subject: Subject): void {
+    const { difference, out, tick } = this;
+    const budget = 8 * subject.budgetBytes;
+    const ranked = subject.backlog.rank(difference, subject.selfId, tick, subject.baseline.tick);
+    const chosen = ranked.splice(0, ranked.length > 0 && difference.idOf(ranked[0]) === subject.selfId ? 1 : 0);
+    this.write(subject, chosen);
+    // An avatar that takes the whole budget by itself must not shut everything else out.
+    const limit = out.bitCount > budget - 128 ? out.bitCount + budget : budget;
+    let room = limit - out.bitCount;
+    const tooLarge = ranked.length > 0 && this.cost(ranked[0]) > room;
+    if (tooLarge) chosen.push(ranked[0]);
+    else {
+      const fixed = chosen.length;
+      for (const edit of ranked) {
+        if (this.cost(edit) > room) continue;
+        room -= this.cost(edit);
+        chosen.push(edit);
+      }
+      // The costs were estimates. What is over comes off the least urgent end.
+      for (this.write(subject, chosen); out.bitCount > limit && chosen.length > fixed; this.write(subject, chosen)) {
+        for (let over = out.bitCount - limit; over > 0 && chosen.length > fixed;) over -= this.cost(chosen.pop()!);
+      }
+    }
+    if (tooLarge) this.write(subject, chosen);
+    for (const edit of chosen) subject.backlog.noteSent(difference, edit, tick);
+    this.edits = chosen
+      .sort((a, b) => a - b)
+      .map((edit) => ({ id: difference.idOf(edit), version: difference.versionOf(edit) }));
+  }
+
+  private cost(edit: number): number {
+    const length = this.difference.lengths[edit];
+    return EDIT_OVERHEAD_BITS + (length < 0 ? ENTER_OVERHEAD_BITS - length : Math.max(4, length));
+  }
+
+  /** Writes every edit, or only some. */
+  private write(subject: Subject, some: readonly number[] | null): void {
+    const { out, model, tick } = this;
+    const { baseline, inputAck, inputLead } = subject;
+    out.reset();
+    format.writeSnapshotHeader(out, { tick, baselineTick: baseline.tick, partial: some !== null, inputAck, inputLead });
+    format.writePrivate(out, model, baseline.owned, subject.owned, subject.offset);
+    this.writeEdits(subject, some && Int32Array.from(some).sort());
+    format.writeDespawned(out, this.despawned);
+  }
+
+  private writeEdits({ despawned }: Subject, some: Int32Array | null): void {
+    const { out, cache } = this;
+    const { baseline, current, places, targets, words, lengths } = this.difference;
+    const count = some ? some.length : this.difference.count;
+    const order = format.writeEditCount(out, count, baseline.length);
+    let next = 0;
+    let enteredId = 0;
+    for (let i = 0; i < count; i++) {
+      const edit = some ? some[i] : i;
+      const place = places[edit];
+      const length = lengths[edit];
+      out.golomb(place - next, order);
+      next = length < 0 ? place : place + 1;
+      if (length > 0) out.copy(cache.bits, words[edit], length);
+      else if (targets[edit] === NO_INDEX) {
+        const gone = despawned.size > 0 && despawned.has(baseline[place].id);
+        format.writePresence(out, gone ? format.PRESENCE.despawned : format.PRESENCE.outOfView);
+      } else {
+        const { id } = current[targets[edit]];
+        format.writePresence(out, format.PRESENCE.enter);
+        out.wide(id - Math.max(enteredId, place > 0 ? baseline[place - 1].id : 0) - 1);
+        out.copy(cache.bits, words[edit], -length);
+        enteredId = id;
+      }
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { findById, placeOf, type Version, type VersionList } from '../../../lib/wire/version.ts';
+
+/** An entity in one link's table. Every client that sees it through that link shares the row. */
+export interface Row {
+  readonly id: number;
+  version: Version;
+  /** Its nearby events in the frame being handled. */
+  events: Uint8Array[] | null;
+}
+
+/** Despawns that a client has not acknowledged. Beyond this many, the oldest are reported as going out of view. */
+const MAX_DESPAWNED = 4096;
+
+/** One client's interest set, as its zone last described it. */
+export class View {
+  /** In ascending order of id. */
+  rows: Row[] = [];
+  /** When each entity that left by despawning did so. */
+  readonly despawned = new Map<number, number>();
+  /** The last list that was made for the client. */
+  private last: VersionList = [];
+  /** Stand-ins for the entities of which the client knows more than its new zone does yet. */
+  private readonly pins = new Map<number, { version: Version; behind: Version }>();
+
+  get pinned(): boolean {
+    return this.pins.size > 0;
+  }
+
+  /** Starts again with another zone's rows. */
+  restart(rows: Row[], tick: number): void {
+    this.rows = rows.sort((a, b) => a.id - b.id);
+    this.pins.clear();
+    for (const { id, version } of rows) {
+      this.despawned.delete(id);
+      const known = findById(this.last, id);
+      if (known && isBehind(version, known)) this.pins.set(id, { version: known.stoppedAt(tick - 1), behind: version });
+    }
+  }
+
+  enter(row: Row): void {
+    const { rows } = this;
+    let place = rows.push(row) - 1;
+    for (const end = placeOf(rows, row.id, place); place > end; place--) rows[place] = rows[place - 1];
+    rows[place] = row;
+    if (this.despawned.size > 0) this.despawned.delete(row.id);
+  }
+
+  leave(id: number): void {
+    const { rows } = this;
+    for (let place = placeOf(rows, id) + 1; place < rows.length; place++) rows[place - 1] = rows[place];
+    rows.pop();
+    if (this.pins.size > 0) this.pins.delete(id);
+  }
+
+  noteDespawn(id: number, tick: number): void {
+    this.despawned.set(id, tick);
+    if (this.despawned.size > MAX_DESPAWNED) this.despawned.delete(this.despawned.keys().next().value!);
+  }
+
+  /** What the client should have now. */
+  versions(): VersionList {
+    const { rows } = this;
+    const versions = new Array<Version>(rows.length);
+    for (let i = 0; i < rows.length; i++) versions[i] = rows[i].version;
+    if (this.pins.size > 0) this.applyPins(versions);
+    return (this.last = versions);
+  }
+
+  private applyPins(versions: Version[]): void {
+    for (const [id, pin] of this.pins) {
+      const place = placeOf(versions, id);
+      if (versions[place] !== pin.behind && versions[place].tick >= pin.version.tick) this.pins.delete(id);
+      else versions[place] = pin.version;
+    }
+  }
+}
+
+/** A stopped copy of a version has that version's tick. */
+function isBehind(version: Version, known: Version): boolean {
+  return version.tick < known.tick || (version.tick === known.tick && known.track.moving && !version.track.moving);
+}

@@ -1,0 +1,79 @@
+import { enqueueInputs, type NumberedInput } from '../../lib/wire/inputs.ts';
+import { MAX_COMMANDS_IN_FLIGHT } from '../../lib/wire/protocol.ts';
+import type { ZoneLink } from './zone-link.ts';
+
+const RESEND_COMMANDS_MS = 500;
+
+/** What one client has sent for its avatar. It is kept until the avatar has it, wherever the avatar goes meanwhile. */
+export class Upstream {
+  /** The zone to send to. */
+  private route: ZoneLink | null = null;
+  private readonly inputs: NumberedInput[] = [];
+  private newestInput = 0;
+  private sentInput = 0;
+  /** Unanswered, in order, by number. */
+  private readonly commands = new Map<number, Uint8Array>();
+  private newestCommand = 0;
+  private commandsDueAt = 0;
+  private lastEvent = 0;
+  private eventAckDue = false;
+
+  constructor(private readonly seat: number) {}
+
+  /** Sends everything that is outstanding again, to this zone. */
+  reroute(route: ZoneLink | null): void {
+    this.route = route;
+    this.sentInput = 0;
+    this.commandsDueAt = 0;
+  }
+
+  forget(link: ZoneLink): void {
+    if (this.route === link) this.route = null;
+  }
+
+  addInputs(inputs: readonly NumberedInput[]): void {
+    enqueueInputs(this.inputs, inputs, this.newestInput);
+    this.newestInput = this.inputs.at(-1)?.number ?? this.newestInput;
+  }
+
+  noteApplied(number: number): void {
+    while (this.inputs.length > 0 && this.inputs[0].number <= number) this.inputs.shift();
+  }
+
+  /** False if the client has too many unanswered. */
+  addCommand(number: number, bytes: Uint8Array): boolean {
+    if (number <= this.newestCommand) return true;
+    this.newestCommand = number;
+    this.commandsDueAt = 0;
+    return this.commands.set(number, Uint8Array.from(bytes)).size <= MAX_COMMANDS_IN_FLIGHT;
+  }
+
+  /** True the first time. */
+  noteAnswer(number: number): boolean {
+    return this.commands.delete(number);
+  }
+
+  /** True the first time. */
+  noteEvent(number: number): boolean {
+    this.eventAckDue = true;
+    if (number <= this.lastEvent) return false;
+    this.lastEvent = number;
+    return true;
+  }
+
+  /** Adds what is due to the route's next uplink. */
+  flush(now: number): void {
+    const { route, seat, inputs } = this;
+    if (!route) return;
+    let first = inputs.length;
+    while (first > 0 && inputs[first - 1].number > this.sentInput) first--;
+    if (first < inputs.length) route.addInputs(seat, inputs, first);
+    this.sentInput = this.newestInput;
+    if (this.commands.size > 0 && now >= this.commandsDueAt) {
+      route.uplink.commands.push({ seat, commands: [...this.commands.values()] });
+      this.commandsDueAt = now + RESEND_COMMANDS_MS;
+    }
+    if (this.eventAckDue) route.uplink.eventAcks.push({ seat, number: this.lastEvent });
+    this.eventAckDue = false;
+  }
+}

@@ -1,0 +1,25 @@
+import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { clientSpec, type SchemaSpec } from '../../lib/schema/spec.ts';
+import { Model } from '../../lib/wire/model.ts';
+import { SnapshotEncoder } from './snapshots/encoder.ts';
+
+/** What a gateway derives from the world's schema. */
+export class World {
+  readonly model: Model;
+  readonly grid: RegionGrid;
+  readonly encoder: SnapshotEncoder;
+  readonly clientSpec: SchemaSpec;
+  /** By kind. They belong to the rules, so the zones report them. */
+  readonly priorities: number[];
+
+  constructor(
+    readonly hash: string,
+    spec: SchemaSpec,
+  ) {
+    this.model = new Model(spec);
+    this.grid = new RegionGrid(spec.world);
+    this.encoder = new SnapshotEncoder(this.model);
+    this.clientSpec = clientSpec(spec);
+    this.priorities = this.model.kinds.list.map(() => 1);
+  }
+}
