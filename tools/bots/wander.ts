@@ -1,0 +1,46 @@
+import { ShardlessError, type Client } from '../../lib/client/index.ts';
+import type { Random } from '../../lib/runtime/random.ts';
+import { mapValues } from '../../lib/schema/spec.ts';
+import { initialValue } from '../../lib/schema/values.ts';
+import { pick, randomRecord } from './random-values.ts';
+
+/** A leg lasts from one to four seconds, and a quarter of them are spent standing. */
+const SHORTEST_LEG_SECONDS = 1;
+const LONGEST_LEG_SECONDS = 4;
+const STANDING = 0.25;
+
+export interface BotContext {
+  /** From 0. */
+  readonly index: number;
+  /** Uniform in [0, 1), and seeded. */
+  readonly random: Random;
+  /** Counts an error in the swarm's report. */
+  fail(error: unknown): void;
+}
+
+/** Plays any game from its schema: it holds a random input for a while, and now and then sends a random command. */
+export function wander(client: Client, { random, fail }: BotContext, commandsPerSecond: number): void {
+  const { input, commands, world } = client.schema.spec;
+  const names = Object.keys(commands);
+  let legEnds = 0;
+  client.on('snapshot', (tick) => {
+    if (tick >= legEnds) {
+      legEnds =
+        tick + world.tickRate * (SHORTEST_LEG_SECONDS + random() * (LONGEST_LEG_SECONDS - SHORTEST_LEG_SECONDS));
+      client.setInput(
+        random() < STANDING ? mapValues(input, initialValue) : randomRecord(input, random, othersOf(client)),
+      );
+    }
+    if (names.length === 0 || random() >= commandsPerSecond / world.tickRate) return;
+    const name = pick(names, random);
+    client.command(name, randomRecord(commands[name], random, othersOf(client))).catch((error: unknown) => {
+      // A game is right to reject nonsense, and a bot that is closing gets no answers.
+      const expected = client.status === 'closed' || (error instanceof ShardlessError && error.code === 'rejected');
+      if (!expected) fail(error);
+    });
+  });
+}
+
+function othersOf(client: Client): number[] {
+  return [...client.entities.keys()].filter((id) => id !== client.self.id);
+}

@@ -1,0 +1,112 @@
+import { acceptAddress, postOf } from '../../lib/cluster/entries.ts';
+import type { Clock } from '../../lib/runtime/clock.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import type { Id } from '../../lib/schema/fields.ts';
+import type { Schema } from '../../lib/schema/schema.ts';
+import type * as T from '../../lib/schema/types.ts';
+import { refuse } from '../../lib/schema/values.ts';
+import { LIMITS, type Store } from '../../lib/store/store.ts';
+import { Model } from '../../lib/wire/model.ts';
+import { Consumer } from './consumer.ts';
+
+/** A message that could be neither delivered nor returned, as it was stored. */
+export interface DeadLetter {
+  /** Counts from 1 in the world's life. */
+  readonly number: number;
+  readonly name: string;
+  readonly payload: Readonly<Record<string, unknown>>;
+  readonly from: Id | null;
+  readonly to: T.Address;
+  /** Why it was not delivered. */
+  readonly reason: string;
+}
+
+const MAX_NAME_LENGTH = 512;
+
+/** A studio's own services' way into a world. */
+export class BackEnd<S extends Schema> {
+  private readonly model: Model;
+  private readonly consumers = new Set<Consumer>();
+
+  /** @internal */
+  constructor(
+    schema: S,
+    private readonly parts: { store: Store; clock: Clock; logger: Logger; newId(): string },
+  ) {
+    this.model = new Model(schema.spec);
+  }
+
+  /**
+   * Resolves once the message is stored, to false if its `key` was used in the last seven days. If it rejects, the
+   * message may have been stored: send it again with the same key.
+   */
+  async send<Name extends T.NameIn<S, 'messages'>>(
+    to: NonNullable<T.Address>,
+    name: Name,
+    payload: T.Sent<S, 'messages', Name>,
+    { key }: { key?: string } = {},
+  ): Promise<boolean> {
+    const { fields } = this.model.messages.get(name);
+    const target = acceptAddress(to) ?? refuse("a message's target", "an entity's id or { player }", to);
+    const letter = {
+      v: this.model.spec.version,
+      name,
+      payload: fields.named(fields.accept(payload)),
+      from: null,
+      to: target,
+      due: 0,
+    };
+    return (await this.parts.store.post(postOf(letter), key === undefined ? key : acceptName('key', key))) === 'posted';
+  }
+
+  /**
+   * Passes each output of a name to `handler`, in order, at least once for the `group`. `id` is the same each time.
+   * Returns the function that stops it.
+   */
+  consume<Name extends T.NameIn<S, 'outputs'>>(
+    group: string,
+    name: Name,
+    handler: (payload: T.Received<S, 'outputs', Name>, id: string) => unknown,
+  ): () => Promise<void> {
+    const log = `output:${this.model.outputs.get(name).name}` as const;
+    const identity = { log, group: acceptName('group', group), consumer: this.parts.newId() };
+    const consumer = new Consumer(this.parts, identity, ({ payload, id }) => handler(payload as never, id));
+    this.consumers.add(consumer);
+    return () => {
+      this.consumers.delete(consumer);
+      return consumer.stop();
+    };
+  }
+
+  /** The dead letters that are kept, oldest first. */
+  deadLetters(): Promise<DeadLetter[]> {
+    return readDeadLetters(this.parts.store);
+  }
+
+  /** Stops every consumer. */
+  async close(): Promise<void> {
+    await Promise.all([...this.consumers].map((consumer) => consumer.stop()));
+    this.consumers.clear();
+    await this.parts.store.close();
+  }
+}
+
+function acceptName(what: string, name: unknown): string {
+  if (typeof name === 'string' && name !== '' && name.length <= MAX_NAME_LENGTH) return name;
+  return refuse(`a ${what}`, `a string of 1 to ${MAX_NAME_LENGTH} characters`, name);
+}
+
+export async function readDeadLetters(store: Store): Promise<DeadLetter[]> {
+  const letters: DeadLetter[] = [];
+  for (let cursor = 0; ;) {
+    const { start, entries } = await store.readLog('dead', cursor);
+    entries.forEach((entry, i) => {
+      // What has no name is the row of an entity that could not be migrated.
+      const stored = JSON.parse(entry) as Partial<DeadLetter> & { returned?: string };
+      const { name = '(entity)', payload = stored, from = null, to = null, returned = 'migrate' } = stored;
+      letters.push({ number: start + i + 1, name, payload, from, to, reason: returned });
+    });
+    cursor = start + entries.length;
+    if (entries.length < LIMITS.readEntries) return letters;
+  }
+}

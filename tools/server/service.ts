@@ -1,0 +1,124 @@
+import { randomBytes } from 'node:crypto';
+import { Registry } from 'prom-client';
+import type { Bus } from '../../lib/bus/bus.ts';
+import { openRedisBus } from '../../lib/bus/redis-bus.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import { MetricMaker } from '../../lib/runtime/metrics.ts';
+import { openRedisStore } from '../../lib/store/redis-store.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { startAdmin } from './admin.ts';
+import { createLogger } from './logger.ts';
+import { watchProcess } from './process-metrics.ts';
+
+export const DEFAULT_HOST = '127.0.0.1';
+export const DEFAULT_WORLD = 'default';
+
+export interface WorldOptions {
+  /** The store's URL, such as redis://localhost:6379. */
+  redis: string;
+  /** Lets several worlds share one Redis. Default "default". */
+  world?: string;
+}
+
+export interface ServiceOptions {
+  /** The address to bind every port to. Default 127.0.0.1. */
+  host?: string;
+  /** Serves /metrics, /healthz and /readyz. Default: a free port. */
+  adminPort?: number;
+  /** Default: pino on stdout. */
+  logger?: Logger;
+}
+
+export interface ServiceHandle {
+  readonly adminPort: number;
+  /** Stops cleanly. It is safe to call twice. */
+  close(): Promise<void>;
+}
+
+/** The resources of one running process. They are closed in reverse order, also when starting fails halfway. */
+export class Service {
+  readonly registry = new Registry();
+  readonly logger: Logger;
+  readonly host: string;
+  /** Each is true, or says why the service is not ready. */
+  readonly checks: (() => true | string)[] = [];
+  adminPort = 0;
+  private started = false;
+  private readonly closers: (() => unknown)[] = [];
+  private closing: Promise<void> | null = null;
+
+  private constructor(options: ServiceOptions) {
+    this.logger = options.logger ?? createLogger();
+    this.host = options.host ?? DEFAULT_HOST;
+  }
+
+  static async start<Details>(
+    options: ServiceOptions,
+    build: (service: Service) => Promise<Details>,
+  ): Promise<Details & ServiceHandle> {
+    const service = new Service(options);
+    try {
+      const { host, registry } = service;
+      const admin = await startAdmin({
+        host,
+        port: options.adminPort ?? 0,
+        registry,
+        isReady: () => service.readiness(),
+      });
+      service.adminPort = service.own(admin).port;
+      watchProcess(registry);
+      const details = await build(service);
+      service.started = true;
+      return { ...details, adminPort: service.adminPort, close: () => service.close() };
+    } catch (error) {
+      await service.close();
+      throw error;
+    }
+  }
+
+  own<Resource extends { close(): unknown }>(resource: Resource): Resource {
+    this.closers.push(() => resource.close());
+    return resource;
+  }
+
+  async openStore(options: WorldOptions): Promise<Store> {
+    return this.own(await openStore(options, this.logger));
+  }
+
+  async openBus({ redis, world = DEFAULT_WORLD }: WorldOptions): Promise<Bus> {
+    const drops = new MetricMaker(this.registry).counter('bus_drops_total', 'Messages that the bus dropped.', [
+      'reason',
+    ]);
+    return this.own(
+      await openRedisBus({ url: redis, world, logger: this.logger, onDrop: (reason) => drops.inc({ reason }) }),
+    );
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= (async () => {
+      for (const close of this.closers.toReversed()) await close();
+    })());
+  }
+
+  private readiness(): true | string {
+    const reason = this.checks.map((check) => check()).find((result) => result !== true);
+    return reason ?? (this.started || 'starting');
+  }
+}
+
+export function openStore({ redis, world = DEFAULT_WORLD }: WorldOptions, logger: Logger): Promise<Store> {
+  if (typeof redis !== 'string')
+    throw new SetupError('The redis option is missing. Give it a URL such as redis://localhost:6379.');
+  return openRedisStore({ url: redis, world, logger });
+}
+
+/** A restarted process is a new member, so that nothing meant for the old one reaches it. */
+export function memberId(role: string): string {
+  return `${role}-${randomBytes(4).toString('hex')}`;
+}
+
+export function hostAndPort(host: string, port: number): string {
+  const reachable = host === '0.0.0.0' || host === '::' ? 'localhost' : host;
+  return `${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+}

@@ -1,0 +1,93 @@
+import { dialGrpc } from '../../lib/link/grpc-link.ts';
+import type { DialLink } from '../../lib/link/link.ts';
+import { systemClock } from '../../lib/runtime/clock.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import { MetricMaker } from '../../lib/runtime/metrics.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { MAX_MESSAGE_BYTES } from '../../lib/wire/protocol.ts';
+import { Gateway } from '../../services/gateway/gateway.ts';
+import { authenticator, type Authenticate } from '../../services/gateway/identity.ts';
+import { listen } from '../../services/gateway/transport/listen.ts';
+import type { Engine, Page } from '../../services/gateway/transport/transport.ts';
+import {
+  Service,
+  hostAndPort,
+  memberId,
+  type ServiceHandle,
+  type ServiceOptions,
+  type WorldOptions,
+} from './service.ts';
+import { tokenVerifier, type TokenOptions } from './tokens.ts';
+
+export const DEFAULT_PORT = 7700;
+/** What may wait for one client in this process. Only events and answers can pile up, and beyond it the socket closes. */
+const MAX_BUFFERED_BYTES = 1024 * 1024;
+/** A smaller budget could not hold a header and a few entities. */
+const MIN_BUDGET_BYTES = 100;
+
+export interface SocketOptions extends TokenOptions {
+  /** For players. Default 7700; 0 picks a free one. */
+  port?: number;
+  /** Forces a WebSocket server. Default: uWebSockets.js if it loads, and otherwise ws. */
+  engine?: Engine;
+  /** The most that one snapshot holds. Default 1,000. */
+  budgetBytes?: number;
+}
+
+export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOptions {
+  /** Admits clients that have no token. */
+  guests?: boolean;
+}
+
+export interface GatewayHandle extends ServiceHandle {
+  readonly id: string;
+  /** What a client connects to. */
+  readonly url: string;
+  readonly port: number;
+  readonly engine: Engine;
+}
+
+/** Starts a gateway. It resolves once it listens, and turns ready when it has found a zone. */
+export async function startGateway(options: GatewayOptions): Promise<GatewayHandle> {
+  const authenticate = authenticatorFor(options, options.guests ?? false);
+  return Service.start(options, async (service) =>
+    runGateway(service, options, authenticate, await service.openStore(options), dialGrpc),
+  );
+}
+
+export function authenticatorFor(options: TokenOptions, guests: boolean): Authenticate {
+  const verify = tokenVerifier(options);
+  if (!verify && !guests) {
+    throw new SetupError(
+      'This gateway could admit nobody. Set SHARDLESS_TOKEN_SECRET or --jwks to check tokens, or pass --guests.',
+    );
+  }
+  return authenticator(verify, guests);
+}
+
+export async function runGateway(
+  service: Service,
+  options: SocketOptions,
+  authenticate: Authenticate,
+  store: Store,
+  dial: DialLink,
+  page: (path: string) => Page | undefined = () => undefined,
+): Promise<Omit<GatewayHandle, keyof ServiceHandle>> {
+  const { logger, registry, host } = service;
+  const { budgetBytes } = options;
+  if (budgetBytes !== undefined && !(budgetBytes >= MIN_BUDGET_BYTES)) {
+    throw new SetupError(`--budget-bytes must be ${MIN_BUDGET_BYTES} or more, but it is ${budgetBytes}.`);
+  }
+  const id = memberId('gateway');
+  const gateway = new Gateway({ id, store, dial, clock: systemClock, logger, registry, authenticate, budgetBytes });
+  const limits = { maxMessageBytes: MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
+  const transport = await listen(
+    { host, port: options.port ?? DEFAULT_PORT, ...limits, accept: gateway.accept, page },
+    options.engine,
+  );
+  const { engine, port } = service.own(transport);
+  new MetricMaker(registry).gauge('socket_engine', 'The WebSocket server in use.', ['engine']).set({ engine }, 1);
+  service.checks.push(() => gateway.readiness());
+  service.own(gateway).start();
+  return { id, url: `ws://${hostAndPort(host, port)}`, port, engine };
+}

@@ -1,0 +1,72 @@
+import type { Bus } from '../../lib/bus/bus.ts';
+import { listenGrpc } from '../../lib/link/grpc-link.ts';
+import type { AcceptLink, LinkServer } from '../../lib/link/link.ts';
+import { systemClock } from '../../lib/runtime/clock.ts';
+import { checkGame, type Game } from '../../lib/schema/game.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { Zone } from '../../services/zone/zone.ts';
+import { Service, memberId, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
+
+export interface RuleOptions {
+  /** How long an avatar stays in the world after its socket has gone. Default 10. */
+  graceSeconds?: number;
+  /** The zone has closed by itself, because the world has taken another schema. Default: log it. */
+  onFatal?(error: Error): void;
+}
+
+export interface ZoneOptions extends WorldOptions, ServiceOptions, RuleOptions {
+  /** For gateways. Default: a free port. */
+  port?: number;
+  /** The `host:port` at which gateways reach this zone, if that is not where it binds. */
+  advertise?: string;
+  /** Another Redis for border summaries. Default: the store's. */
+  busRedis?: string;
+}
+
+export interface ZoneHandle extends ServiceHandle {
+  readonly id: string;
+  /** What gateways dial. */
+  readonly address: string;
+}
+
+/** Starts a zone, and resolves when it runs its share of the regions. `close` hands them to the other zones. */
+export async function startZone(game: Game, options: ZoneOptions): Promise<ZoneHandle> {
+  checkGame(game, "startZone's first argument");
+  return Service.start(options, async (service) => {
+    const store = await service.openStore(options);
+    const bus = await service.openBus({ ...options, redis: options.busRedis ?? options.redis });
+    const { port = 0, advertise } = options;
+    return runZone(service, game, options, store, bus, (accept) =>
+      listenGrpc({ host: service.host, port, advertise, accept }),
+    );
+  });
+}
+
+export async function runZone(
+  service: Service,
+  game: Game,
+  { graceSeconds, onFatal }: RuleOptions,
+  store: Store,
+  bus: Bus,
+  listen: (accept: AcceptLink) => Promise<LinkServer>,
+): Promise<{ id: string; address: string }> {
+  const { logger, registry } = service;
+  const id = memberId('zone');
+  const report = onFatal ?? ((error: Error): void => logger.error({}, error.message));
+  const zone = new Zone({
+    id,
+    game,
+    store,
+    bus,
+    clock: systemClock,
+    random: Math.random,
+    logger,
+    registry,
+    graceSeconds,
+    onFatal: (error) => void service.close().then(() => report(error)),
+  });
+  const { address } = service.own(await listen(zone.accept));
+  service.checks.push(() => zone.readiness());
+  await service.own(zone).start(address);
+  return { id, address };
+}

@@ -1,0 +1,75 @@
+import { SignJWT, createRemoteJWKSet, errors, jwtVerify } from 'jose';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import { Refusal, type VerifyToken } from '../../services/gateway/identity.ts';
+
+export interface TokenOptions {
+  /** Checks tokens signed with HS256, HS384 or HS512. */
+  tokenSecret?: string;
+  /** The URL of a key set that checks tokens signed with public-key algorithms. */
+  jwks?: string;
+  /** If set, a token's `iss` and `aud` must match. */
+  tokenIssuer?: string;
+  tokenAudience?: string;
+}
+
+/** Anyone who has one token can try secrets against it offline. */
+const MIN_SECRET_LENGTH = 16;
+const SECRET_ALGORITHMS = ['HS256', 'HS384', 'HS512'];
+
+export function tokenVerifier({
+  tokenSecret,
+  jwks,
+  tokenIssuer,
+  tokenAudience,
+}: TokenOptions): VerifyToken | undefined {
+  if (tokenSecret !== undefined && jwks !== undefined) {
+    throw new SetupError('Tokens are checked with SHARDLESS_TOKEN_SECRET or with --jwks, not both. Leave one out.');
+  }
+  const rules = { issuer: tokenIssuer, audience: tokenAudience, clockTolerance: 5 };
+  if (tokenSecret !== undefined) {
+    const key = keyOf(tokenSecret);
+    return async (token) => (await jwtVerify(token, key, { ...rules, algorithms: SECRET_ALGORITHMS })).payload;
+  }
+  if (jwks === undefined) return undefined;
+  if (!/^https?:\/\//i.test(jwks) || !URL.canParse(jwks)) {
+    throw new SetupError(`--jwks must be a URL such as https://example.com/.well-known/jwks.json, not "${jwks}".`);
+  }
+  const keys = createRemoteJWKSet(new URL(jwks));
+  return async (token) => {
+    try {
+      return (await jwtVerify(token, keys, rules)).payload;
+    } catch (error) {
+      // A key server that is down says nothing of the token, so the client should try again.
+      throw isTokensFault(error) ? error : new Refusal('unavailable', 'the key set could not be fetched');
+    }
+  };
+}
+
+function isTokensFault(error: unknown): boolean {
+  const keySetsFault = [errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code];
+  return error instanceof errors.JOSEError && !keySetsFault.includes(error.code);
+}
+
+export function signToken(
+  player: string,
+  { tokenSecret, tokenIssuer, tokenAudience }: TokenOptions,
+  lifeSeconds: number,
+): Promise<string> {
+  if (tokenSecret === undefined) {
+    throw new SetupError("Set SHARDLESS_TOKEN_SECRET to the gateways' secret, so that the token can be signed.");
+  }
+  return new SignJWT({ sub: player, iss: tokenIssuer, aud: tokenAudience })
+    .setProtectedHeader({ alg: 'HS256' })
+    .setIssuedAt()
+    .setExpirationTime(Math.floor(Date.now() / 1000 + lifeSeconds))
+    .sign(keyOf(tokenSecret));
+}
+
+function keyOf(secret: string): Uint8Array {
+  if (secret.length < MIN_SECRET_LENGTH) {
+    throw new SetupError(
+      `SHARDLESS_TOKEN_SECRET must have ${MIN_SECRET_LENGTH} characters or more. Make one with: openssl rand -hex 32`,
+    );
+  }
+  return new TextEncoder().encode(secret);
+}

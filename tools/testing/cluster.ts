@@ -1,0 +1,116 @@
+import { Registry } from 'prom-client';
+import { MemoryBus } from '../../lib/bus/memory-bus.ts';
+import type { Platform } from '../../lib/client/types.ts';
+import { MemoryLinks } from '../../lib/link/memory-link.ts';
+import { silentLogger, type Logger } from '../../lib/runtime/logger.ts';
+import { seededRandom, type Random } from '../../lib/runtime/random.ts';
+import type { Game } from '../../lib/schema/game.ts';
+import { MemoryStore } from '../../lib/store/memory-store.ts';
+import { Gateway } from '../../services/gateway/gateway.ts';
+import { authenticator } from '../../services/gateway/identity.ts';
+import type { TickObserver } from '../../services/zone/ticker.ts';
+import { Zone } from '../../services/zone/zone.ts';
+import { Network } from './network.ts';
+import { Process } from './process.ts';
+import { VirtualClock } from './virtual-clock.ts';
+
+export interface ClusterOptions {
+  seed?: number;
+  graceSeconds?: number;
+  budgetBytes?: number;
+  logger?: Logger;
+}
+
+export interface Member<Service> {
+  readonly id: string;
+  readonly service: Service;
+  readonly process: Process;
+  readonly registry: Registry;
+}
+
+/** The production zones and gateways as simulated processes, on one virtual clock and one seed. */
+export class SimulatedCluster {
+  readonly clock = new VirtualClock();
+  readonly random: Random;
+  /** Added to the store's clock. */
+  wallOffsetMs = 0;
+  readonly store = new MemoryStore(() => this.clock.now() + this.wallOffsetMs);
+  readonly redis = new Process(this.clock);
+  readonly network: Network;
+  readonly zones: Member<Zone>[] = [];
+  readonly gateways: Member<Gateway>[] = [];
+  /** What the game's code threw, and what stopped a zone. */
+  readonly ruleErrors: { error: unknown; rule: string }[] = [];
+  readonly failures: unknown[] = [];
+  private readonly bus = new MemoryBus();
+  private readonly links = new MemoryLinks();
+
+  constructor(private readonly options: ClusterOptions) {
+    this.random = seededRandom(options.seed ?? 1);
+    this.network = new Network(this.redis, this.fork());
+  }
+
+  /** A generator of its own, so that one user's draws don't shift another's. */
+  fork(): Random {
+    return seededRandom(Math.floor(this.random() * 2 ** 32));
+  }
+
+  addZone(game: Game, observer?: TickObserver): Member<Zone> & { started: Promise<void> } {
+    const parts = this.newProcess(`zone-${this.zones.length}`);
+    const { id, clock: process } = parts;
+    const service = new Zone({
+      ...parts,
+      game,
+      bus: this.network.bus(this.bus, process),
+      random: this.fork(),
+      graceSeconds: this.options.graceSeconds,
+      observer,
+      onRuleError: (error, rule) => this.ruleErrors.push({ error, rule }),
+      onFatal: (error) => this.failures.push(error),
+    });
+    this.links.listen(id, this.network.acceptLinks(service.accept, process));
+    const member = { id, service, process, registry: parts.registry, started: service.start(id) };
+    member.started.catch(() => process.kill());
+    this.zones.push(member);
+    return member;
+  }
+
+  /** Its tokens are the claims themselves, in JSON. */
+  addGateway(): Member<Gateway> {
+    const parts = this.newProcess(`gateway-${this.gateways.length}`);
+    const { id, clock: process } = parts;
+    const service = new Gateway({
+      ...parts,
+      dial: this.network.dialLinks(this.links.dial, process),
+      authenticate: authenticator(async (token) => JSON.parse(token) as Record<string, unknown>, true),
+      budgetBytes: this.options.budgetBytes,
+    });
+    service.start();
+    this.gateways.push({ id, service, process, registry: parts.registry });
+    return this.gateways.at(-1)!;
+  }
+
+  /** For one client. Whatever URL it dials, it reaches the gateway that it prefers, or else any that is alive. */
+  platform(preferred: number): Platform {
+    const random = this.fork();
+    const open = this.network.sockets(new Process(this.clock), () => {
+      const alive = this.gateways.filter(({ process }) => process.alive);
+      const usable = alive.includes(this.gateways[preferred]) && !this.gateways[preferred].process.paused;
+      const gateway = usable ? this.gateways[preferred] : alive[Math.floor(random() * alive.length)];
+      return gateway && { process: gateway.process, accept: gateway.service.accept };
+    });
+    return { open, clock: this.clock, random };
+  }
+
+  newProcess(id: string): {
+    id: string;
+    clock: Process;
+    store: ReturnType<Network['store']>;
+    logger: Logger;
+    registry: Registry;
+  } {
+    const clock = new Process(this.clock);
+    const logger = this.options.logger ?? silentLogger;
+    return { id, clock, store: this.network.store(this.store, clock), logger, registry: new Registry() };
+  }
+}

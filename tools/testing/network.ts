@@ -1,0 +1,193 @@
+import type { Bus } from '../../lib/bus/bus.ts';
+import type { OpenSocket } from '../../lib/client/socket.ts';
+import type { AcceptLink, DialLink, LinkEnd, LinkHandler } from '../../lib/link/link.ts';
+import type { Random } from '../../lib/runtime/random.ts';
+import type { Store } from '../../lib/store/store.ts';
+import type { AcceptSocket, SocketHandler } from '../../services/gateway/transport/transport.ts';
+import type { Process } from './process.ts';
+
+/** One hop between processes. */
+const HOP_MS = 0.5;
+const STORE_TIMEOUT_MS = 1000;
+const ABNORMAL_CLOSE = 1006;
+
+/** Faults that strike at random, each as the share of messages that it takes. */
+export interface Faults {
+  lostRequests: number;
+  lostReplies: number;
+  lostBells: number;
+  /** Whether to drop one bus message on its way to one subscriber. */
+  dropsMessage(channel: string): boolean;
+}
+
+/** Stands between simulated processes and the in-memory store, bus and links, and adds time and trouble. */
+export class Network {
+  readonly faults: Faults = { lostRequests: 0, lostReplies: 0, lostBells: 0, dropsMessage: () => false };
+
+  /** `redis` is the process in which the store and the bus run. */
+  constructor(
+    private readonly redis: Process,
+    private readonly random: Random,
+  ) {}
+
+  store(store: Store, user: Process): Store {
+    const listen: Store['listen'] = (bell, listener) =>
+      this.whileSubscribed(
+        user,
+        'store',
+        listener,
+        () => this.strikes(this.faults.lostBells),
+        (pass) => store.listen(bell, pass),
+      );
+    const remote =
+      (method: (...parameters: unknown[]) => Promise<unknown>) =>
+      (...parameters: unknown[]) =>
+        this.request(user, () => method.apply(store, parameters));
+    return new Proxy(store, {
+      get: (target, name) =>
+        name === 'listen' ? listen : name === 'close' ? async () => {} : remote(Reflect.get(target, name) as never),
+    });
+  }
+
+  bus(bus: Bus, user: Process): Bus {
+    return {
+      publish: (channel, payload) => {
+        if (this.connected(user, 'bus')) this.redis.after(HOP_MS, () => bus.publish(channel, payload));
+      },
+      subscribe: (channel, listener) =>
+        this.whileSubscribed(
+          user,
+          'bus',
+          listener,
+          () => this.faults.dropsMessage(channel),
+          (pass) => bus.subscribe(channel, pass),
+        ),
+      close: async () => {},
+    };
+  }
+
+  acceptLinks(accept: AcceptLink, zone: Process): AcceptLink {
+    return (gatewayId, end) => {
+      let handler: ReturnType<AcceptLink> | undefined;
+      zone.after(HOP_MS, () => (handler = accept(gatewayId, end)));
+      return this.linkEnd(
+        zone,
+        () => end,
+        () => handler!,
+      );
+    };
+  }
+
+  dialLinks(dial: DialLink, gateway: Process): DialLink {
+    return (address, gatewayId, handler) => {
+      const end: ReturnType<DialLink> = dial(
+        address,
+        gatewayId,
+        this.linkEnd(
+          gateway,
+          () => end,
+          () => handler,
+        ),
+      );
+      return end;
+    };
+  }
+
+  /** `find` gives the gateway at a URL, if there is one. */
+  sockets(client: Process, find: (url: string) => { process: Process; accept: AcceptSocket } | undefined): OpenSocket {
+    return (url, events) => {
+      const gateway = find(url);
+      if (!gateway?.process.alive) {
+        client.after(HOP_MS, () => events.closed(ABNORMAL_CLOSE, 'ECONNREFUSED'));
+        return { send: () => {}, close: () => {} };
+      }
+      let handler: SocketHandler | undefined;
+      let open = true;
+      const close = (status: number): void => {
+        if (!open) return;
+        open = false;
+        gateway.process.connections.delete(connection);
+        client.after(HOP_MS, () => events.closed(status, ''));
+        gateway.process.after(HOP_MS, () => handler?.closed(status));
+      };
+      const connection = { peer: 'clients' as const, sever: () => close(ABNORMAL_CLOSE) };
+      gateway.process.connections.add(connection);
+      const send = (bytes: Uint8Array): boolean => {
+        const copy = bytes.slice();
+        if (open) client.after(HOP_MS, () => events.message(copy));
+        return open;
+      };
+      gateway.process.after(HOP_MS, () => {
+        if (!open) return;
+        client.after(HOP_MS, () => events.opened());
+        handler = gateway.accept({ address: '127.0.0.1', send, bufferedBytes: () => 0, close });
+      });
+      return {
+        send: (bytes) => void (open && gateway.process.after(HOP_MS, () => handler?.message(bytes))),
+        close: () => close(1000),
+      };
+    };
+  }
+
+  private linkEnd<Incoming>(
+    process: Process,
+    end: () => LinkEnd<never>,
+    handler: () => LinkHandler<Incoming>,
+  ): LinkHandler<Incoming> {
+    const connection = { peer: 'links' as const, sever: () => end().close() };
+    process.connections.add(connection);
+    if (!process.reaches('links')) queueMicrotask(connection.sever);
+    return {
+      message: (message) => void process.after(HOP_MS, () => handler().message(message)),
+      closed(reason) {
+        process.connections.delete(connection);
+        process.after(HOP_MS, () => handler().closed(reason));
+      },
+    };
+  }
+
+  private request(user: Process, run: () => Promise<unknown>): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const cancel = user.after(STORE_TIMEOUT_MS, () => reject(new Error('the store did not answer')));
+      const answer = (settle: () => void): void => {
+        if (!this.connected(user, 'store') || this.strikes(this.faults.lostReplies)) return;
+        user.after(HOP_MS, () => {
+          cancel();
+          settle();
+        });
+      };
+      if (!this.connected(user, 'store') || this.strikes(this.faults.lostRequests)) return;
+      this.redis.after(HOP_MS, () => {
+        run().then(
+          (result) => answer(() => resolve(result)),
+          (error: Error) => answer(() => reject(error)),
+        );
+      });
+    });
+  }
+
+  private whileSubscribed<Parameters extends unknown[]>(
+    user: Process,
+    peer: 'store' | 'bus',
+    listener: (...parameters: Parameters) => void,
+    isLost: () => boolean,
+    subscribe: (pass: (...parameters: Parameters) => void) => () => void,
+  ): () => void {
+    let subscribed = true;
+    const unsubscribe = subscribe((...parameters) => {
+      if (this.connected(user, peer) && !isLost()) user.after(HOP_MS, () => subscribed && listener(...parameters));
+    });
+    return () => {
+      subscribed = false;
+      unsubscribe();
+    };
+  }
+
+  private connected(user: Process, peer: 'store' | 'bus'): boolean {
+    return user.reaches(peer) && this.redis.reaches(peer);
+  }
+
+  private strikes(share: number): boolean {
+    return share > 0 && this.random() < share;
+  }
+}

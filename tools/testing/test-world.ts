@@ -1,0 +1,209 @@
+import { connect } from '../../lib/client/connect.ts';
+import type { NetworkConditions } from '../../lib/client/network.ts';
+import type { Client, ConnectOptions } from '../../lib/client/types.ts';
+import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import type { Id } from '../../lib/schema/fields.ts';
+import { checkGame, type Game } from '../../lib/schema/game.ts';
+import type { Schema } from '../../lib/schema/schema.ts';
+import type * as T from '../../lib/schema/types.ts';
+import type { Region } from '../../services/zone/ownership/region.ts';
+import { BackEnd, readDeadLetters, type DeadLetter } from '../server/back-end.ts';
+import { SimulatedCluster } from './cluster.ts';
+import { EntityAccess } from './entities.ts';
+import { TestMember, TestZone } from './members.ts';
+
+export interface TestWorldOptions {
+  /** Default 1 of each. */
+  zones?: number;
+  gateways?: number;
+  /** The same seed gives the same history. Default 1. */
+  seed?: number;
+  /** Whether a rule that throws makes `step` reject. Default true. */
+  failOnRuleError?: boolean;
+  graceSeconds?: number;
+  budgetBytes?: number;
+  /** Default: none. */
+  logger?: Logger;
+  /** @internal The world's age at the start. */
+  startMs?: number;
+}
+
+export interface TestConnectOptions<S extends Schema> extends Partial<NetworkConditions> {
+  /** Default: a new player. */
+  player?: string;
+  claims?: Record<string, unknown>;
+  params?: ConnectOptions<S>['params'];
+  /** The index of the gateway to use while it is alive. Default: each in turn. */
+  gateway?: number;
+}
+
+/** A step ends here within its tick: after a late zone's frames, and before the next tick's inputs go up. */
+const STEP_PHASE = 0.7;
+const UNTIL_MS = 60_000;
+
+/** A whole cluster of the production code, on a virtual clock. Nothing happens in it but during `step` and `until`. */
+export class TestWorld<S extends Schema> {
+  readonly zones: TestZone[] = [];
+  readonly gateways: TestMember[] = [];
+  /** The last tick that has run. */
+  tick = 0;
+  /** @internal */
+  readonly cluster: SimulatedCluster;
+  private readonly access: EntityAccess;
+  private readonly backEnd: BackEnd<S>;
+  private readonly clients: Client<S>[] = [];
+  private readonly tickMs: number;
+  private connections = 0;
+  private stepping: Promise<unknown> = Promise.resolve();
+
+  /** @internal */
+  constructor(
+    private readonly game: Game<S>,
+    private readonly options: TestWorldOptions,
+  ) {
+    this.cluster = new SimulatedCluster(options);
+    this.access = new EntityAccess(this.cluster);
+    this.tickMs = 1000 / game.schema.world.tickRate;
+    let consumers = 0;
+    this.backEnd = new BackEnd(game.schema, {
+      ...this.cluster.newProcess('back-end'),
+      newId: () => `consumer-${++consumers}`,
+    });
+  }
+
+  /** Starts another zone, and steps until it runs its share. It may run a later version of the game. */
+  async addZone(game: Game = this.game): Promise<TestZone> {
+    const member = this.cluster.addZone(game, { beforeRules: () => this.access.applyWaiting() });
+    const zone = new TestZone(member);
+    this.zones.push(zone);
+    await this.until(member.started);
+    return zone;
+  }
+
+  async addGateway(): Promise<TestMember> {
+    const member = this.cluster.addGateway();
+    const gateway = new TestMember(member);
+    this.gateways.push(gateway);
+    await this.until(() => member.service.readiness() === true);
+    return gateway;
+  }
+
+  /** Connects a real client, and steps until it has its first snapshot. */
+  async connect(options: TestConnectOptions<S> = {}): Promise<Client<S>> {
+    const number = this.connections++;
+    const {
+      player = `player-${number + 1}`,
+      claims,
+      params,
+      gateway = number % this.gateways.length,
+      ...network
+    } = options;
+    const token = JSON.stringify({ ...claims, sub: player });
+    const client = await this.until(
+      connect<S>('ws://test', { token, params, network, platform: this.cluster.platform(gateway) }),
+    );
+    this.clients.push(client);
+    // Closing waits for the socket, which only a step can close.
+    const close = client.close.bind(client);
+    return Object.assign(client, { close: async () => void close() });
+  }
+
+  async step(ticks = 1): Promise<void> {
+    if (!Number.isInteger(ticks) || ticks < 0) throw new RangeError(`step takes a whole number of ticks, not ${ticks}`);
+    for (let left = ticks; left > 0; left--) await this.stepUnless(() => false);
+  }
+
+  /** Steps until a promise settles or a condition holds. It gives up after `maxTicks`, by default a minute's. */
+  until<Value>(promise: PromiseLike<Value>, maxTicks?: number): Promise<Value>;
+  until(condition: () => unknown, maxTicks?: number): Promise<void>;
+  async until(
+    goal: PromiseLike<unknown> | (() => unknown),
+    maxTicks = Math.ceil(UNTIL_MS / this.tickMs),
+  ): Promise<unknown> {
+    let settled = false;
+    const settle = (): void => void (settled = true);
+    if (typeof goal !== 'function') Promise.resolve(goal).then(settle, settle);
+    const reached = typeof goal === 'function' ? goal : (): boolean => settled;
+    for (let left = maxTicks; await this.stepUnless(() => reached() || left === 0);) left--;
+    if (!reached()) throw new Error(`until: still waiting after ${maxTicks} ticks`);
+    return typeof goal === 'function' ? undefined : goal;
+  }
+
+  /** Clients see it after the next step. */
+  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>): Id {
+    return this.access.spawn(kind, fields) as Id;
+  }
+
+  /** A copy of all of an entity's fields. Naming its kind narrows the type. */
+  get<K extends T.Kind<S> = T.Kind<S>>(id: Id, kind?: K): Readonly<T.Self<S, K>> | undefined {
+    const entity = this.access.get(id);
+    return kind === undefined || entity?.kind === kind ? (entity as T.Self<S, K> | undefined) : undefined;
+  }
+
+  /** Assigns fields as one of the entity's own rules would. */
+  set(id: Id, fields: { [K in T.Kind<S>]: T.SomeFields<S, K> }[T.Kind<S>]): void {
+    this.access.set(id, fields);
+  }
+
+  /** As the back end's `send`. It steps until the message is stored. */
+  readonly send: BackEnd<S>['send'] = (...parameters) => this.until(this.backEnd.send(...parameters));
+
+  /** As the back end's `consume`. */
+  readonly consume: BackEnd<S>['consume'] = (...parameters) => {
+    const stop = this.backEnd.consume(...parameters);
+    return () => this.until(stop());
+  };
+
+  deadLetters(): Promise<DeadLetter[]> {
+    return readDeadLetters(this.cluster.store);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.clients.map((client) => client.close()));
+    for (const member of [...this.zones, ...this.gateways]) member.kill();
+  }
+
+  /** Steps are taken one at a time, however many callers wait. True if one was taken. */
+  private stepUnless(done: () => unknown): Promise<boolean> {
+    const step = this.stepping.then(async () => {
+      const { clock, store, ruleErrors, failures } = this.cluster;
+      await clock.advance(0);
+      if (done()) return false;
+      const { worldMs } = await store.look();
+      this.tick = Math.floor(worldMs / this.tickMs - STEP_PHASE + 0.5) + 1;
+      await clock.advance((this.tick + STEP_PHASE) * this.tickMs - worldMs);
+      if (failures.length > 0) throw failures.shift();
+      if (this.options.failOnRuleError === false || ruleErrors.length === 0) return true;
+      const [{ error, rule }] = ruleErrors.splice(0);
+      throw new Error(`${rule} threw in tick ${this.tick}: ${messageOf(error)}`, { cause: error });
+    });
+    this.stepping = step.catch(() => {});
+    return step;
+  }
+}
+
+/** Starts a simulated cluster, and resolves when every region runs and every gateway is ready. */
+export async function createTestWorld<S extends Schema>(
+  game: Game<S>,
+  options: TestWorldOptions = {},
+): Promise<TestWorld<S>> {
+  checkGame(game, "createTestWorld's first argument");
+  const { zones = 1, gateways = 1, startMs = 0 } = options;
+  for (const [name, count] of Object.entries({ zones, gateways })) {
+    if (!Number.isInteger(count) || count < 1)
+      throw new SetupError(`A test world needs 1 or more ${name}, not ${count}.`);
+  }
+  const world = new TestWorld(game, options);
+  // The world's clock starts with the store's first write.
+  await world.cluster.store.reserveIds(1);
+  world.cluster.wallOffsetMs = startMs;
+  await Promise.all(Array.from({ length: zones }, () => world.addZone()));
+  await Promise.all(Array.from({ length: gateways }, () => world.addGateway()));
+  const [columns, rows] = game.schema.world.regions;
+  const regions = (): Region[] => world.cluster.zones.flatMap(({ service }) => [...service.ownership.running.values()]);
+  await world.until(
+    () => regions().filter((region) => region.coldUntil === null && !region.handedOver).length === columns * rows,
+  );
+  return world;
+}
