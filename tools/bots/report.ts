@@ -1,3 +1,5 @@
+const MAX_ROUND_TRIPS = 200_000;
+
 /** What some bots did in some span of time. */
 export interface Sample {
   /** At its end. */
@@ -16,4 +18,77 @@ export interface Sample {
 export function emptySample(): Sample {
   const counts = { reconnects: 0, botSeconds: 0, bytes: 0, snapshots: 0, fullSnapshots: 0, lostSnapshots: 0 };
   return { connected: 0, errors: {}, ...counts, roundTripsMs: [] };
+}
+
+/** Adds `more` to `total`, but for `connected`, which is not a sum over time. */
+export function addSample(total: Sample, more: Sample): void {
+  for (const key of ['reconnects', 'botSeconds', 'bytes', 'snapshots', 'fullSnapshots', 'lostSnapshots'] as const) {
+    total[key] += more[key];
+  }
+  for (const [message, count] of Object.entries(more.errors))
+    total.errors[message] = (total.errors[message] ?? 0) + count;
+  // Thinned as it grows, so that a long run needs no more memory than a short one.
+  total.roundTripsMs = total.roundTripsMs.concat(more.roundTripsMs);
+  if (total.roundTripsMs.length > MAX_ROUND_TRIPS)
+    total.roundTripsMs = total.roundTripsMs.filter(() => Math.random() < 0.5);
+}
+
+export interface Report {
+  bots: number;
+  /** When the run ended. */
+  connected: number;
+  errors: number;
+  errorMessages: Record<string, number>;
+  reconnects: number;
+  seconds: number;
+  bytesReceived: number;
+  bytesPerSecondPerClient: number;
+  snapshotsPerSecond: number;
+  fullSnapshots: number;
+  lostSnapshots: number;
+  roundTripMs: { p50: number; p99: number };
+}
+
+export function reportOf(sample: Sample, bots: number, seconds: number): Report {
+  const sorted = Float64Array.from(sample.roundTripsMs).sort();
+  const quantile = (share: number): number => rounded(sorted[Math.floor(share * (sorted.length - 1))] ?? 0);
+  return {
+    bots,
+    connected: sample.connected,
+    errors: Object.values(sample.errors).reduce((sum, count) => sum + count, 0),
+    errorMessages: sample.errors,
+    reconnects: sample.reconnects,
+    seconds: rounded(seconds),
+    bytesReceived: sample.bytes,
+    bytesPerSecondPerClient: rounded(sample.bytes / (sample.botSeconds || 1)),
+    snapshotsPerSecond: rounded(sample.snapshots / (sample.botSeconds || 1)),
+    fullSnapshots: sample.fullSnapshots,
+    lostSnapshots: sample.lostSnapshots,
+    roundTripMs: { p50: quantile(0.5), p99: quantile(0.99) },
+  };
+}
+
+function rounded(value: number): number {
+  return Math.round(value * 100) / 100;
+}
+
+export function progressLine(report: Report, errorsSoFar: number): string {
+  return (
+    `${Math.round(report.seconds)} s: ${report.connected}/${report.bots} connected, ${errorsSoFar} errors, ` +
+    `${Math.round(report.bytesPerSecondPerClient)} B/s and ${report.snapshotsPerSecond.toFixed(1)} snapshots/s each, ` +
+    `round trip ${report.roundTripMs.p50.toFixed(1)} ms`
+  );
+}
+
+export function reportRows(report: Report): string[][] {
+  return [
+    ['Bots connected', `${report.connected} of ${report.bots}`],
+    ['Errors', `${report.errors}`],
+    ...Object.entries(report.errorMessages).map(([message, count]) => ['', `${count} × ${message}`]),
+    ['Reconnects', `${report.reconnects}`],
+    ['Bytes a second per client', `${Math.round(report.bytesPerSecondPerClient)}`],
+    ['Snapshots a second per client', report.snapshotsPerSecond.toFixed(1)],
+    ['Snapshots full / lost', `${report.fullSnapshots} / ${report.lostSnapshots}`],
+    ['Round trip p50 / p99', `${report.roundTripMs.p50.toFixed(1)} / ${report.roundTripMs.p99.toFixed(1)} ms`],
+  ];
 }

@@ -1,0 +1,39 @@
+import type { Option } from 'commander';
+import { flag, number, oneOf, port } from './settings.ts';
+
+export const worldFlags = (): Option[] => [
+  flag('--redis <url>', 'the Redis that stores the world, such as redis://localhost:6379'),
+  flag('--world <name>', 'lets several worlds share one Redis (default: "default")'),
+];
+
+export const serviceFlags = (): Option[] => [
+  flag('--host <address>', 'the address to bind to (default: 127.0.0.1)'),
+  flag('--admin-port <port>', 'serves /metrics, /healthz and /readyz (default: a free port)', port),
+  flag(
+    '--log-level <level>',
+    'debug, info, warn, error or silent (default: info)',
+    oneOf('debug', 'info', 'warn', 'error', 'silent'),
+  ),
+  flag('--log-format <format>', 'pretty or json (default: pretty on a terminal)', oneOf('pretty', 'json')),
+];
+
+export const ruleFlags = (): Option[] => [
+  flag(
+    '--grace-seconds <seconds>',
+    'how long an avatar stays after its socket has gone (default: 10)',
+    number(0, 86_400, 'any'),
+  ),
+];
+
+export const claimFlags = (): Option[] => [
+  flag('--token-issuer <iss>', 'the issuer that tokens must name'),
+  flag('--token-audience <aud>', 'the audience that tokens must name'),
+];
+
+export const socketFlags = (): Option[] => [
+  flag('--port <port>', 'for players (default: 7700)', port),
+  flag('--engine <name>', 'force uws or ws (default: uws if it loads)', oneOf('uws', 'ws')),
+  flag('--budget-bytes <bytes>', 'the most that one snapshot holds (default: 1000)', number(100, 1_000_000)),
+  flag('--jwks <url>', 'check tokens against this key set, in place of SHARDLESS_TOKEN_SECRET'),
+  ...claimFlags(),
+];

@@ -1,0 +1,90 @@
+import { createRequire } from 'node:module';
+import { Command, type Option } from 'commander';
+import { isPlayerId } from '../../lib/cluster/entries.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import { signToken, type TokenOptions } from '../server/tokens.ts';
+import { botsCommand } from './bots.ts';
+import { claimFlags, ruleFlags, serviceFlags, socketFlags, worldFlags } from './flags.ts';
+import { devCommand, gatewayCommand, zoneCommand } from './serve.ts';
+import { applyEnvironment, flag, number, port, unknownVariables, variable } from './settings.ts';
+import { statusCommand } from './status.ts';
+
+const GAME = 'a .ts or .js module whose default export is the game (default: the demo)';
+
+export function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)('shardless/package.json') as { version: string };
+  const program = new Command('shardless')
+    .description('One seamless MMO world on as many machines as it needs.')
+    .version(version)
+    .addHelpText('afterAll', '\nEach flag is also an environment variable: --admin-port is SHARDLESS_ADMIN_PORT.')
+    .hook('preAction', (_program, chosen) => {
+      for (const name of unknownVariables(program))
+        console.error(`shardless: ignoring ${name}, which no command reads.`);
+      applyEnvironment(chosen);
+    });
+  const command = (name: string, description: string, flags: Option[]): Command =>
+    flags.reduce((made, option) => made.addOption(option), program.command(name).description(description));
+
+  command('dev', 'run a whole world in one process; needs no Redis', [
+    flag('--bots <count>', 'bots that play along', number(0, 100_000)),
+    ...socketFlags(),
+    ...ruleFlags(),
+    ...worldFlags(),
+    ...serviceFlags(),
+  ])
+    .argument('[game]', GAME)
+    .action(devCommand);
+
+  command('zone', "run one zone, which takes a share of the world's regions", [
+    ...worldFlags(),
+    flag('--bus-redis <url>', 'another Redis for border summaries (default: the same)'),
+    flag('--port <port>', 'for gateways (default: a free port)', port),
+    flag('--advertise <host:port>', 'where gateways reach this zone (default: where it binds)'),
+    ...ruleFlags(),
+    ...serviceFlags(),
+  ])
+    .argument('[game]', GAME)
+    .action(zoneCommand);
+
+  command('gateway', "run one gateway, which holds players' sockets", [
+    ...worldFlags(),
+    flag('--guests', 'admit clients that have no token'),
+    ...socketFlags(),
+    ...serviceFlags(),
+  ]).action(gatewayCommand);
+
+  command('bots', 'play any game with a swarm of bots, and report', [
+    flag('--count <bots>', 'how many', number(1, 1_000_000)).default(10),
+    flag('--duration <seconds>', 'how long (default: until Ctrl-C)', number(0.1, 1e7, 'any')),
+    flag('--loss <share>', 'drop this share of snapshots, ACKs and inputs, such as 0.2', number(0, 1, 'any')),
+    flag('--latency <ms>', 'add this to the round trip', number(0, 10_000, 'any')),
+    flag('--jitter <ms>', 'delay each of those by up to this much more', number(0, 10_000, 'any')),
+    flag('--commands <rate>', 'random commands a second, for each bot (default: 0.05)', number(0, 20, 'any')),
+    flag('--seed <number>', "for the bots' choices (default: 1)", number(0, 2 ** 20)),
+    flag('--json', 'print the report as JSON'),
+    ...claimFlags(),
+  ])
+    .argument('<url...>', 'one or more gateways, such as ws://localhost:7700')
+    .action(botsCommand);
+
+  command('status', "show a world's zones, regions, gateways and dead letters", [
+    ...worldFlags(),
+    flag('--dead-letters <count>', 'how many of the latest to list (default: 10)', number(0, 10_000)),
+    flag('--json', 'print JSON'),
+  ]).action(statusCommand);
+
+  command('token', 'print a token signed with SHARDLESS_TOKEN_SECRET, for trying things', [
+    flag('--hours <hours>', 'how long it is valid', number(0.001, 24 * 366, 'any')).default(24),
+    ...claimFlags(),
+  ])
+    .argument('<player>', "the player's id")
+    .action(tokenCommand);
+  return program;
+}
+
+async function tokenCommand(player: string, flags: TokenOptions & { hours: number }): Promise<void> {
+  if (!isPlayerId(player)) throw new SetupError("A player's id has 1 to 256 characters.");
+  console.log(
+    await signToken(player, { ...flags, tokenSecret: variable('SHARDLESS_TOKEN_SECRET') }, flags.hours * 3600),
+  );
+}

@@ -1,0 +1,71 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
+
+const PREFIX = 'SHARDLESS_';
+/** Secrets have no flag, because any user of a machine can read a process's arguments. */
+const SECRETS = ['SHARDLESS_TOKEN_SECRET'];
+const TRUE = ['1', 'true', 'yes', 'on'];
+const FALSE = ['0', 'false', 'no', 'off'];
+
+export type Parse<T> = (text: string) => T;
+
+export function number(min: number, max: number, whole: 'whole' | 'any' = 'whole'): Parse<number> {
+  return (text) => {
+    const value = text.trim() === '' ? NaN : Number(text);
+    if (value >= min && value <= max && (whole === 'any' || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`It must be a ${whole === 'whole' ? 'whole ' : ''}number from ${min} to ${max}.`);
+  };
+}
+
+export function oneOf<const Choice extends string>(...choices: Choice[]): Parse<Choice> {
+  return (text) => {
+    const choice = choices.find((each) => each === text.trim().toLowerCase());
+    if (choice === undefined) throw new InvalidArgumentError(`It must be one of: ${choices.join(', ')}.`);
+    return choice;
+  };
+}
+
+export const port = number(0, 65_535);
+
+export function flag(flags: string, description: string, parse: Parse<unknown> = (text) => text.trim()): Option {
+  const option = new Option(flags, description);
+  return option.isBoolean() ? option : option.argParser(parse);
+}
+
+function variableOf(option: Option): string {
+  return PREFIX + option.name().toUpperCase().replaceAll('-', '_');
+}
+
+/** A variable as people set them: spaces and a CR around it don't count, and an empty one is not set. */
+export function variable(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}
+
+/** Gives each flag that is not on the command line the value of its environment variable. */
+export function applyEnvironment(command: Command): void {
+  for (const option of command.options) {
+    const name = variableOf(option);
+    const text = variable(name);
+    if (text === undefined || command.getOptionValueSource(option.attributeName()) === 'cli') continue;
+    try {
+      const value = option.isBoolean()
+        ? TRUE.includes(oneOf(...TRUE, ...FALSE)(text))
+        : option.parseArg!(text, undefined);
+      command.setOptionValueWithSource(option.attributeName(), value, 'env');
+    } catch (error) {
+      throw new SetupError(`${name} is "${text}". ${messageOf(error)}`);
+    }
+  }
+}
+
+/** The variables that look meant for Shardless, but that no command reads. */
+export function unknownVariables(program: Command): string[] {
+  const known = new Set([...SECRETS, ...program.commands.flatMap((command) => command.options.map(variableOf))]);
+  return Object.keys(process.env).filter((name) => name.startsWith(PREFIX) && !known.has(name));
+}
+
+export function required<T>(value: T | undefined, flagName: string, example: string): T {
+  if (value !== undefined) return value;
+  const name = PREFIX + flagName.toUpperCase();
+  throw new SetupError(`--${flagName} is missing. Pass --${flagName} ${example}, or set ${name}.`);
+}

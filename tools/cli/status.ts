@@ -1,0 +1,93 @@
+import { gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
+import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { silentLogger } from '../../lib/runtime/logger.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { readDeadLetters, type DeadLetter } from '../server/back-end.ts';
+import { storedSchemas } from '../server/open-world.ts';
+import { DEFAULT_WORLD, openStore, type WorldOptions } from '../server/service.ts';
+import { required } from './settings.ts';
+import { table } from './table.ts';
+
+interface Status {
+  world: string;
+  schemaVersion: number;
+  tick: number;
+  regions: { columns: number; rows: number; owners: (string | null)[] };
+  zones: { id: string; address: string; regions: number[]; entities: number; load: number; draining: boolean }[];
+  gateways: { id: string; clients: number }[];
+  deadLetters: { total: number; latest: DeadLetter[] };
+}
+
+const LATEST_DEAD_LETTERS = 10;
+
+export async function statusCommand(
+  flags: Partial<WorldOptions> & { json?: boolean; deadLetters?: number },
+): Promise<void> {
+  const { world = DEFAULT_WORLD, deadLetters = LATEST_DEAD_LETTERS } = flags;
+  const store = await openStore(
+    { redis: required(flags.redis, 'redis', 'redis://localhost:6379'), world },
+    silentLogger,
+  );
+  try {
+    const status = await readStatus(store, world, deadLetters);
+    console.log(flags.json ? JSON.stringify(status, null, 2) : describe(status));
+  } finally {
+    await store.close();
+  }
+}
+
+async function readStatus(store: Store, world: string, deadLetters: number): Promise<Status> {
+  const { current } = await storedSchemas(store, world);
+  const state = await store.look();
+  const { columns, rows, count } = new RegionGrid(current.world);
+  const zones = zonesIn(state).map(({ id, address, entities, load, draining }) => {
+    const regions = state.regions.filter(({ zoneId }) => zoneId === id).map(({ region }) => region);
+    return { id, address, regions, entities, load, draining };
+  });
+  const owners = Array.from(
+    { length: count },
+    (_, region) => zones.find((zone) => zone.regions.includes(region))?.id ?? null,
+  );
+  const letters = await readDeadLetters(store);
+  return {
+    world,
+    schemaVersion: current.version,
+    tick: Math.floor((state.worldMs * current.world.tickRate) / 1000),
+    regions: { columns, rows, owners },
+    zones,
+    gateways: gatewaysIn(state).map(({ id, clients }) => ({ id, clients })),
+    deadLetters: { total: state.deadLetters, latest: letters.slice(Math.max(0, letters.length - deadLetters)) },
+  };
+}
+
+function describe({ world, schemaVersion, tick, regions, zones, gateways, deadLetters }: Status): string {
+  const marks = regions.owners.map((owner) =>
+    owner === null ? '-' : `${zones.findIndex(({ id }) => id === owner) + 1}`,
+  );
+  const map = Array.from({ length: regions.rows }, (_, row) =>
+    marks.slice(row * regions.columns, (row + 1) * regions.columns),
+  );
+  const zoneRows = zones.map((zone, i) => [
+    `${i + 1}`,
+    zone.id + (zone.draining ? ' (stopping)' : ''),
+    zone.address,
+    `${zone.regions.length}`,
+    `${zone.entities}`,
+    `${Math.round(zone.load * 100)}%`,
+  ]);
+  const letterRows = deadLetters.latest.map(({ number, name, from, to, reason, payload }) =>
+    [number, name, from, to, reason, payload].map((cell) => (typeof cell === 'string' ? cell : JSON.stringify(cell))),
+  );
+  return [
+    `World "${world}", schema version ${schemaVersion}, tick ${tick}`,
+    zones.length > 0
+      ? table([['#', 'Zone', 'Address', 'Regions', 'Entities', 'Load'], ...zoneRows])
+      : 'No zone is running.',
+    `Regions by zone (- has no live owner):\n${table(map)}`,
+    gateways.length > 0
+      ? table([['Gateway', 'Clients'], ...gateways.map(({ id, clients }) => [id, `${clients}`])])
+      : 'No gateway is running.',
+    `Dead letters: ${deadLetters.total}` +
+      (letterRows.length > 0 ? `\n${table([['#', 'Message', 'From', 'To', 'Reason', 'Payload'], ...letterRows])}` : ''),
+  ].join('\n\n');
+}
