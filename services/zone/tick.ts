@@ -30,12 +30,15 @@ export class Tick {
     for (const region of this.ownership.running.values()) this.runner.run(region, tick);
   }
 
-  /** Makes new versions, sends the border summaries, and commits. */
+  /** Makes new versions, and sends the border summaries. */
   publish(tick: number): void {
     const regions = this.ownership.running;
     for (const region of regions.values()) region.publisher.publish(tick);
     for (const region of regions.values()) this.borders.send(region, tick);
-    for (const region of regions.values()) this.ownership.commit(region, tick);
+  }
+
+  commit(tick: number): void {
+    for (const region of this.ownership.running.values()) this.ownership.commit(region, tick);
   }
 
   /** Computes the interest sets, and sends a frame to each gateway. */

@@ -13,6 +13,7 @@ export type Phase = keyof Tick;
 /** Watches a zone's ticks: for a test world, and for the benchmark. */
 export interface TickObserver {
   beforeRules?(tick: number): void;
+  beforePhase?(phase: Phase, tick: number): void;
   afterPhase?(phase: Phase, tick: number): void;
 }
 
@@ -61,7 +62,7 @@ export class Ticker {
     const { due } = this;
     const skipping = due - this.tick > model.ticksIn(CATCH_UP_MS) + 1;
     if (skipping) {
-      metrics.skippedTicks.inc(due - this.tick - 1);
+      metrics.skippedTicks.inc(due - this.tick);
       this.tick = due - 1;
     }
     while (this.tick < due) {
@@ -71,6 +72,7 @@ export class Ticker {
       // After a skip, tracks have run on without their entities. Rules wait until publishing has put that right.
       if (!skipping) this.time('runRules');
       this.time('publish');
+      this.time('commit');
     }
     this.borders.wait(due, () => {
       if (this.stopped) return;
@@ -84,6 +86,7 @@ export class Ticker {
 
   private time(phase: Phase): void {
     const { clock, metrics } = this.environment;
+    this.observer.beforePhase?.(phase, this.tick);
     const start = clock.now();
     this.phases[phase](this.tick);
     const ms = clock.now() - start;

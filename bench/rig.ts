@@ -1,0 +1,134 @@
+import { Registry } from 'prom-client';
+import { MemoryBus } from '../lib/bus/memory-bus.ts';
+import type { DialLink } from '../lib/link/link.ts';
+import { silentLogger } from '../lib/runtime/logger.ts';
+import { seededRandom } from '../lib/runtime/random.ts';
+import { MemoryStore } from '../lib/store/memory-store.ts';
+import { viewOf } from '../lib/wire/version.ts';
+import { Downlink } from '../proto/generated/link.ts';
+import { Gateway } from '../services/gateway/gateway.ts';
+import { Zone } from '../services/zone/zone.ts';
+import { VirtualClock } from '../tools/testing/virtual-clock.ts';
+import type { Seen } from './check.ts';
+import { traceGame } from './game.ts';
+import { Player } from './player.ts';
+import { TICK_RATE, type Trace } from './workloads.ts';
+
+const TICK_MS = 1000 / TICK_RATE;
+
+/** Milliseconds of real time in one tick: the zone's phases, then the gateway's frames and its ACKs. */
+export type Costs = Record<'receive' | 'runRules' | 'publish' | 'commit' | 'replicate' | 'frames' | 'acks', number>;
+
+/** The production zone and gateways in one thread, on a virtual clock, with a stopwatch around each part. */
+export class Rig {
+  readonly players: Player[] = [];
+  readonly gateways: Gateway[] = [];
+  private readonly clock = new VirtualClock();
+  private readonly ids: number[] = [];
+  private indexOfId = new Map<number, number>();
+  private readonly zone: Zone;
+  private frames: (() => void)[] = [];
+  private costs = noCosts();
+  private mark = 0;
+
+  private constructor(
+    readonly trace: Trace,
+    gateways: number,
+  ) {
+    const { clock } = this;
+    const common = { store: new MemoryStore(() => clock.now()), clock, logger: silentLogger };
+    const fail = (error: unknown): never => {
+      throw error;
+    };
+    this.zone = new Zone({
+      ...common,
+      id: 'zone',
+      game: traceGame(trace, this.ids),
+      bus: new MemoryBus(),
+      random: seededRandom(1),
+      registry: new Registry(),
+      observer: {
+        beforePhase: () => (this.mark = performance.now()),
+        afterPhase: (phase) => (this.costs[phase] += performance.now() - this.mark),
+      },
+      onRuleError: fail,
+      onFatal: fail,
+    });
+    for (let i = 0; i < gateways; i++) {
+      const authenticate = async ({
+        token,
+      }: {
+        token?: unknown;
+      }): Promise<{ id: string; claims: Record<string, never> }> => ({
+        id: token as string,
+        claims: {},
+      });
+      this.gateways.push(
+        new Gateway({ ...common, id: `gateway-${i}`, dial: this.dial, registry: new Registry(), authenticate }),
+      );
+    }
+  }
+
+  static async start(trace: Trace, gateways = 1): Promise<Rig> {
+    const rig = new Rig(trace, gateways);
+    const started = rig.zone.start('zone');
+    for (const gateway of rig.gateways) gateway.start();
+    await rig.clock.advance(TICK_MS / 2);
+    for (let i = 0; i < 20; i++) await rig.tick(false);
+    await started;
+    return rig;
+  }
+
+  connect(index: number, decodes: boolean, gateway = 0): Player {
+    const player = new Player(index, this.zone.environment.model, this.gateways[gateway].accept, decodes);
+    this.players.push(player);
+    return player;
+  }
+
+  /** Runs one tick. The trace stands still unless `moving`. */
+  async tick(moving = true): Promise<Costs> {
+    this.costs = noCosts();
+    if (moving) this.trace.step();
+    await this.clock.advance(TICK_MS);
+    let start = performance.now();
+    for (const deliver of this.frames.splice(0)) deliver();
+    this.costs.frames = performance.now() - start;
+
+    const updates = this.players.map((player) => player.prepare(this.zone.ticker.tick));
+    start = performance.now();
+    updates.forEach((update, i) => update && this.players[i].deliver(update));
+    this.costs.acks = performance.now() - start;
+    return this.costs;
+  }
+
+  /** What a decoding player has, by index in the trace. */
+  viewOf({ latest }: Player): Map<number, Seen> {
+    if (this.indexOfId.size !== this.ids.filter(Boolean).length) {
+      this.indexOfId = new Map(this.ids.flatMap((id, index) => [[id, index] as const]));
+    }
+    const { space } = this.zone.environment.model;
+    const view = new Map<number, Seen>();
+    for (const version of latest?.versions ?? []) {
+      const seen = viewOf(version, latest!.tick, space) as unknown as Seen;
+      view.set(this.indexOfId.get(version.id)!, { ...seen, heading: Math.round((seen.heading / (2 * Math.PI)) * 256) });
+    }
+    return view;
+  }
+
+  /** A link that serialises as gRPC does, and holds each frame until the gateway's stopwatch runs. */
+  private readonly dial: DialLink = (_address, gatewayId, handler) => {
+    const idle = { backlog: () => 0, close: () => {} };
+    const zoneEnd = this.zone.accept(gatewayId, {
+      ...idle,
+      send: (message) => {
+        const bytes = Downlink.encode(message).finish();
+        this.frames.push(() => handler.message(Downlink.decode(bytes)));
+      },
+    });
+    return { ...idle, send: (message) => zoneEnd.message(message) };
+  };
+}
+
+export function noCosts(): Costs {
+  return { receive: 0, runRules: 0, publish: 0, commit: 0, replicate: 0, frames: 0, acks: 0 };
+}

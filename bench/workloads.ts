@@ -1,0 +1,90 @@
+import { seededRandom, type Random } from '../lib/runtime/random.ts';
+
+export const TICK_RATE = 20;
+export const RADIUS = 50;
+export const PRECISION = 0.01;
+export const STATES = ['idle', 'walk', 'fight', 'cast'] as const;
+
+const STRIDE = 5 / TICK_RATE;
+const IN_VIEW = 100;
+const CROWD_SIDE = 35;
+const TURN = 2 * Math.PI;
+
+export type WorkloadName = 'roam' | 'steer' | 'crowd';
+
+export interface Workload {
+  name: WorkloadName;
+  /** Entities in all. */
+  size: number;
+  /** The first so many are players, and the first so many move. Default: all. */
+  players?: number;
+  movers?: number;
+}
+
+export interface Walker {
+  x: number;
+  y: number;
+  heading: number;
+  hp: number;
+  /** An index into `STATES`. */
+  state: number;
+  /** Radians a tick. */
+  turn: number;
+  legTicks: number;
+}
+
+export function sideOf({ name, size }: Workload): number {
+  return name === 'crowd' ? CROWD_SIDE : Math.sqrt((size * Math.PI * RADIUS ** 2) / IN_VIEW);
+}
+
+/** One tick in the life of a walker. It lives in legs of 20 to 80 ticks, and bounces off the world's edge. */
+export function advance(walker: Walker, name: WorkloadName, side: number, random: Random): void {
+  if (--walker.legTicks <= 0) {
+    walker.legTicks = 20 + Math.floor(random() * 61);
+    if (name === 'steer') walker.turn = ((random() * 2 - 1) * 2) / TICK_RATE;
+    walker.state = name === 'steer' || random() < 0.75 ? 1 : 0;
+    if (name !== 'steer' && walker.state === 1) walker.heading = random() * TURN;
+  }
+  if (random() < 0.01) walker.hp = Math.floor(random() * 101);
+  if (walker.state === 0) return;
+  let heading = walker.heading + walker.turn;
+  const x = walker.x + Math.cos(heading) * STRIDE;
+  const y = walker.y + Math.sin(heading) * STRIDE;
+  if (x < 0 || x > side) heading = Math.PI - heading;
+  if (y < 0 || y > side) heading = -heading;
+  walker.x = x < 0 ? -x : x > side ? 2 * side - x : x;
+  walker.y = y < 0 ? -y : y > side ? 2 * side - y : y;
+  walker.heading = ((heading % TURN) + TURN) % TURN;
+}
+
+export function headingByte({ heading }: Walker): number {
+  return Math.round((heading / TURN) * 256) % 256;
+}
+
+/** The same history for every contender. */
+export class Trace {
+  readonly side: number;
+  readonly walkers: Walker[];
+  private readonly random = seededRandom(7);
+
+  constructor(readonly workload: Workload) {
+    const { random } = this;
+    this.side = sideOf(workload);
+    this.walkers = Array.from({ length: workload.size }, () => ({
+      x: random() * this.side,
+      y: random() * this.side,
+      heading: random() * TURN,
+      hp: 100,
+      state: 0,
+      turn: 0,
+      legTicks: 0,
+    }));
+    // So that the legs are out of step with one another from the first tick.
+    for (let i = 0; i < 200; i++) this.step();
+  }
+
+  step(): void {
+    const { name, size, movers = size } = this.workload;
+    for (let i = 0; i < movers; i++) advance(this.walkers[i], name, this.side, this.random);
+  }
+}
