@@ -10,6 +10,8 @@ const NOTICEABLE_ERROR = 0.01;
 const MAX_ERROR_FACTOR = 4;
 /** An edit's index shares a double with its priority, so that a typed array can sort them. */
 const INDICES = 2 ** 20;
+/** The avatar's rank. No other edit reaches it, however long it has waited. */
+const SELF_RANK = 2 ** 32;
 
 interface Waiting {
   readonly id: number;
@@ -45,8 +47,9 @@ export class Backlog {
       const onItsWay = sent === difference.versionOf(edit) && since > baselineTick;
       if (onItsWay && id !== selfId) continue;
       // Waiting counts twice over, so that the far and dull are late but never starved.
-      const priority = id === selfId ? Infinity : (tick - since) ** 2 * this.urgency(difference, edit, self, tick);
-      keys[count++] = Math.min(2 ** 32, Math.ceil(priority * 16)) * INDICES + edit;
+      const priority = (tick - since) ** 2 * this.urgency(difference, edit, self, tick);
+      const rank = id === selfId ? SELF_RANK : Math.min(SELF_RANK - 1, Math.ceil(priority * 16));
+      keys[count++] = rank * INDICES + edit;
     }
     return Array.from(keys.subarray(0, count).sort().reverse(), (key) => key % INDICES);
   }

@@ -67,7 +67,7 @@ export class SnapshotEncoder {
       if (tick <= baseline.tick) despawned.delete(id);
       else ids.push(id);
     }
-    return ids.slice(-Math.floor(budgetBytes / BUDGET_BYTES_PER_DESPAWN)).sort((a, b) => a - b);
+    return ids.slice(-Math.ceil(budgetBytes / BUDGET_BYTES_PER_DESPAWN)).sort((a, b) => a - b);
   }
 
   private writePartial(subject: Subject): void {
@@ -79,21 +79,17 @@ export class SnapshotEncoder {
     // An avatar that takes the whole budget by itself must not shut everything else out.
     const limit = out.bitCount > budget - 128 ? out.bitCount + budget : budget;
     let room = limit - out.bitCount;
-    const tooLarge = ranked.length > 0 && this.cost(ranked[0]) > room;
-    if (tooLarge) chosen.push(ranked[0]);
-    else {
-      const fixed = chosen.length;
-      for (const edit of ranked) {
-        if (this.cost(edit) > room) continue;
-        room -= this.cost(edit);
-        chosen.push(edit);
-      }
-      // The costs were estimates. What is over comes off the least urgent end.
-      for (this.write(subject, chosen); out.bitCount > limit && chosen.length > fixed; this.write(subject, chosen)) {
-        for (let over = out.bitCount - limit; over > 0 && chosen.length > fixed;) over -= this.cost(chosen.pop()!);
-      }
+    // The most urgent edit goes even if it does not fit, and then alone. Otherwise it would head the list for ever.
+    const fixed = chosen.length + 1;
+    for (const edit of ranked) {
+      if (chosen.length >= fixed && this.cost(edit) > room) continue;
+      room -= this.cost(edit);
+      chosen.push(edit);
     }
-    if (tooLarge) this.write(subject, chosen);
+    // The costs were estimates. What is over comes off the least urgent end.
+    for (this.write(subject, chosen); out.bitCount > limit && chosen.length > fixed; this.write(subject, chosen)) {
+      for (let over = out.bitCount - limit; over > 0 && chosen.length > fixed;) over -= this.cost(chosen.pop()!);
+    }
     for (const edit of chosen) subject.backlog.noteSent(difference, edit, tick);
     this.edits = chosen
       .sort((a, b) => a - b)
