@@ -95,7 +95,8 @@ function checkWorld(spec: SchemaSpec): void {
 
 function checkName(name: string, path: string): void {
   // Whole-number keys would be reordered, and inherited ones found where they are absent.
-  const usable = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u.test(name) && !(name in Object.prototype);
+  const usable = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u.test(name);
+  demand(!(name in Object.prototype), `${path}.${name}: every object has this name already. Choose another`);
   demand(!name.startsWith('$'), `${path}.${name}: names that start with $ are reserved`);
   demand(usable, `${path}: ${describe(name)} can't be a name. Start with a letter, and use letters, digits and _`);
 }
@@ -146,7 +147,8 @@ function checkShape(field: FieldSpec, path: string): void {
       return demandWhole(field.bits, 1, 24, `${path}: the bits of t.angle(bits)`);
     case 'enum':
       return demand(
-        field.choices.length > 0 &&
+        Array.isArray(field.choices) &&
+          field.choices.length > 0 &&
           field.choices.every((choice, i) => typeof choice === 'string' && field.choices.indexOf(choice) === i),
         `${path}: t.enum needs one or more different strings, as in t.enum('idle', 'walk')`,
       );
@@ -156,6 +158,7 @@ function checkShape(field: FieldSpec, path: string): void {
       demandWhole(field.maxLength, 1, MAX_LIST_LENGTH, `${path}: the limit of t.list(item, maxLength)`);
       return checkField(field.item, `${path}[]`, false);
     case 'struct':
+      demand(isRecord(field.fields), `${path}: t.struct needs an object of fields, as in t.struct({ on: t.bool() })`);
       return checkRecord(field.fields, path, false);
     default:
       demand(false, `${path} must be a field such as t.int(0, 100) or t.bool(), but got an object`);

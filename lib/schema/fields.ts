@@ -1,4 +1,4 @@
-import { mapValues, type Audience, type FieldSpec, type Value } from './spec.ts';
+import { isRecord, mapValues, type Audience, type FieldSpec, type RecordSpec, type Value } from './spec.ts';
 
 declare const idBrand: unique symbol;
 declare const fieldTypes: unique symbol;
@@ -55,6 +55,10 @@ type Plain<T> = Field<T, 'everyone', false>;
 // What is no field stays as it is, so that defineSchema can say where it stands.
 export const specOf = (field: Field): FieldSpec => field?.spec ?? field;
 
+// A lone field would pass for a record of one field named `spec`. Null lets defineSchema refuse it in its place.
+const specsOf = (fields: Fields): RecordSpec =>
+  isRecord(fields) && !(fields instanceof Field) ? mapValues(fields, specOf) : (null as never);
+
 /** The field types. */
 export const t = {
   bool: (): Plain<boolean> => new Field({ type: 'bool' }),
@@ -75,5 +79,5 @@ export const t = {
     new Field({ type: 'list', item: specOf(item), maxLength }),
   /** A read-only object. Change it by assigning a new one. */
   struct: <F extends Readonly<Record<string, Field<unknown, 'everyone'>>>>(fields: F): Plain<ValuesOf<F>> =>
-    new Field({ type: 'struct', fields: mapValues(fields ?? {}, specOf) }),
+    new Field({ type: 'struct', fields: specsOf(fields) }),
 };
