@@ -38,7 +38,7 @@ export class Replica {
     const { tick } = snapshot;
     if (firstOfConnection) this.refillUntil = tick + this.model.ticksIn(REFILL_MS);
     const refilling = snapshot.partial && tick < this.refillUntil && tick > this.tick;
-    const versions = refilling ? applyEdits(this.versions, snapshot.edits) : snapshot.versions;
+    const versions = refilling ? overlay(this.versions, snapshot) : snapshot.versions;
     const left: AnyEntity[] = [];
     const entered: AnyEntity[] = [];
     const changed = new Map<AnyEntity, string[]>();
@@ -76,6 +76,12 @@ export class Replica {
     for (const entity of entered) this.events.emit('enter', entity);
     for (const [entity, fields] of changed) this.events.emit('change', entity, fields);
   }
+}
+
+/** What is known from before a reconnect, under all that the new gateway has said. */
+function overlay(known: VersionList, { edits, versions }: Applied): VersionList {
+  const since = versions.map((version) => ({ id: version.id, version }));
+  return applyEdits(applyEdits(known, edits), since);
 }
 
 /** An id can come back as another kind only from a world that was started afresh. That is a leave and an enter. */
