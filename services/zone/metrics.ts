@@ -18,7 +18,7 @@ export function zoneMetrics(registry: Registry, tickMs: number) {
     tickPhases: make.counter('tick_phase_seconds_total', 'Time spent in each phase of the tick.', ['phase']),
     skippedTicks: make.counter(
       'skipped_ticks_total',
-      'Ticks that were never run, because the zone was too far behind.',
+      'Ticks whose rules were never run, because the zone was too far behind.',
     ),
     lateTicks: make.counter('border_late_ticks_total', "Ticks whose frames went out without some neighbour's summary."),
     resyncs: make.counter('border_resyncs_total', 'Border streams that lost a summary and needed a keyframe.'),

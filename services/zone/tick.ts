@@ -46,7 +46,6 @@ export class Tick {
     const { scene, links, metrics, logger } = this.environment;
     this.borders.apply(tick);
     this.borders.releaseLeftovers(tick);
-    scene.advance(tick);
     if (!this.borders.areCurrent(tick)) {
       metrics.lateTicks.inc();
       logger.debug({ tick }, 'late summary');
@@ -55,8 +54,11 @@ export class Tick {
       if (region.coldUntil === null || (tick < region.coldUntil && !this.borders.areCurrent(tick, region.index)))
         continue;
       region.coldUntil = null;
-      links.attach(region, tick);
+      // New viewers make up for the last tick's interest pass. A track describes the tick before its origin too.
+      scene.advance(tick - 1);
+      links.attach(region, tick, [...region.avatars.values(), ...region.publisher.handoffs.avatarsOf(tick)]);
     }
+    scene.advance(tick);
     links.sendFrames(tick, this.borders.takeEvents());
   }
 }

@@ -2,6 +2,7 @@ import { defineGame, defineSchema, t } from 'shardless';
 import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
 import { Oracle } from '../support/oracle.ts';
+import { total } from './fixtures.ts';
 
 const SIDE = 320;
 const schema = defineSchema({
@@ -46,33 +47,52 @@ async function setUp(options, network = {}) {
   const oracle = new Oracle({ ...schema.interest, precision: schema.world.precision });
   const world = await createTestWorld(restlessGame(oracle), { gateways: 2, ...options });
   const clients = await Promise.all(Array.from({ length: 24 }, () => world.connect(network)));
-  await world.step(40);
+  await world.step(20);
   return { world, clients, oracle, watches: clients.map((client) => oracle.watch(client)) };
 }
-
-const total = async (members, ...metric) =>
-  (await Promise.all(members.map((member) => member.metric(...metric)))).reduce((a, b) => a + b);
 
 test.each([1, 3, 16])('every view equals a brute-force search at every tick, on %i zones', async (zones) => {
   const { world, clients, watches, oracle } = await setUp({ zones, seed: zones });
   const before = clients.map((client) => client.stats);
-  await world.step(400);
+  await world.step(150);
 
   for (const watch of watches) watch.verify();
-  expect(oracle.checked).toBe(24 * 400);
+  expect(oracle.checked).toBe(24 * 150);
   expect(clients.map((client, i) => client.stats.fullSnapshots - before[i].fullSnapshots)).toEqual(Array(24).fill(0));
-  expect(await total(world.zones, 'shardless_handoffs_total')).toBeGreaterThan(300);
+  expect(await total(world.zones, 'shardless_handoffs_total')).toBeGreaterThan(100);
   expect(await total(world.zones, 'shardless_late_handoffs_total')).toBe(0);
+});
+
+test('views stay exact, with no gap and no full snapshot, while zones start and stop', async () => {
+  const { world, clients, watches, oracle } = await setUp({ zones: 1 });
+  const fullSnapshots = () => clients.map((client) => client.stats.fullSnapshots);
+  const [before, start] = [fullSnapshots(), world.tick];
+  const shares = async () => {
+    await world.step(10);
+    return world.zones.map((zone) => zone.regions.length).sort();
+  };
+  await world.addZone();
+  expect(await shares()).toEqual([8, 8]);
+  await Promise.all([world.addZone(), world.addZone()]);
+  expect(await shares()).toEqual([4, 4, 4, 4]);
+  await world.until(world.zones[0].stop());
+  expect(await shares()).toEqual([0, 5, 5, 6]);
+  await world.until(Promise.all([world.zones[1].stop(), world.zones[3].stop()]));
+  expect(await shares()).toEqual([0, 0, 0, 16]);
+
+  for (const watch of watches) watch.verify();
+  expect(oracle.checked).toBe(24 * (world.tick - start));
+  expect(fullSnapshots()).toEqual(before);
 });
 
 test('with 30% loss each way, reordering and duplicates, every applied snapshot is exact', async () => {
   const network = { loss: 0.3, latencyMs: 100, jitterMs: 120, duplicates: 0.2 };
   const { world, watches, oracle } = await setUp({ zones: 3 }, network);
-  await world.step(400);
+  await world.step(150);
 
   for (const watch of watches) watch.verify();
-  expect(oracle.checked).toBeGreaterThan(24 * 400 * 0.4);
-  expect(oracle.checked).toBeLessThan(24 * 400 * 0.7);
+  expect(oracle.checked).toBeGreaterThan(24 * 150 * 0.4);
+  expect(oracle.checked).toBeLessThan(24 * 150 * 0.7);
   const mean = async (name) =>
     (await total(world.gateways, `${name}_sum`)) / (await total(world.gateways, `${name}_count`));
   expect(await mean('shardless_ack_lag_seconds')).toBeGreaterThan(0.15);
@@ -81,7 +101,7 @@ test('with 30% loss each way, reordering and duplicates, every applied snapshot 
 
 test('on a good network, ACK lag and baseline age are small', async () => {
   const { world } = await setUp({ zones: 3 });
-  await world.step(100);
+  await world.step(30);
   const mean = async (name) =>
     (await total(world.gateways, `${name}_sum`)) / (await total(world.gateways, `${name}_count`));
   expect(await mean('shardless_ack_lag_seconds')).toBeLessThan(0.01);

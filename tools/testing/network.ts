@@ -18,11 +18,19 @@ export interface Faults {
   lostBells: number;
   /** Whether to drop one bus message on its way to one subscriber. */
   dropsMessage(channel: string): boolean;
+  /** How much longer one bus message takes to reach the bus. */
+  delayMs(channel: string): number;
 }
 
 /** Stands between simulated processes and the in-memory store, bus and links, and adds time and trouble. */
 export class Network {
-  readonly faults: Faults = { lostRequests: 0, lostReplies: 0, lostBells: 0, dropsMessage: () => false };
+  readonly faults: Faults = {
+    lostRequests: 0,
+    lostReplies: 0,
+    lostBells: 0,
+    dropsMessage: () => false,
+    delayMs: () => 0,
+  };
 
   /** `redis` is the process in which the store and the bus run. */
   constructor(
@@ -52,7 +60,8 @@ export class Network {
   bus(bus: Bus, user: Process): Bus {
     return {
       publish: (channel, payload) => {
-        if (this.connected(user, 'bus')) this.redis.after(HOP_MS, () => bus.publish(channel, payload));
+        if (this.connected(user, 'bus'))
+          this.redis.after(HOP_MS + this.faults.delayMs(channel), () => bus.publish(channel, payload));
       },
       subscribe: (channel, listener) =>
         this.whileSubscribed(

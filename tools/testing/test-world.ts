@@ -74,7 +74,8 @@ export class TestWorld<S extends Schema> {
 
   /** Starts another zone, and steps until it runs its share. It may run a later version of the game. */
   async addZone(game: Game = this.game): Promise<TestZone> {
-    const member = this.cluster.addZone(game, { beforeRules: () => this.access.applyWaiting() });
+    const observer = this.access.observer(() => member.service);
+    const member: ReturnType<SimulatedCluster['addZone']> = this.cluster.addZone(game, observer);
     const zone = new TestZone(member);
     this.zones.push(zone);
     await this.until(member.started);
@@ -110,7 +111,7 @@ export class TestWorld<S extends Schema> {
   }
 
   async step(ticks = 1): Promise<void> {
-    if (!Number.isInteger(ticks) || ticks < 0) throw new RangeError(`step takes a whole number of ticks, not ${ticks}`);
+    checkTicks('step', ticks);
     for (let left = ticks; left > 0; left--) await this.stepUnless(() => false);
   }
 
@@ -121,6 +122,7 @@ export class TestWorld<S extends Schema> {
     goal: PromiseLike<unknown> | (() => unknown),
     maxTicks = Math.ceil(UNTIL_MS / this.tickMs),
   ): Promise<unknown> {
+    if (maxTicks !== Infinity) checkTicks('until', maxTicks);
     let settled = false;
     const settle = (): void => void (settled = true);
     if (typeof goal !== 'function') Promise.resolve(goal).then(settle, settle);
@@ -183,17 +185,24 @@ export class TestWorld<S extends Schema> {
   }
 }
 
+function checkTicks(method: string, ticks: number): void {
+  if (Number.isInteger(ticks) && ticks >= 0) return;
+  throw new RangeError(`${method} takes a whole number of ticks, not ${ticks}`);
+}
+
 /** Starts a simulated cluster, and resolves when every region runs and every gateway is ready. */
 export async function createTestWorld<S extends Schema>(
   game: Game<S>,
   options: TestWorldOptions = {},
 ): Promise<TestWorld<S>> {
   checkGame(game, "createTestWorld's first argument");
-  const { zones = 1, gateways = 1, startMs = 0 } = options;
+  const { zones = 1, gateways = 1, seed = 1, graceSeconds = 0, startMs = 0 } = options;
   for (const [name, count] of Object.entries({ zones, gateways })) {
     if (!Number.isInteger(count) || count < 1)
       throw new SetupError(`A test world needs 1 or more ${name}, not ${count}.`);
   }
+  if (!Number.isSafeInteger(seed)) throw new SetupError(`A test world's seed must be a whole number, not ${seed}.`);
+  if (!(graceSeconds >= 0)) throw new SetupError(`A test world's graceSeconds must be 0 or more, not ${graceSeconds}.`);
   const world = new TestWorld(game, options);
   // The world's clock starts with the store's first write.
   await world.cluster.store.reserveIds(1);

@@ -3,8 +3,11 @@ import type { Environment } from '../environment.ts';
 import type { SceneEvent } from '../interest/gateway-link.ts';
 import type { Holding } from '../interest/scene.ts';
 import type { Region } from '../ownership/region.ts';
-import { IncomingBorder } from './incoming.ts';
+import { IncomingBorder, type Hear } from './incoming.ts';
 import { SILENT_TICKS } from './summary.ts';
+
+/** A nearby event that is this late is dropped, since it can no longer be told from a repeat. */
+const EVENT_TICKS = 20;
 
 /** Entities whose source has ended. They stay in the scene until their region is heard from in some other way. */
 interface Leftovers {
@@ -18,6 +21,9 @@ export class Borders {
   private incoming: IncomingBorder[] = [];
   private leftovers: Leftovers[] = [];
   private events: SceneEvent[] = [];
+  /** By tick: the foreign entities whose events have been taken. */
+  private readonly heard = new Map<number, Set<number>>();
+  private forgottenTick = -Infinity;
   private onSummary: (() => void) | null = null;
 
   constructor(
@@ -39,7 +45,7 @@ export class Borders {
       region.borders.connect(bus, isForeign, () => region.publisher.published());
       for (const from of environment.grid.neighbours(region.index)) {
         if (!isForeign(from) || have.has(`${from}:${region.index}`)) continue;
-        this.incoming.push(new IncomingBorder(environment, bus, from, region.index, () => this.onSummary?.()));
+        this.incoming.push(new IncomingBorder(environment, bus, from, region.index, tick, () => this.onSummary?.()));
       }
     }
   }
@@ -72,17 +78,9 @@ export class Borders {
 
   /** Brings the ghosts up to a tick, as far as their summaries have come. */
   apply(tick: number): void {
-    const events: SceneEvent[] = [];
-    const heardBy = new Map<number, IncomingBorder>();
-    for (const border of this.incoming) {
-      border.apply(tick, events);
-      // Near a corner, one event arrives on several borders. The first to bring an emitter's events brings them all.
-      for (const event of events.splice(0)) {
-        if ((heardBy.get(event.id) ?? border) !== border) continue;
-        heardBy.set(event.id, border);
-        this.events.push(event);
-      }
-    }
+    this.forgottenTick = tick - EVENT_TICKS;
+    for (const past of this.heard.keys()) if (past <= this.forgottenTick) this.heard.delete(past);
+    for (const border of this.incoming) border.apply(tick, this.hear);
   }
 
   /** To be called once this process's own regions have published the tick. */
@@ -115,4 +113,13 @@ export class Borders {
   close(): void {
     for (const border of this.incoming.splice(0)) border.close();
   }
+
+  /** Near a corner, one event arrives on several borders, perhaps ticks apart. The first to bring it counts. */
+  private readonly hear: Hear = (tick, events) => {
+    if (tick <= this.forgottenTick) return;
+    const emitters = this.heard.get(tick) ?? new Set();
+    this.heard.set(tick, emitters);
+    for (const event of events) if (!emitters.has(event.id)) this.events.push(event);
+    for (const { id } of events) emitters.add(id);
+  };
 }

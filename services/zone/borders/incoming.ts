@@ -13,6 +13,8 @@ const MAX_WAITING = 64;
 const ASK_AGAIN_TICKS = 2;
 const NO_PAYLOAD = new Uint8Array();
 
+export type Hear = (tick: number, events: readonly SceneEvent[]) => void;
+
 interface Ghost {
   /** As the stream last had it. The holding has a stopped copy while the neighbour is silent. */
   version: Version;
@@ -36,6 +38,7 @@ export class IncomingBorder {
     private readonly bus: Bus,
     readonly from: number,
     readonly to: number,
+    private readonly firstTick: number,
     onSummary: () => void,
   ) {
     const { scene, model } = environment;
@@ -53,6 +56,9 @@ export class IncomingBorder {
   /** Whether the summary of this tick is worth waiting for. */
   awaits(tick: number): boolean {
     const heard = this.waiting.at(-1)?.header.tick ?? this.appliedTick;
+    // A region has just changed hands, and the keyframe that hides this from its viewers is on its way.
+    if (!this.synced && tick === this.firstTick)
+      return heard < tick || !this.waiting.some(({ header }) => header.keyframe);
     return this.synced && heard < tick && tick - heard <= SILENT_TICKS;
   }
 
@@ -60,11 +66,11 @@ export class IncomingBorder {
     return this.synced && this.appliedTick >= tick;
   }
 
-  /** Applies the summaries up to a tick, and adds their events to `events`. */
-  apply(tick: number, events: SceneEvent[]): void {
+  /** Applies the summaries up to a tick, and passes their events to `hear`. */
+  apply(tick: number, hear: Hear): void {
     while (this.waiting.length > 0 && this.waiting[0].header.tick <= tick) {
       const { header, source } = this.waiting.shift()!;
-      this.guard(() => this.applyOne(header, source, events));
+      this.guard(() => this.applyOne(header, source, hear));
     }
     this.setStopped(tick - this.appliedTick >= SILENT_TICKS);
     if (this.synced || tick - this.askedTick < ASK_AGAIN_TICKS) return;
@@ -88,12 +94,13 @@ export class IncomingBorder {
     this.waiting.splice(0, MAX_WAITING);
   }
 
-  private applyOne(header: PacketHeader, source: BitReader, events: SceneEvent[]): void {
+  private applyOne(header: PacketHeader, source: BitReader, hear: Hear): void {
     if (!this.reader.follows(header)) return this.loseSync();
     this.reader.readRows(source, header);
     const tail = readTail(source);
-    for (const event of tail.events) events.push(event);
-    for (const id of tail.buried) this.environment.scene.bury(id, header.tick);
+    if (tail.events.length > 0) hear(header.tick, tail.events);
+    for (const id of tail.buried) this.environment.scene.overrule(id, header.tick, true);
+    for (const id of tail.passed) this.environment.scene.overrule(id, header.tick, false);
     this.synced = true;
     this.appliedTick = header.tick;
     // What this summary changed walks again, so the rest must be looked at afresh.

@@ -8,7 +8,7 @@ import { StreamWriter } from '../../../lib/wire/version-stream.ts';
 import type { Environment } from '../environment.ts';
 import type { SceneEvent } from '../interest/gateway-link.ts';
 import type { Holding } from '../interest/scene.ts';
-import { keyframeChannel, summaryChannel, writeTail } from './summary.ts';
+import { keyframeChannel, summaryChannel, writeTail, type SummaryTail } from './summary.ts';
 
 /** A rectangle in fine units. */
 export class Area {
@@ -29,11 +29,19 @@ export class Area {
   }
 }
 
+interface Stream {
+  readonly writer: StreamWriter;
+  readonly channel: string;
+  readonly unsubscribe: Cancel;
+}
+
 interface Neighbour {
   readonly index: number;
   readonly reach: Area;
+  /** See `SummaryTail.passed`. */
+  readonly passed: number[];
   /** Null while this process owns the neighbour too. */
-  stream: { writer: StreamWriter; channel: string; unsubscribe: Cancel } | null;
+  stream: Stream | null;
 }
 
 /** One region's summaries: for each neighbour in another process, the entities within its reach. */
@@ -42,6 +50,7 @@ export class OutgoingBorders {
   private readonly neighbours: Neighbour[];
   private readonly out = new BitWriter();
   private streaming = false;
+  private sentTick = 0;
 
   constructor(
     private readonly environment: Environment,
@@ -51,7 +60,12 @@ export class OutgoingBorders {
     const { reach } = bordersOf(model.spec);
     this.neighbours = grid
       .neighbours(region.index)
-      .map((index) => ({ index, reach: new Area(grid.bounds(index), reach, model.space.finePerUnit), stream: null }));
+      .map((index) => ({
+        index,
+        reach: new Area(grid.bounds(index), reach, model.space.finePerUnit),
+        passed: [],
+        stream: null,
+      }));
   }
 
   /** Notes where an entity is now. */
@@ -62,6 +76,22 @@ export class OutgoingBorders {
       const { stream, reach } = this.neighbours[i];
       if (stream !== null && reach.contains(at)) reaches |= 1 << i;
     }
+    if (reaches !== holding.reaches) this.change(holding, reaches, false);
+  }
+
+  /** Notes an arrived entity's first move. A neighbour that it moves away from would otherwise never hear of it. */
+  arrive(id: number, from: Point, to: Point): void {
+    for (const { stream, reach, passed } of this.neighbours) {
+      if (stream !== null && reach.contains(from) && !reach.contains(to)) passed.push(id);
+    }
+  }
+
+  /** Takes a departed entity from the neighbours that its destination is out of reach of. */
+  narrow(holding: Holding, destination: Point): void {
+    let { reaches } = holding;
+    this.neighbours.forEach(({ reach }, i) => {
+      if (!reach.contains(destination)) reaches &= ~(1 << i);
+    });
     if (reaches !== holding.reaches) this.change(holding, reaches, false);
   }
 
@@ -90,14 +120,12 @@ export class OutgoingBorders {
   /** A summary goes out every tick, even an empty one: its readers wait for it. */
   send(bus: Bus, tick: number, events: readonly SceneEvent[]): void {
     let bytes = 0;
-    for (const { stream } of this.neighbours) {
+    this.sentTick = tick;
+    for (const { stream, passed } of this.neighbours) {
       if (!stream) continue;
-      const tail = { events: events.filter(({ id }) => stream.writer.find(id)), buried: this.buried };
-      stream.writer.writePacket(this.out.reset(), tick);
-      writeTail(this.out, tail);
-      const summary = this.out.finish();
-      bytes += summary.length;
-      bus.publish(stream.channel, summary);
+      const tail = { events: events.filter(({ id }) => stream.writer.find(id)), buried: this.buried, passed };
+      bytes += this.publish(bus, stream, tail);
+      passed.length = 0;
     }
     this.buried.length = 0;
     if (bytes > 0) this.environment.metrics.borderBytes.inc(bytes);
@@ -107,12 +135,26 @@ export class OutgoingBorders {
     for (const { stream } of this.neighbours) stream?.unsubscribe();
   }
 
-  private open(bus: Bus, neighbour: number): Neighbour['stream'] {
+  private open(bus: Bus, neighbour: number): Stream {
     const { index, epoch } = this.region;
     // Numbered from the tick, so that a stream that starts again in one epoch is not taken for the one before.
     const writer = new StreamWriter(this.environment.model, epoch, this.environment.scene.tick);
-    const unsubscribe = bus.subscribe(keyframeChannel(index, neighbour), () => writer.requestKeyframe());
-    return { writer, channel: summaryChannel(index, neighbour), unsubscribe };
+    const unsubscribe = bus.subscribe(keyframeChannel(index, neighbour), () => {
+      writer.requestKeyframe();
+      // At once, because a neighbour's new owner is holding this tick's frames for it.
+      this.environment.metrics.borderBytes.inc(this.publish(bus, stream, { events: [], buried: [], passed: [] }));
+    });
+    const stream = { writer, channel: summaryChannel(index, neighbour), unsubscribe };
+    return stream;
+  }
+
+  /** Returns the summary's size in bytes. */
+  private publish(bus: Bus, { writer, channel }: Stream, tail: SummaryTail): number {
+    writer.writePacket(this.out.reset(), this.sentTick);
+    writeTail(this.out, tail);
+    const summary = this.out.finish();
+    bus.publish(channel, summary);
+    return summary.length;
   }
 
   private change(holding: Holding, reaches: number, despawned: boolean): void {

@@ -6,6 +6,8 @@ export interface SummaryTail {
   events: SceneEvent[];
   /** Entities that ended in the tick of their arrival, and so were never in the stream. */
   buried: number[];
+  /** Entities that moved out of the reader's reach in the tick of their arrival. Their old owner's word is outdated. */
+  passed: number[];
 }
 
 export const summaryChannel = (from: number, to: number): string => `border:${from}:${to}`;
@@ -14,22 +16,26 @@ export const keyframeChannel = (from: number, to: number): string => `keyframe:$
 /** After this many ticks without a summary, a neighbour is not waited for, and its ghosts stop. */
 export const SILENT_TICKS = 3;
 
-export function writeTail(out: BitWriter, { events, buried }: SummaryTail): void {
+export function writeTail(out: BitWriter, { events, buried, passed }: SummaryTail): void {
   out.golomb(events.length, 0);
   for (const { id, message } of events) {
     out.wide(id);
     out.golomb(message.length, 3);
     out.raw(message);
   }
-  out.golomb(buried.length, 0);
-  for (const id of buried) out.wide(id);
+  for (const ids of [buried, passed]) {
+    out.golomb(ids.length, 0);
+    for (const id of ids) out.wide(id);
+  }
 }
 
 export function readTail(source: BitReader): SummaryTail {
-  const tail: SummaryTail = { events: [], buried: [] };
+  const tail: SummaryTail = { events: [], buried: [], passed: [] };
   for (let left = source.count(0); left > 0; left--) {
     tail.events.push({ id: source.wide(), message: source.raw(source.golomb(3)) });
   }
-  for (let left = source.count(0); left > 0; left--) tail.buried.push(source.wide());
+  for (const ids of [tail.buried, tail.passed]) {
+    for (let left = source.count(0); left > 0; left--) ids.push(source.wide());
+  }
   return tail;
 }

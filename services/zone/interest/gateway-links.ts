@@ -4,6 +4,7 @@ import type { Logger } from '../../../lib/runtime/logger.ts';
 import type { Model } from '../../../lib/wire/model.ts';
 import type { ZoneMetrics } from '../metrics.ts';
 import type { Region } from '../ownership/region.ts';
+import type { Entity } from '../rules/entity.ts';
 import { GatewayLink, type SceneEvent } from './gateway-link.ts';
 import type { Interest } from './interest.ts';
 import type { Scene } from './scene.ts';
@@ -44,14 +45,14 @@ export class GatewayLinks {
   };
 
   /** Gives a viewer to each of a region's avatars that lacks one, and whose gateway is here. */
-  attach(region: Region, tick: number): void {
-    for (const entity of region.avatars.values()) {
+  attach(region: Region, tick: number, avatars: Iterable<Entity> = region.avatars.values()): void {
+    for (const entity of avatars) {
       const avatar = entity.avatar!;
       if (avatar.viewer || avatar.record.seat === 0 || entity.firstTick > tick) continue;
       const link = this.links.get(avatar.record.gateway);
       if (!link) continue;
       link.add(new Viewer(link, region, entity, avatar));
-      if (avatar.record.events.length > 0) region.replyAfterCommit(entity);
+      if (avatar.record.events.length > 0 && !entity.ended) region.replyAfterCommit(entity);
     }
   }
 

@@ -100,12 +100,12 @@ export class Scene {
     this.unsettle(body);
   }
 
-  /** Overrules the holdings of an entity that ended in the tick of its arrival, before its new owner published it. */
-  bury(id: number, tick: number): void {
+  /** Overrules the older holdings of an entity that ended, or went out of reach, in the tick of its arrival. */
+  overrule(id: number, tick: number, despawned: boolean): void {
     const body = this.byId.get(id);
     if (!body) return;
     body.newestTick = Math.max(body.newestTick, tick);
-    body.despawned = true;
+    body.despawned ||= despawned;
     this.unsettle(body);
   }
 

@@ -39,6 +39,11 @@ export class Handoffs {
     return this.pending.map(({ entity }) => entity);
   }
 
+  /** The avatars that left in a tick. This region still owes them that tick's frame. */
+  avatarsOf(tick: number): Entity[] {
+    return this.pending.filter((each) => each.tick === tick && each.entity.avatar).map(({ entity }) => entity);
+  }
+
   /** Those that no new owner has been seen to publish. */
   unconfirmed(): Entity[] {
     return this.entities().filter(({ holding }) => holding!.body.newestTick <= holding!.version.tick);
@@ -72,6 +77,7 @@ export class Handoffs {
     const echoed = holding.body.newestTick > holding.version.tick;
     if (echoed || this.region.committer.confirmed >= handoff.commit) {
       entity.avatar?.viewer?.close();
+      this.region.borders.narrow(holding, entity);
       // After the echo it stays a little, for third parties to whom the new owner's summary comes late.
       const wait = echoed ? SILENT_TICKS : near ? model.ticksIn(PATIENCE_MS) : 0;
       handoff.endTick = Math.min(handoff.endTick, tick + wait);

@@ -4,6 +4,7 @@ import { seededRandom } from '../../../lib/runtime/random.ts';
 import type { AnyRule } from '../../../lib/schema/game.ts';
 import type { LoadedRegion } from '../../../lib/store/store.ts';
 import type { Environment } from '../environment.ts';
+import { refusePromise } from '../rules/call.ts';
 import type { Entity } from '../rules/entity.ts';
 import { Region } from './region.ts';
 import type { Row } from './rows.ts';
@@ -52,16 +53,21 @@ async function seed(
   for (let wanted = FIRST_IDS; ; wanted *= 4) {
     await ids.reserve(wanted);
     const spawned: Entity[] = [];
+    let running = true;
     const spawn = (kind: string, fields: unknown): number => {
+      if (!running) throw new Error(`region.spawn works only while ${name} is running`);
       spawned.push(entities.spawn(ids.take(), kind, fields));
       return spawned.at(-1)!.id;
     };
     try {
-      rule({ bounds: grid.bounds(index), random: seededRandom(randomSeed), spawn }, from ?? undefined);
+      const region = { bounds: grid.bounds(index), random: seededRandom(randomSeed), spawn };
+      refusePromise(rule(region, from ?? undefined));
       return spawned;
     } catch (cause) {
       if (cause instanceof IdsExhausted) continue;
       throw new SetupError(`The game's ${name} threw in region ${index}: ${messageOf(cause)}`, { cause });
+    } finally {
+      running = false;
     }
   }
 }

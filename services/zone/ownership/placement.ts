@@ -14,11 +14,13 @@ export function place(grid: RegionGrid, zones: readonly string[], current: Plan)
   });
   if (zones.length === 0) return plan;
   const counts = new Map(zones.map((zone) => [zone, plan.filter((owner) => owner === zone).length]));
+  const share = Math.floor(grid.count / zones.length);
   for (;;) {
     const byCount = zones.toSorted((a, b) => counts.get(a)! - counts.get(b)!);
-    const taker = byCount[0];
     const giver = plan.includes(null) ? null : byCount.at(-1)!;
-    if (giver !== null && counts.get(giver)! - counts.get(taker)! <= 1) return plan;
+    // Each takes its whole share before the next begins. Taking turns would weave their regions together.
+    const taker = zones.find((zone) => counts.get(zone)! < share) ?? byCount[0];
+    if (giver !== null && counts.get(giver)! - counts.get(byCount[0])! <= 1) return plan;
     plan[bestToMove(grid, plan, giver, taker)] = taker;
     counts.set(taker, counts.get(taker)! + 1);
     if (giver !== null) counts.set(giver, counts.get(giver)! - 1);
@@ -27,13 +29,14 @@ export function place(grid: RegionGrid, zones: readonly string[], current: Plan)
 
 /** The giver's region that has most border with the taker, and least with the giver. */
 function bestToMove(grid: RegionGrid, plan: Plan, giver: string | null, taker: string): number {
+  const rowOf = (region: number): number => Math.floor(region / grid.columns);
   let best = -1;
   let bestScore = -Infinity;
   plan.forEach((owner, region) => {
     if (owner !== giver) return;
     let score = 0;
     for (const neighbour of grid.neighbours(region)) {
-      const sharesSide = neighbour % grid.columns === region % grid.columns || Math.abs(neighbour - region) === 1;
+      const sharesSide = neighbour % grid.columns === region % grid.columns || rowOf(neighbour) === rowOf(region);
       score += (sharesSide ? 3 : 1) * (plan[neighbour] === taker ? 2 : plan[neighbour] === giver ? -1 : 0);
     }
     if (score > bestScore) [best, bestScore] = [region, score];

@@ -75,6 +75,7 @@ export class Publisher {
       : track.fits(tick, entity)
         ? track
         : track.successor(tick, last, entity);
+    if (track !== null && !entity.holding) this.region.borders.arrive(entity.id, last, entity);
     entity.settle();
     this.show(entity, next, tick);
     if (leaving) this.handoffs.start(entity, next, tick);
@@ -101,7 +102,7 @@ export class Publisher {
       scene.release(entity.holding, true);
     } else if (entity.track) {
       this.region.borders.buried.push(entity.id);
-      scene.bury(entity.id, tick);
+      scene.overrule(entity.id, tick, true);
     }
   }
 }

@@ -7,6 +7,13 @@ import type { Entity } from './entity.ts';
 
 export type Verdict = 'done' | 'rejected' | 'failed';
 
+export function refusePromise(returned: unknown): void {
+  if (!(returned instanceof Promise)) return;
+  // The rest of an async rule will fail, which must not take the process down.
+  returned.catch(() => {});
+  throw new Error('a rule must be synchronous, but it returned a promise');
+}
+
 /** Runs one rule at a time, as a transaction: if it throws or rejects, nothing that it did remains. */
 export class Caller implements CallState {
   tick = 0;
@@ -34,10 +41,7 @@ export class Caller implements CallState {
     let verdict: Verdict = 'done';
     try {
       const returned = payload ? rule(entity.self, payload, this.ctx) : rule(entity.self, this.ctx);
-      if (returned instanceof Promise) {
-        returned.catch(() => {});
-        throw new Error('a rule must be synchronous, but it returned a promise');
-      }
+      refusePromise(returned);
       if (this.rejection !== null) verdict = 'rejected';
       else if (result) this.result = result.named(result.accept(returned));
     } catch (error) {

@@ -36,7 +36,7 @@ export function createCtx(environment: Environment, call: CallState): object {
   const v = model.spec.version;
 
   const running = (): Entity => {
-    if (call.entity.before === null) throw new Error('ctx works only while the rule that got it is running');
+    if (!call.entity?.before) throw new Error('ctx works only while the rule that got it is running');
     return call.entity;
   };
   const avatar = (what: string): Avatar => {
