@@ -57,7 +57,10 @@ export async function botsCommand(addresses: string[], flags: BotFlags): Promise
     await swarm.close();
     if (process.stderr.isTTY) process.stderr.write('\n');
     console.log(flags.json ? JSON.stringify(report, null, 2) : `\n${table(reportRows(report))}`);
-    process.exitCode = report.connected === 0 ? 1 : 0;
+    if (report.connected > 0) return;
+    const advice = 'Check that a gateway is running there, and that it has --guests or this SHARDLESS_TOKEN_SECRET.';
+    console.error(`shardless: No bot is connected to ${addresses.join(' or ')}. ${advice}`);
+    process.exitCode = 1;
   })();
   onStopSignal(() => {
     stopping = true;

@@ -44,7 +44,7 @@ async function findEntry(path: string): Promise<string> {
     const missing = error.code === 'ENOENT' || error.code === 'ENOTDIR';
     throw new SetupError(
       missing
-        ? `There is no game file at ${path}. Check the path, or start a game with "shardless init DIR".`
+        ? `There is no game file at ${path}. Check the path, or leave it out to run the demo.`
         : `Can't read the game file ${path}: ${messageOf(error)}`,
     );
   });

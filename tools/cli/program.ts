@@ -2,12 +2,9 @@ import { createRequire } from 'node:module';
 import { Command, type Option } from 'commander';
 import { isPlayerId } from '../../lib/cluster/entries.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import { signToken, type TokenOptions } from '../server/tokens.ts';
-import { botsCommand } from './bots.ts';
+import type { TokenOptions } from '../server/tokens.ts';
 import { claimFlags, ruleFlags, serviceFlags, socketFlags, worldFlags } from './flags.ts';
-import { devCommand, gatewayCommand, zoneCommand } from './serve.ts';
 import { applyEnvironment, flag, number, port, unknownVariables, variable } from './settings.ts';
-import { statusCommand } from './status.ts';
 
 const GAME = 'a .ts or .js module whose default export is the game (default: the demo)';
 
@@ -16,6 +13,7 @@ export function createProgram(): Command {
   const program = new Command('shardless')
     .description('One seamless MMO world on as many machines as it needs.')
     .version(version)
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'shardless: ')) })
     .addHelpText('afterAll', '\nEach flag is also an environment variable: --admin-port is SHARDLESS_ADMIN_PORT.')
     .hook('preAction', (_program, chosen) => {
       for (const name of unknownVariables(program))
@@ -33,7 +31,7 @@ export function createProgram(): Command {
     ...serviceFlags(),
   ])
     .argument('[game]', GAME)
-    .action(devCommand);
+    .action(lazily(async () => (await import('./serve.ts')).devCommand));
 
   command('zone', "run one zone, which takes a share of the world's regions", [
     ...worldFlags(),
@@ -44,14 +42,14 @@ export function createProgram(): Command {
     ...serviceFlags(),
   ])
     .argument('[game]', GAME)
-    .action(zoneCommand);
+    .action(lazily(async () => (await import('./serve.ts')).zoneCommand));
 
   command('gateway', "run one gateway, which holds players' sockets", [
     ...worldFlags(),
     flag('--guests', 'admit clients that have no token'),
     ...socketFlags(),
     ...serviceFlags(),
-  ]).action(gatewayCommand);
+  ]).action(lazily(async () => (await import('./serve.ts')).gatewayCommand));
 
   command('bots', 'play any game with a swarm of bots, and report', [
     flag('--count <bots>', 'how many', number(1, 1_000_000)).default(10),
@@ -65,13 +63,13 @@ export function createProgram(): Command {
     ...claimFlags(),
   ])
     .argument('<url...>', 'one or more gateways, such as ws://localhost:7700')
-    .action(botsCommand);
+    .action(lazily(async () => (await import('./bots.ts')).botsCommand));
 
   command('status', "show a world's zones, regions, gateways and dead letters", [
     ...worldFlags(),
     flag('--dead-letters <count>', 'how many of the latest to list (default: 10)', number(0, 10_000)),
     flag('--json', 'print JSON'),
-  ]).action(statusCommand);
+  ]).action(lazily(async () => (await import('./status.ts')).statusCommand));
 
   command('token', 'print a token signed with SHARDLESS_TOKEN_SECRET, for trying things', [
     flag('--hours <hours>', 'how long it is valid', number(0.001, 24 * 366, 'any')).default(24),
@@ -82,8 +80,16 @@ export function createProgram(): Command {
   return program;
 }
 
+/** Loading the services takes half a second, which --help and a mistyped flag need not wait for. */
+function lazily<Args extends unknown[]>(
+  load: () => Promise<(...args: Args) => Promise<void>>,
+): (...args: Args) => Promise<void> {
+  return async (...args) => (await load())(...args);
+}
+
 async function tokenCommand(player: string, flags: TokenOptions & { hours: number }): Promise<void> {
   if (!isPlayerId(player)) throw new SetupError("A player's id has 1 to 256 characters.");
+  const { signToken } = await import('../server/tokens.ts');
   console.log(
     await signToken(player, { ...flags, tokenSecret: variable('SHARDLESS_TOKEN_SECRET') }, flags.hours * 3600),
   );

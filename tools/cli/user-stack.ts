@@ -1,4 +1,5 @@
-import { join, sep } from 'node:path';
+import { createRequire } from 'node:module';
+import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 
@@ -7,7 +8,11 @@ export const BUNDLE_SUFFIX = '.shardless.mjs';
 
 /** The repository, or dist/. Its examples are games, so they count as the user's. */
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const OWN_FOLDERS = ['lib', 'services', 'tools', 'proto', 'node_modules'].map((name) => join(ROOT, name) + sep);
+const OWN_FOLDERS = [
+  ...['lib', 'services', 'tools', 'proto', 'node_modules'].map((name) => join(ROOT, name) + sep),
+  // Commander calls every command, and a package manager may have put it anywhere.
+  dirname(createRequire(import.meta.url).resolve('commander')) + sep,
+];
 
 export interface Frame {
   /** The line of the stack trace. */
