@@ -12,5 +12,23 @@ export default defineConfig({
       { find: 'shardless/testing', replacement: source('tools/testing/index.ts') },
     ],
   },
-  test: { include: ['test/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 120_000 },
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    projects: [
+      { extends: true, test: { name: 'memory', include: ['test/**/*.test.ts'], exclude: ['test/processes/**'] } },
+      {
+        extends: true,
+        // These keep real time, so each file gets the machine to itself.
+        test: {
+          name: 'processes',
+          include: ['test/processes/**/*.test.ts'],
+          globalSetup: 'test/support/build.ts',
+          fileParallelism: false,
+          maxConcurrency: 4,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
 });
