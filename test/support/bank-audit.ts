@@ -1,0 +1,73 @@
+import { PLAYER_GOLD, REGION_GOLD } from './bank-game.ts';
+
+/** One consistent state of a store, as the plain text that it holds. */
+export interface StoredBank {
+  /** How many regions have ever committed. */
+  populated: number;
+  /** Every region's rows. */
+  rows: string[];
+  /** Every inbox's and mailbox's entries, each with its leading letter. */
+  entries: string[];
+  /** The rows of avatars that are logged out. */
+  avatars: string[];
+  deadLetters: string[];
+  /** The ids in the store's directory. If given, they must be exactly the entities that exist. */
+  directory?: number[];
+}
+
+export interface Audit {
+  /** Empty if all is well. */
+  faults: string[];
+  gold: number;
+  /** Parsed rows, by id. */
+  entities: Map<number, { id: number; kind: string; x: number; y: number; fields: Record<string, unknown> }>;
+  /** By player: the numbers of the commands that took effect, in order. */
+  ledgers: Map<string, number[]>;
+}
+
+/** Checks that gold is conserved, that everything exists once, and that no command ran twice or out of order. */
+export function auditBank(stored: StoredBank): Audit {
+  const parse = (text: string) => JSON.parse(text);
+  const entries = (letter: string) =>
+    stored.entries.filter((entry) => entry[0] === letter).map((entry) => parse(entry.slice(1)));
+  const rows = [...stored.rows.map(parse), ...stored.avatars.map(parse), ...entries('E')];
+  const letters = [...entries('L'), ...stored.deadLetters.map(parse), ...rows.flatMap((row) => row.mail ?? [])];
+  const audit: Audit = { faults: [], gold: 0, entities: new Map(), ledgers: new Map() };
+  const { faults, entities, ledgers } = audit;
+
+  for (const letter of letters) audit.gold += letter.payload.amount ?? 0;
+  for (const row of rows) {
+    audit.gold += row.fields.gold;
+    if (entities.has(row.id)) faults.push(`the ${row.kind} ${row.id} exists twice`);
+    entities.set(row.id, row);
+    if (!row.avatar) continue;
+    const player = row.avatar.player.id;
+    const { ledger } = row.fields;
+    if (ledgers.has(player)) faults.push(`${player} has two avatars`);
+    ledgers.set(player, ledger);
+    const wrong = ledger.findIndex((n: number, i: number) => i > 0 && n <= ledger[i - 1]);
+    if (wrong >= 0) faults.push(`${player}'s command ${ledger[wrong]} ran after ${ledger[wrong - 1]}`);
+  }
+
+  const minted = stored.populated * REGION_GOLD + ledgers.size * PLAYER_GOLD;
+  if (audit.gold !== minted) faults.push(`there is ${audit.gold} gold, but ${minted} was made`);
+  if (stored.directory) {
+    const listed = new Set(stored.directory);
+    const unborn = new Set(entries('S').flatMap(({ id, create }) => (create ? [id] : [])));
+    for (const id of listed) if (!entities.has(id) && !unborn.has(id)) faults.push(`entity ${id} has vanished`);
+    for (const id of entities.keys()) if (!listed.has(id)) faults.push(`entity ${id} is not in the directory`);
+  }
+  return audit;
+}
+
+/** From `MemoryStore.dump()`. */
+export function storedBankOf({ regions, inboxes, mailboxes, avatars, logs, directory }): StoredBank {
+  return {
+    populated: [...regions.values()].filter((region) => region.schemaVersion !== null).length,
+    rows: [...regions.values()].flatMap((region) => [...region.rows.values()]),
+    entries: [...[...inboxes.values()].flatMap((inbox) => inbox.entries), ...[...mailboxes.values()].flat()],
+    avatars: [...avatars.values()].map((avatar) => avatar.row),
+    deadLetters: logs.get('dead')?.entries ?? [],
+    directory: [...directory.keys()],
+  };
+}
