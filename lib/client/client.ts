@@ -9,6 +9,7 @@ import { Emitter } from './emitter.ts';
 import { ShardlessError } from './errors.ts';
 import { withConditions, type NetworkConditions } from './network.ts';
 import { Play, type PlayEvents } from './play.ts';
+import type { Move } from './prediction.ts';
 import type { ClientStats, ConnectOptions, Platform, Status } from './types.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
@@ -78,7 +79,13 @@ export class ClientSession {
 
   get stats(): ClientStats {
     const { roundTripMs, bytesReceived } = this.connection;
-    return { roundTripMs, bytesReceived, ...this.play.counts, transport: 'websocket' };
+    return {
+      roundTripMs,
+      bytesReceived,
+      ...this.play.counts,
+      corrections: this.play.presentation.corrections,
+      transport: 'websocket',
+    };
   }
 
   on<Name extends keyof Events>(name: Name, listener: Events[Name]): () => void {
@@ -97,6 +104,17 @@ export class ClientSession {
 
   setInput(input: unknown): void {
     this.play.inputs.set(input);
+    this.play.presentation.inputsChanged();
+  }
+
+  predict(move: Move): void {
+    if (typeof move !== 'function')
+      throw new TypeError('predict takes the function (self, input, dt) that the server runs.');
+    this.play.presentation.predict(move);
+  }
+
+  sample(): ReadonlyMap<number, AnyEntity> {
+    return this.play.presentation.sample();
   }
 
   async command(name: string, payload?: unknown): Promise<unknown> {

@@ -19,11 +19,15 @@ export class Emitter<Events extends { [Name in keyof Events]: Listener }> {
       try {
         listener(...(parameters as never[]));
       } catch (error) {
-        // It surfaces as any uncaught error does, but not from the middle of a snapshot.
-        queueMicrotask(() => {
-          throw error;
-        });
+        raiseLater(error);
       }
     }
   }
+}
+
+/** An error in the game's code surfaces as any uncaught one does, but not from the middle of a snapshot. */
+export function raiseLater(error: unknown): void {
+  queueMicrotask(() => {
+    throw error;
+  });
 }

@@ -20,6 +20,8 @@ export class Inputs {
   /** Oldest first. */
   readonly unacknowledged: NumberedInput[] = [];
   latest = 0;
+  /** When the next is due. */
+  nextAt = 0;
   /** `set` has changed something that no numbered input has yet. */
   pending = false;
   private held: Values;

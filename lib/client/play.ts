@@ -11,6 +11,7 @@ import type { Connection } from './connection.ts';
 import { Emitter } from './emitter.ts';
 import { History, type Applied } from './history.ts';
 import { Inputs } from './inputs.ts';
+import { Presentation } from './presentation.ts';
 import { Replica, type ReplicaEvents } from './replica.ts';
 
 /** After a stall, this many inputs are made up for. The zone has guessed them meanwhile. */
@@ -27,6 +28,7 @@ export class Play {
   readonly replica: Replica;
   readonly inputs: Inputs;
   readonly commands: Commands;
+  readonly presentation: Presentation;
   readonly gameEvents = new Emitter<Record<string, (payload: Named, from: number) => void>>();
   readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
   private history: History;
@@ -35,7 +37,6 @@ export class Play {
   private shown = 0;
   private shownAt = 0;
   private updatedAt = 0;
-  private nextInputAt = 0;
   private cancelTimer: Cancel | null = null;
   private lastEvent = 0;
   private heldEvents: GameEvent[] = [];
@@ -51,6 +52,7 @@ export class Play {
     this.replica = new Replica(model, events as Emitter<ReplicaEvents>);
     this.inputs = new Inputs(model);
     this.commands = new Commands(model);
+    this.presentation = new Presentation(model, clock, this.replica, this.inputs);
     this.history = new History(model);
   }
 
@@ -86,13 +88,14 @@ export class Play {
   command(name: string, payload: unknown): Promise<unknown> {
     const { inputs } = this;
     // One that follows a change of input must find that change applied.
-    const result = this.commands.add(name, payload, inputs.latest + (inputs.pending ? 1 : 0), this.viewTick());
+    const result = this.commands.add(
+      name,
+      payload,
+      inputs.latest + (inputs.pending ? 1 : 0),
+      this.presentation.viewTick,
+    );
     this.flushCommands();
     return result;
-  }
-
-  private viewTick(): number {
-    return this.replica.tick;
   }
 
   private show(snapshot: Applied): void {
@@ -111,10 +114,10 @@ export class Play {
     this.shownAt = this.clock.now();
     this.inputs.observe(snapshot, lost > 0);
     if (first) {
-      this.nextInputAt = this.shownAt;
+      this.inputs.nextAt = this.shownAt;
       this.sendInputs();
     }
-    replica.show(snapshot, this.selfId, first);
+    replica.show(snapshot, this.selfId, first, () => this.presentation.snapshot(snapshot, this.selfId));
     if (first) this.onResumed();
     this.events.emit('snapshot', snapshot.tick);
     this.releaseEvents();
@@ -134,21 +137,23 @@ export class Play {
   private sendInputs(): void {
     const { clock, inputs, model } = this;
     const now = clock.now();
-    this.nextInputAt = Math.max(this.nextInputAt, now - MAX_CATCH_UP * model.tickMs);
+    inputs.nextAt = Math.max(inputs.nextAt, now - MAX_CATCH_UP * model.tickMs);
     do {
-      inputs.next(Math.max(0, this.viewTick()), globalThis.document?.hidden === true);
-      this.nextInputAt += inputs.interval();
-    } while (this.nextInputAt <= now);
+      inputs.next(Math.max(0, this.presentation.viewTick), globalThis.document?.hidden === true);
+      inputs.nextAt += inputs.interval();
+    } while (inputs.nextAt <= now);
+    this.presentation.inputsChanged();
     this.sendUpdate();
     this.flushCommands();
-    this.cancelTimer = clock.after(this.nextInputAt - now, () => this.sendInputs());
+    this.cancelTimer = clock.after(inputs.nextAt - now, () => this.sendInputs());
   }
 
   private sendUpdate(): void {
     const { history } = this;
     this.updatedAt = this.clock.now();
     const ack = { ticks: history.ackTicks(), heldMs: this.updatedAt - this.shownAt, probed: history.probed };
-    this.connection.send(encodeUpdate(this.out, this.model, { ack, predicting: false, inputs: this.inputs.recent() }));
+    const { predicting } = this.presentation;
+    this.connection.send(encodeUpdate(this.out, this.model, { ack, predicting, inputs: this.inputs.recent() }));
   }
 
   private flushCommands(): void {

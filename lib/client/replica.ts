@@ -34,7 +34,7 @@ export class Replica {
   ) {}
 
   /** Changes every entity first, and then tells the listeners, so that each of them sees a whole tick. */
-  show(snapshot: Applied, selfId: number, firstOfConnection: boolean): void {
+  show(snapshot: Applied, selfId: number, firstOfConnection: boolean, beforeListeners: () => void): void {
     const { tick } = snapshot;
     if (firstOfConnection) this.refillUntil = tick + this.model.ticksIn(REFILL_MS);
     const refilling = snapshot.partial && tick < this.refillUntil && tick > this.tick;
@@ -69,6 +69,7 @@ export class Replica {
     this.self = this.entities.get(selfId) ?? this.self;
     assign(this.self, this.model.avatar.owned, snapshot.owned!, changed);
     if (entered.includes(this.self)) changed.delete(this.self);
+    beforeListeners();
 
     const despawned = left.length > 0 ? new Set(snapshot.despawned) : null;
     for (const entity of left)

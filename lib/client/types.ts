@@ -55,6 +55,8 @@ export interface ClientStats {
   readonly lostSnapshots: number;
   /** The age of the baseline of the latest delta. */
   readonly baselineAgeTicks: number;
+  /** How often the server put the predicted avatar right by more than the precision. */
+  readonly corrections: number;
   readonly transport: 'websocket' | 'udp';
 }
 
@@ -103,6 +105,12 @@ export interface Client<S extends Schema = Schema> {
   ): () => void;
   /** Each field is held until it is set again. */
   setInput(input: If<S, Partial<T.Input<S>>, Untyped>): void;
+  /** Runs the server's own movement function on the avatar, ahead of the server. It can't use `.server()` fields. */
+  predict(
+    move: (self: If<S, T.Self<S, T.AvatarKind<S>>, Untyped>, input: If<S, T.Input<S>, Untyped>, dt: number) => unknown,
+  ): void;
+  /** The entities to draw now: the others interpolated, and the avatar predicted. Each call updates the same map. */
+  sample(): ReadonlyMap<Id, ClientEntity<S>>;
   /** Resolves when the command's effect is committed and `self` shows it. Rejects with a `ShardlessError`. */
   command<Name extends If<S, T.NameIn<S, 'commands'>, string>>(
     name: Name,
