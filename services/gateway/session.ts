@@ -1,4 +1,4 @@
-import type { Reply } from '../../lib/link/link.ts';
+import type { Claim, Reply } from '../../lib/link/link.ts';
 import { WireError } from '../../lib/wire/bits.ts';
 import { CLOSE_CAUSES, isCloseCause, type CloseCause } from '../../lib/wire/close-causes.ts';
 import { decodeCommand } from '../../lib/wire/commands.ts';
@@ -27,6 +27,8 @@ export class Session implements SocketHandler {
   /** The zone whose frames count, and the tick at which it took the avatar. */
   link: ZoneLink | null = null;
   since = -1;
+  /** The claim that it was last served under, unless that region has said that it is being handed over. */
+  claim: Claim | null = null;
   /** Set once the client has been welcomed. */
   ticket: Ticket | null = null;
   private greeted = false;

@@ -114,6 +114,7 @@ export class ZoneLink {
     for (const { handle } of frame.events) this.rows[handle].events = null;
     for (const { seat, region } of frame.departures) {
       const session = sessions.get(seat);
+      if (session?.link === this && session.claim?.region === region && !claims.has(seat)) session.claim = null;
       // With a claim in the same frame, the avatar has arrived already, in another region of that zone.
       if (session?.link === this && !claims.has(seat)) session.upstream.reroute(this.placement.linkTo(region));
     }
@@ -125,6 +126,11 @@ export class ZoneLink {
       if (session.link === this) session.link = null;
       return false;
     }
+    const old = session.claim;
+    if (old && (old.region === claim.region ? old.epoch < claim.epoch : !this.placement.admits(old))) {
+      session.snapshots.view.distrust();
+    }
+    session.claim = claim;
     session.link = this;
     session.since = claim.since;
     session.upstream.reroute(this);

@@ -37,6 +37,11 @@ export class View {
     }
   }
 
+  /** What the client was last told may have been rolled back, so the next `restart` must not hold on to it. */
+  distrust(): void {
+    this.last = [];
+  }
+
   enter(row: Row): void {
     const { rows } = this;
     let place = rows.push(row) - 1;
