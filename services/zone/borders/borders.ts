@@ -90,6 +90,7 @@ export class Borders {
       const { region, holdings, stopTick } = leftovers;
       if (this.incoming.every((border) => border.from !== region || border.synced)) {
         for (const holding of holdings) scene.release(holding, false);
+        scene.doubt(tick);
         return false;
       }
       if (stopTick !== null && tick >= stopTick) {

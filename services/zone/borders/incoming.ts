@@ -29,6 +29,7 @@ export class IncomingBorder {
   private readonly waiting: { header: PacketHeader; source: BitReader }[] = [];
   private readonly unsubscribe: Cancel;
   private epoch = 0;
+  private appliedEpoch: number | null = null;
   private appliedTick = -Infinity;
   private askedTick = -Infinity;
   private stopped = false;
@@ -96,6 +97,8 @@ export class IncomingBorder {
 
   private applyOne(header: PacketHeader, source: BitReader, hear: Hear): void {
     if (!this.reader.follows(header)) return this.loseSync();
+    if (header.epoch !== (this.appliedEpoch ?? header.epoch)) this.environment.scene.doubt(header.tick);
+    this.appliedEpoch = header.epoch;
     this.reader.readRows(source, header);
     const tail = readTail(source);
     if (tail.events.length > 0) hear(header.tick, tail.events);

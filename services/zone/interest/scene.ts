@@ -8,6 +8,8 @@ import { Positions } from './positions.ts';
 /** How far back a rule can look, and so how far back a client can claim to have been looking. */
 const HISTORY_MS = 500;
 const NO_SLOT = -1;
+/** Longer than an old owner goes on showing an entity once it has seen the new owner's version. */
+const DOUBT_TICKS = 5;
 
 /** One source's word on an entity: its owner's in this process, a border stream's, or its last owner's. */
 export class Holding {
@@ -64,6 +66,8 @@ export class Scene {
   private readonly retiredSlots: number[] = [];
   private readonly freeSlots: number[] = [];
   private sorted = false;
+  /** What was said up to this tick may have been rolled back. */
+  private doubtedTick: number | null = null;
 
   constructor(private readonly model: Model) {
     const { interest, world } = model.spec;
@@ -109,7 +113,16 @@ export class Scene {
     this.unsettle(body);
   }
 
+  /**
+   * Notes that a source has been replaced. What it said may have been rolled back, and must not for ever overrule
+   * the true owner's version, which is older if the entity has not changed since.
+   */
+  doubt(tick: number): void {
+    this.doubtedTick = Math.max(tick, this.doubtedTick ?? tick);
+  }
+
   advance(tick: number): void {
+    if (this.doubtedTick !== null && tick >= this.doubtedTick + DOUBT_TICKS) this.forgetRulings(this.doubtedTick);
     if (tick === this.tick && this.unsettled.length === 0) return;
     this.tick = tick;
     for (const body of this.unsettled) this.settle(body);
@@ -144,6 +157,15 @@ export class Scene {
       body.viewTick = this.tick;
     }
     return body.view;
+  }
+
+  private forgetRulings(upToTick: number): void {
+    this.doubtedTick = null;
+    for (const body of this.byId.values()) {
+      if (body.slot !== NO_SLOT || body.newestTick > upToTick) continue;
+      body.newestTick = 0;
+      this.unsettle(body);
+    }
   }
 
   private unsettle(body: Body): void {
