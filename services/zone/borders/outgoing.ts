@@ -58,14 +58,12 @@ export class OutgoingBorders {
   ) {
     const { grid, model } = environment;
     const { reach } = bordersOf(model.spec);
-    this.neighbours = grid
-      .neighbours(region.index)
-      .map((index) => ({
-        index,
-        reach: new Area(grid.bounds(index), reach, model.space.finePerUnit),
-        passed: [],
-        stream: null,
-      }));
+    this.neighbours = grid.neighbours(region.index).map((index) => ({
+      index,
+      reach: new Area(grid.bounds(index), reach, model.space.finePerUnit),
+      passed: [],
+      stream: null,
+    }));
   }
 
   /** Notes where an entity is now. */
@@ -123,7 +121,9 @@ export class OutgoingBorders {
     this.sentTick = tick;
     for (const { stream, passed } of this.neighbours) {
       if (!stream) continue;
-      const tail = { events: events.filter(({ id }) => stream.writer.find(id)), buried: this.buried, passed };
+      // An entity that ended as it arrived was never in the stream, but the reader shows its old owner's version.
+      const heard = events.filter(({ id }) => stream.writer.find(id) || this.buried.includes(id));
+      const tail = { events: heard, buried: this.buried, passed };
       bytes += this.publish(bus, stream, tail);
       passed.length = 0;
     }
