@@ -1,4 +1,12 @@
-import { SignJWT, createRemoteJWKSet, errors, jwtVerify } from 'jose';
+import {
+  SignJWT,
+  createRemoteJWKSet,
+  errors,
+  jwtVerify,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+} from 'jose';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { Refusal, type VerifyToken } from '../../services/gateway/identity.ts';
 
@@ -37,12 +45,29 @@ export function tokenVerifier({
   const keys = createRemoteJWKSet(new URL(jwks));
   return async (token) => {
     try {
-      return (await jwtVerify(token, keys, rules)).payload;
+      return await verifyWithKeySet(token, keys, rules);
     } catch (error) {
       // A key server that is down says nothing of the token, so the client should try again.
       throw isTokensFault(error) ? error : new Refusal('unavailable', 'the key set could not be fetched');
     }
   };
+}
+
+/** While keys are rotated, a token that names none can match several. */
+async function verifyWithKeySet(token: string, keys: JWTVerifyGetKey, rules: JWTVerifyOptions): Promise<JWTPayload> {
+  try {
+    return (await jwtVerify(token, keys, rules)).payload;
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const key of error) {
+      try {
+        return (await jwtVerify(token, key, rules)).payload;
+      } catch (failure) {
+        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure;
+      }
+    }
+    throw new errors.JWSSignatureVerificationFailed();
+  }
 }
 
 function isTokensFault(error: unknown): boolean {
