@@ -3,8 +3,9 @@ import type { Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Id } from '../../lib/schema/fields.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
+import { isRecord } from '../../lib/schema/spec.ts';
 import type * as T from '../../lib/schema/types.ts';
-import { refuse } from '../../lib/schema/values.ts';
+import { refuse, refuseUnknown } from '../../lib/schema/values.ts';
 import { LIMITS, type Store } from '../../lib/store/store.ts';
 import { Model } from '../../lib/wire/model.ts';
 import { Consumer } from './consumer.ts';
@@ -27,6 +28,7 @@ const MAX_NAME_LENGTH = 512;
 export class BackEnd<S extends Schema> {
   private readonly model: Model;
   private readonly consumers = new Set<Consumer>();
+  private closed = false;
 
   /** @internal */
   constructor(
@@ -44,8 +46,12 @@ export class BackEnd<S extends Schema> {
     to: NonNullable<T.Address>,
     name: Name,
     payload: T.Sent<S, 'messages', Name>,
-    { key }: { key?: string } = {},
+    options: { key?: string } = {},
   ): Promise<boolean> {
+    // A key that went unnoticed would let a repeat through.
+    if (!isRecord(options)) refuse("send's fourth argument", '{ key }', options);
+    refuseUnknown(options, ['key'], "send's fourth argument");
+    const { key } = options;
     const { fields } = this.model.messages.get(name);
     const target = acceptAddress(to) ?? refuse("a message's target", "an entity's id or { player }", to);
     const letter = {
@@ -68,13 +74,16 @@ export class BackEnd<S extends Schema> {
     name: Name,
     handler: (payload: T.Received<S, 'outputs', Name>, id: string) => unknown,
   ): () => Promise<void> {
+    if (this.closed) throw new Error('consume was called on a world that is closed');
+    if (typeof handler !== 'function') refuse("consume's handler", 'a function', handler);
     const log = `output:${this.model.outputs.get(name).name}` as const;
     const identity = { log, group: acceptName('group', group), consumer: this.parts.newId() };
     const consumer = new Consumer(this.parts, identity, ({ payload, id }) => handler(payload as never, id));
     this.consumers.add(consumer);
-    return () => {
+    return async () => {
+      // It stays listed until its progress is stored, so that `close` waits for that.
+      await consumer.stop();
       this.consumers.delete(consumer);
-      return consumer.stop();
     };
   }
 
@@ -85,6 +94,7 @@ export class BackEnd<S extends Schema> {
 
   /** Stops every consumer. */
   async close(): Promise<void> {
+    this.closed = true;
     await Promise.all([...this.consumers].map((consumer) => consumer.stop()));
     this.consumers.clear();
     await this.parts.store.close();
