@@ -5,6 +5,8 @@ export interface Proxy {
   port: number;
   /** Leaves the present connections open but carrying nothing, as a dead link does. New ones work. */
   stall(): void;
+  /** Closes the present connections. New ones work. */
+  cut(): void;
   /** Sends new connections to another port. */
   redirect(port: number): void;
   stop(): Promise<void>;
@@ -27,6 +29,7 @@ export async function startProxy(targetPort: number, rewrite = (text: string) =>
   return {
     port: (server.address() as AddressInfo).port,
     stall: () => sockets.forEach((socket) => socket.pause()),
+    cut: () => sockets.forEach((socket) => socket.destroy()),
     redirect: (port) => void (targetPort = port),
     async stop() {
       sockets.forEach((socket) => socket.destroy());
