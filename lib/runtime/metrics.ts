@@ -17,6 +17,8 @@ export class MetricMaker {
   }
 
   private about(name: string, help: string): { name: string; help: string; registers: Registry[] } {
+    // A zone that `dev` has reloaded takes over from the last one.
+    this.registry.removeSingleMetric(`shardless_${name}`);
     return { name: `shardless_${name}`, help, registers: [this.registry] };
   }
 }

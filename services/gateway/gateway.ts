@@ -7,6 +7,7 @@ import type { DialLink } from '../../lib/link/link.ts';
 import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { ClusterState, Store } from '../../lib/store/store.ts';
+import type { CloseCause } from '../../lib/wire/close-causes.ts';
 import { Broadcasts } from './broadcasts.ts';
 import type { Environment } from './environment.ts';
 import type { Authenticate } from './identity.ts';
@@ -102,11 +103,15 @@ export class Gateway {
     return (this.joined?.links.liveCount ?? 0) > 0 || 'no zone is linked yet';
   }
 
+  dismissAll(cause: CloseCause): void {
+    for (const session of this.environment.sessions.values()) session.close(cause);
+  }
+
   async close(): Promise<void> {
     this.stopping = true;
     this.cancelTimer?.();
     this.stopListening?.();
-    for (const session of this.environment.sessions.values()) session.close('shutdown');
+    this.dismissAll('shutdown');
     this.joined?.links.close();
     await this.membership.stop();
   }
@@ -142,7 +147,7 @@ export class Gateway {
     this.learning = false;
     if (!record || this.stopping || record.hash === this.joined?.world.hash) return;
     if (this.joined) logger.info({}, "the world's schema has changed, so every client must connect again");
-    for (const session of this.environment.sessions.values()) session.close('schema');
+    this.dismissAll('schema');
     this.joined?.links.close();
     const world = new World(record.hash, schemasIn(record).current);
     this.joined = { world, links: new ZoneLinks(this.environment, world, dial) };

@@ -6,7 +6,7 @@ import { Membership } from '../../lib/cluster/membership.ts';
 import { RegionGrid } from '../../lib/cluster/region-grid.ts';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
 import type { AcceptLink } from '../../lib/link/link.ts';
-import { sleep, type Clock } from '../../lib/runtime/clock.ts';
+import { sleep, type Cancel, type Clock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Random } from '../../lib/runtime/random.ts';
@@ -24,6 +24,7 @@ import { Ownership } from './ownership/ownership.ts';
 import { EntityMaker } from './rules/entity.ts';
 import { RuleErrors } from './rules/rule-errors.ts';
 import { Runner } from './rules/runner.ts';
+import { answerSurveys } from './survey.ts';
 import { Tick } from './tick.ts';
 import { Ticker, type TickObserver } from './ticker.ts';
 
@@ -58,6 +59,7 @@ export class Zone {
   readonly ticker: Ticker;
   private readonly borders: Borders;
   private readonly membership: Membership;
+  private readonly stopSurveys: Cancel;
   private address = '';
   private started = false;
   private adopting = false;
@@ -88,6 +90,7 @@ export class Zone {
       }),
       onState: (state) => this.observe(state),
     });
+    this.stopSurveys = answerSurveys(environment, options.bus, this.ownership.running);
     const phases = new Tick(environment, this.ownership, this.borders, this.runner);
     this.ticker = new Ticker(environment, this.membership.worldClock, phases, this.borders, options.observer);
   }
@@ -131,6 +134,7 @@ export class Zone {
     this.ticker.stop();
     this.ownership.abandon();
     this.borders.close();
+    this.stopSurveys();
     await this.membership.stop();
   }
 

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
-import { build, type BuildFailure, type BuildOptions, type Message, type Plugin } from 'esbuild';
-import { SetupError } from '../../lib/runtime/errors.ts';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
+import { compileError } from '../site/compile-error.ts';
 import { externalPackages, fileLocations, runningPackage, VIRTUAL } from './bundle-plugins.ts';
 
 export interface GameBundle {
@@ -55,24 +55,4 @@ function settings(entry: string, plugins: Plugin[]): BuildOptions & { write: fal
     },
     plugins: [...plugins, runningPackage(), externalPackages()],
   };
-}
-
-function compileError(failure: unknown, folder: string): unknown {
-  const [first, ...others] = (failure as Partial<BuildFailure>).errors ?? [];
-  if (!first) return failure;
-  const more = others.length > 0 ? `\n(and ${others.length} more)` : '';
-  return new SetupError(describe(first, folder) + more, { cause: failure });
-}
-
-function describe({ text, location }: Message, folder: string): string {
-  const problem = text.replaceAll(`${VIRTUAL}package:`, '');
-  if (!location) return problem;
-  const line = location.lineText.replace(/^\uFEFF/, '');
-  // esbuild counts columns in bytes, and editors in characters.
-  const before = Buffer.from(location.lineText)
-    .subarray(0, location.column)
-    .toString()
-    .replace(/^\uFEFF/, '');
-  const place = `${resolve(folder, location.file)}:${location.line}:${before.length + 1}`;
-  return `${place}: ${problem}\n  ${line}\n  ${before.replace(/[^\t]/g, ' ')}^`;
 }

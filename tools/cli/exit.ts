@@ -1,14 +1,18 @@
 import { basename } from 'node:path';
+import { inspect } from 'node:util';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { userFrames } from './user-stack.ts';
 
 /** A user's own mistake gets its message, and only the stack frames of their own code. */
+export function describeFailure(error: unknown): string {
+  if (!(error instanceof SetupError)) return inspect(error);
+  // An error from loading the game has its frames in its message already.
+  const frames = userFrames(error.cause).filter(({ file }) => !error.message.includes(basename(file)));
+  return [`shardless: ${error.message}`, ...frames.map(({ text }) => text)].join('\n');
+}
+
 export function fail(error: unknown): never {
-  if (error instanceof SetupError) {
-    // An error from loading the game has its frames in its message already.
-    const frames = userFrames(error.cause).filter(({ file }) => !error.message.includes(basename(file)));
-    console.error([`shardless: ${error.message}`, ...frames.map(({ text }) => text)].join('\n'));
-  } else console.error(error);
+  console.error(describeFailure(error));
   process.exit(1);
 }
 

@@ -32,6 +32,7 @@ export const claimFlags = (): Option[] => [
 
 export const socketFlags = (): Option[] => [
   flag('--port <port>', 'for players (default: 7700)', port),
+  flag('--client <dir>', "serve this folder's index.html to players (default in dev: client/ beside the game)"),
   flag('--engine <name>', 'force uws or ws (default: uws if it loads)', oneOf('uws', 'ws')),
   flag('--budget-bytes <bytes>', 'the most that one snapshot holds (default: 1000)', number(100, 1_000_000)),
   flag('--jwks <url>', 'check tokens against this key set, in place of SHARDLESS_TOKEN_SECRET'),

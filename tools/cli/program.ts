@@ -1,15 +1,15 @@
-import { createRequire } from 'node:module';
 import { Command, type Option } from 'commander';
 import { isPlayerId } from '../../lib/cluster/entries.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { TokenOptions } from '../server/tokens.ts';
+import { packageJson } from '../site/package-root.ts';
 import { claimFlags, ruleFlags, serviceFlags, socketFlags, worldFlags } from './flags.ts';
 import { applyEnvironment, flag, number, port, unknownVariables, variable } from './settings.ts';
 
 const GAME = 'a .ts or .js module whose default export is the game (default: the demo)';
 
 export function createProgram(): Command {
-  const { version } = createRequire(import.meta.url)('shardless/package.json') as { version: string };
+  const { version } = packageJson();
   const program = new Command('shardless')
     .description('One seamless MMO world on as many machines as it needs.')
     .version(version)
@@ -23,6 +23,10 @@ export function createProgram(): Command {
   const command = (name: string, description: string, flags: Option[]): Command =>
     flags.reduce((made, option) => made.addOption(option), program.command(name).description(description));
 
+  command('init', 'make a new game project', [])
+    .argument('<dir>', 'a new or empty folder')
+    .action(lazily(async () => (await import('./init.ts')).initCommand));
+
   command('dev', 'run a whole world in one process; needs no Redis', [
     flag('--bots <count>', 'bots that play along', number(0, 100_000)),
     ...socketFlags(),
@@ -31,7 +35,7 @@ export function createProgram(): Command {
     ...serviceFlags(),
   ])
     .argument('[game]', GAME)
-    .action(lazily(async () => (await import('./serve.ts')).devCommand));
+    .action(lazily(async () => (await import('./dev.ts')).devCommand));
 
   command('zone', "run one zone, which takes a share of the world's regions", [
     ...worldFlags(),

@@ -3,7 +3,7 @@ import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
 
 const PREFIX = 'SHARDLESS_';
 /** Secrets have no flag, because any user of a machine can read a process's arguments. */
-const SECRETS = ['SHARDLESS_TOKEN_SECRET'];
+const SECRETS = ['SHARDLESS_TOKEN_SECRET', 'SHARDLESS_INSPECTOR_SECRET'];
 const TRUE = ['1', 'true', 'yes', 'on'];
 const FALSE = ['0', 'false', 'no', 'off'];
 

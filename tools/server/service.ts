@@ -7,7 +7,7 @@ import type { Logger } from '../../lib/runtime/logger.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { startAdmin } from './admin.ts';
+import { startAdmin, type AdminOptions } from './admin.ts';
 import { createLogger } from './logger.ts';
 import { watchProcess } from './process-metrics.ts';
 
@@ -44,6 +44,8 @@ export class Service {
   /** Each is true, or says why the service is not ready. */
   readonly checks: (() => true | string)[] = [];
   adminPort = 0;
+  /** More pages for the admin port. */
+  route: AdminOptions['route'];
   private started = false;
   private readonly closers: (() => unknown)[] = [];
   private closing: Promise<void> | null = null;
@@ -65,6 +67,7 @@ export class Service {
         port: options.adminPort ?? 0,
         registry,
         isReady: () => service.readiness(),
+        route: (request, response) => service.route?.(request, response) ?? false,
       });
       service.adminPort = service.own(admin).port;
       watchProcess(registry);

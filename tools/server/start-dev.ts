@@ -1,17 +1,26 @@
 import { MemoryBus } from '../../lib/bus/memory-bus.ts';
 import { dialGrpc, listenGrpc } from '../../lib/link/grpc-link.ts';
+import type { AcceptLink, LinkServer } from '../../lib/link/link.ts';
 import { MemoryLinks } from '../../lib/link/memory-link.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
+import { emptyData } from '../../lib/store/memory-data.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { Swarm } from '../bots/swarm.ts';
 import { Service, type ServiceOptions, type WorldOptions } from './service.ts';
-import { authenticatorFor, runGateway, type GatewayHandle, type SocketOptions } from './start-gateway.ts';
-import { runZone, type RuleOptions } from './start-zone.ts';
+import { authenticatorFor, runGateway, type GatewayHandle, type Pages, type SocketOptions } from './start-gateway.ts';
+import { runZone, serveInspector, type RuleOptions, type RunningZone } from './start-zone.ts';
 
 export interface DevOptions extends Partial<WorldOptions>, ServiceOptions, SocketOptions, RuleOptions {
   /** How many bots to play along. */
   bots?: number;
+}
+
+export interface ReloadableDev extends GatewayHandle {
+  /** Whether the admin port serves the inspector. */
+  readonly inspector: boolean;
+  /** Runs another game on the same ports. A world in memory starts afresh. If it throws, no game is running. */
+  reload(game: Game): Promise<void>;
 }
 
 const READY_MS = 5000;
@@ -19,6 +28,11 @@ const READY_MS = 5000;
 /** Runs a zone and a gateway in one process, with guests admitted. Without `redis`, the world lives in memory. */
 export async function startDev(game: Game, options: DevOptions = {}): Promise<GatewayHandle> {
   checkGame(game, "startDev's first argument");
+  const { id, url, port, engine, adminPort, close } = await startReloadable(game, options);
+  return { id, url, port, engine, adminPort, close };
+}
+
+export async function startReloadable(first: Game, options: DevOptions, pages?: Pages): Promise<ReloadableDev> {
   const authenticate = authenticatorFor(options, true);
   return Service.start(options, async (service) => {
     const shared = options.redis === undefined ? undefined : { redis: options.redis, world: options.world };
@@ -26,14 +40,47 @@ export async function startDev(game: Game, options: DevOptions = {}): Promise<Ga
     const bus = shared ? await service.openBus(shared) : new MemoryBus();
     // A world in Redis can have other processes, which must be able to reach this one.
     const links = new MemoryLinks();
-    const gateway = await runGateway(service, options, authenticate, store, shared ? dialGrpc : links.dial);
-    await runZone(service, game, options, store, bus, async (accept) =>
-      shared ? listenGrpc({ host: service.host, port: 0, accept }) : links.listen('memory', accept),
+    const listen = async (accept: AcceptLink): Promise<LinkServer> =>
+      shared ? listenGrpc({ host: service.host, port: 0, accept }) : links.listen('memory', accept);
+    const { details, gateway } = await runGateway(
+      service,
+      options,
+      authenticate,
+      store,
+      shared ? dialGrpc : links.dial,
+      pages,
     );
-    const deadline = performance.now() + READY_MS;
-    while (service.checks.some((check) => check() !== true) && performance.now() < deadline)
-      await sleep(systemClock, 10);
-    if (options.bots) service.own(new Swarm({ urls: [gateway.url], count: options.bots })).start();
-    return gateway;
+    let game = first;
+    let zone: RunningZone | undefined;
+    let swarm: Swarm | undefined;
+
+    const start = async (): Promise<void> => {
+      zone = await runZone(service, game, options, store, bus, listen);
+      const deadline = performance.now() + READY_MS;
+      while (gateway.readiness() !== true && performance.now() < deadline) await sleep(systemClock, 10);
+      swarm = options.bots ? new Swarm({ urls: [details.url], count: options.bots }) : undefined;
+      swarm?.start();
+    };
+    const stop = async (): Promise<void> => {
+      await swarm?.close();
+      await zone?.close();
+      zone = swarm = undefined;
+    };
+    const reload = async (next: Game): Promise<void> => {
+      await stop();
+      game = next;
+      if (store instanceof MemoryStore) {
+        const { birthMs, worldMs, nextId } = store.dump();
+        store.restart({ ...emptyData(), birthMs, worldMs, nextId });
+        gateway.dismissAll('shutdown');
+      }
+      await start();
+    };
+
+    service.own({ close: stop });
+    service.checks.push(() => zone?.readiness() ?? 'no game is running');
+    serveInspector(service, options, store, bus, () => game);
+    await start();
+    return { ...details, inspector: service.route !== undefined, reload };
   });
 }

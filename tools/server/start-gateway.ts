@@ -17,6 +17,7 @@ import {
   type ServiceOptions,
   type WorldOptions,
 } from './service.ts';
+import { buildSite } from '../site/site.ts';
 import { tokenVerifier, type TokenOptions } from './tokens.ts';
 
 export const DEFAULT_PORT = 7700;
@@ -25,6 +26,8 @@ const MAX_BUFFERED_BYTES = 1024 * 1024;
 /** A smaller budget could not hold a header and a few entities. */
 const MIN_BUDGET_BYTES = 100;
 
+export type Pages = (path: string) => Page | undefined;
+
 export interface SocketOptions extends TokenOptions {
   /** For players. Default 7700; 0 picks a free one. */
   port?: number;
@@ -32,6 +35,8 @@ export interface SocketOptions extends TokenOptions {
   engine?: Engine;
   /** The most that one snapshot holds. Default 1,000. */
   budgetBytes?: number;
+  /** A folder with an index.html, to serve on the players' port. The scripts that it names are bundled. */
+  client?: string;
 }
 
 export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOptions {
@@ -50,8 +55,10 @@ export interface GatewayHandle extends ServiceHandle {
 /** Starts a gateway. It resolves once it listens, and turns ready when it has found a zone. */
 export async function startGateway(options: GatewayOptions): Promise<GatewayHandle> {
   const authenticate = authenticatorFor(options, options.guests ?? false);
-  return Service.start(options, async (service) =>
-    runGateway(service, options, authenticate, await service.openStore(options), dialGrpc),
+  return Service.start(
+    options,
+    async (service) =>
+      (await runGateway(service, options, authenticate, await service.openStore(options), dialGrpc)).details,
   );
 }
 
@@ -71,13 +78,15 @@ export async function runGateway(
   authenticate: Authenticate,
   store: Store,
   dial: DialLink,
-  page: (path: string) => Page | undefined = () => undefined,
-): Promise<Omit<GatewayHandle, keyof ServiceHandle>> {
+  pages?: Pages,
+): Promise<{ details: Omit<GatewayHandle, keyof ServiceHandle>; gateway: Gateway }> {
   const { logger, registry, host } = service;
   const { budgetBytes } = options;
   if (budgetBytes !== undefined && !(budgetBytes >= MIN_BUDGET_BYTES)) {
     throw new SetupError(`--budget-bytes must be ${MIN_BUDGET_BYTES} or more, but it is ${budgetBytes}.`);
   }
+  const site = pages || options.client === undefined ? undefined : await buildSite(options.client, { minify: true });
+  const page = pages ?? site?.page ?? ((): undefined => undefined);
   const id = memberId('gateway');
   const gateway = new Gateway({ id, store, dial, clock: systemClock, logger, registry, authenticate, budgetBytes });
   const limits = { maxMessageBytes: MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
@@ -89,5 +98,5 @@ export async function runGateway(
   new MetricMaker(registry).gauge('socket_engine', 'The WebSocket server in use.', ['engine']).set({ engine }, 1);
   service.checks.push(() => gateway.readiness());
   service.own(gateway).start();
-  return { id, url: `ws://${hostAndPort(host, port)}`, port, engine };
+  return { details: { id, url: `ws://${hostAndPort(host, port)}`, port, engine }, gateway };
 }

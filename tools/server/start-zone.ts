@@ -5,11 +5,14 @@ import { systemClock } from '../../lib/runtime/clock.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Zone } from '../../services/zone/zone.ts';
+import { Inspector, isLoopback } from '../inspector/inspector.ts';
 import { Service, memberId, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
 
 export interface RuleOptions {
   /** How long an avatar stays in the world after its socket has gone. Default 10. */
   graceSeconds?: number;
+  /** The inspector's password. Without one, it is served only if `host` is loopback. */
+  inspectorSecret?: string;
   /** The zone has closed by itself, because the world has taken another schema. Default: log it. */
   onFatal?(error: Error): void;
 }
@@ -36,10 +39,32 @@ export async function startZone(game: Game, options: ZoneOptions): Promise<ZoneH
     const store = await service.openStore(options);
     const bus = await service.openBus({ ...options, redis: options.busRedis ?? options.redis });
     const { port = 0, advertise } = options;
-    return runZone(service, game, options, store, bus, (accept) =>
-      listenGrpc({ host: service.host, port, advertise, accept }),
-    );
+    const listen = (accept: AcceptLink): Promise<LinkServer> =>
+      listenGrpc({ host: service.host, port, advertise, accept });
+    const { id, address, readiness } = service.own(await runZone(service, game, options, store, bus, listen));
+    service.checks.push(readiness);
+    serveInspector(service, options, store, bus, () => game);
+    return { id, address };
   });
+}
+
+/** The inspector shows every field of every entity, so beyond loopback it is served only behind a secret. */
+export function serveInspector(
+  service: Service,
+  { inspectorSecret }: RuleOptions,
+  store: Store,
+  bus: Bus,
+  game: () => Game,
+): void {
+  if (inspectorSecret === undefined && !isLoopback(service.host)) return;
+  service.route = new Inspector(store, bus, () => game().schema.spec, inspectorSecret).route;
+}
+
+export interface RunningZone {
+  id: string;
+  address: string;
+  readiness(): true | string;
+  close(): Promise<void>;
 }
 
 export async function runZone(
@@ -49,7 +74,7 @@ export async function runZone(
   store: Store,
   bus: Bus,
   listen: (accept: AcceptLink) => Promise<LinkServer>,
-): Promise<{ id: string; address: string }> {
+): Promise<RunningZone> {
   const { logger, registry } = service;
   const id = memberId('zone');
   const report = onFatal ?? ((error: Error): void => logger.error({}, error.message));
@@ -65,8 +90,14 @@ export async function runZone(
     graceSeconds,
     onFatal: (error) => void service.close().then(() => report(error)),
   });
-  const { address } = service.own(await listen(zone.accept));
-  service.checks.push(() => zone.readiness());
-  await service.own(zone).start(address);
-  return { id, address };
+  const server = await listen(zone.accept);
+  const close = async (): Promise<void> => {
+    await zone.close();
+    await server.close();
+  };
+  await zone.start(server.address).catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+  return { id, address: server.address, readiness: () => zone.readiness(), close };
 }

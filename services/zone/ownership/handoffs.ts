@@ -24,6 +24,8 @@ interface Handoff {
 
 /** Entities that have left a region, and that it goes on showing until their new owner does. */
 export class Handoffs {
+  /** Since the region was loaded. */
+  count = 0;
   private pending: Handoff[] = [];
   private readonly reach: Area;
 
@@ -60,6 +62,7 @@ export class Handoffs {
     const row = encodeRow(environment, entity, carryOf(environment, entity, track, tick));
     region.outbox.contents.departures.push({ id, region: target, row });
     if (!entity.holding) return;
+    this.count++;
     environment.metrics.handoffs.inc();
     avatar?.viewer?.link.departures.push({ seat: avatar.viewer.seat, region: target });
     const near = this.reach.contains(entity);

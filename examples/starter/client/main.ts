@@ -1,0 +1,42 @@
+import { connect } from 'shardless/client';
+import { move } from '../move.ts';
+import { schema } from '../schema.ts';
+
+const ZOOM = 14;
+const canvas = document.querySelector('canvas')!;
+const status = document.querySelector('p')!;
+const pen = canvas.getContext('2d')!;
+
+// The same secret gets the same avatar, so a reload keeps it and a second tab gets another.
+const guest = (sessionStorage.guest ??= crypto.getRandomValues(new Uint32Array(8)).join('-'));
+const client = await connect(location.origin, { schema, guest });
+client.predict(move);
+
+const held = new Set<string>();
+function steer() {
+  const axis = (less: string, more: string) => Number(held.has(more)) - Number(held.has(less));
+  client.setInput({ dx: axis('ArrowLeft', 'ArrowRight'), dy: axis('ArrowUp', 'ArrowDown') });
+}
+addEventListener('keydown', ({ code }) => held.add(code) && steer());
+addEventListener('keyup', ({ code }) => held.delete(code) && steer());
+addEventListener('blur', () => {
+  held.clear();
+  steer();
+});
+
+function draw() {
+  const entities = client.sample();
+  const me = entities.get(client.self.id) ?? client.self;
+  canvas.width = innerWidth;
+  canvas.height = innerHeight;
+  pen.setTransform(ZOOM, 0, 0, ZOOM, innerWidth / 2 - me.x * ZOOM, innerHeight / 2 - me.y * ZOOM);
+  for (const entity of entities.values()) {
+    pen.fillStyle = entity.kind === 'player' ? `hsl(${entity.hue} 80% 65%)` : 'gold';
+    pen.beginPath();
+    pen.arc(entity.x, entity.y, entity.kind === 'player' ? 1.2 : 0.5, 0, 2 * Math.PI);
+    pen.fill();
+  }
+  status.textContent = `${client.self.gold} gold. Walk with the arrow keys.`;
+  requestAnimationFrame(draw);
+}
+draw();

@@ -1,0 +1,71 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import type { Game } from '../../lib/schema/game.ts';
+import { DEFAULT_HOST, hostAndPort } from '../server/service.ts';
+import { startReloadable, type DevOptions, type ReloadableDev } from '../server/start-dev.ts';
+import { LiveReload } from '../site/live-reload.ts';
+import { PACKAGE_ROOT } from '../site/package-root.ts';
+import { buildSite, type Site } from '../site/site.ts';
+import { describeFailure, fail } from './exit.ts';
+import { loadGame, loggerFor, secrets, serve, type LogFlags } from './serve.ts';
+import { Watcher } from './watcher.ts';
+
+export async function devCommand(path: string | undefined, flags: DevOptions & LogFlags): Promise<void> {
+  const logger = loggerFor({ logFormat: 'pretty', logLevel: 'warn', ...flags });
+  const beside = join(path === undefined ? join(PACKAGE_ROOT, 'examples', 'demo') : dirname(resolve(path)), 'client');
+  const client = flags.client ?? (existsSync(join(beside, 'index.html')) ? beside : undefined);
+  const live = new LiveReload();
+  const loadSite = async (): Promise<Site | undefined> =>
+    client === undefined ? undefined : buildSite(client, { append: live.script });
+  let { game, files } = await loadGame(path);
+  let site = await loadSite();
+  const options = { ...flags, ...secrets(), logger, onFatal: fail };
+  const dev = await serve(
+    logger,
+    startReloadable(game, options, (at) => live.page(at) ?? site?.page(at)),
+  );
+  console.log(banner(path, game, flags, dev, site !== undefined));
+
+  // After a failure nobody knows which files matter, so any source file is worth another try.
+  let gameIsStale = false;
+  let broken = false;
+  const watcher = new Watcher(async (changed) => {
+    gameIsStale ||= changed.some((file) => files.includes(file));
+    const cause = changed.find(
+      (file) => files.includes(file) || site?.files.includes(file) || (broken && /\.[cm]?[jt]sx?$/.test(file)),
+    );
+    if (cause === undefined) return;
+    try {
+      if (gameIsStale) ({ game, files } = await loadGame(path));
+      site = await loadSite();
+      watcher.add([...files, ...(site?.files ?? [])]);
+      if (gameIsStale) await dev.reload(game);
+      gameIsStale = broken = false;
+      live.succeeded();
+      console.log(`Reloaded after a change to ${relative('.', cause)}.`);
+    } catch (error) {
+      broken = true;
+      live.failed(describeFailure(error));
+      console.error(`${describeFailure(error)}\nSave again to retry.`);
+    }
+  });
+  watcher.add([...files, ...(site?.files ?? [])]);
+}
+
+function banner(path: string | undefined, game: Game, flags: DevOptions, dev: ReloadableDev, hasPage: boolean): string {
+  const { width, height, regions, tickRate } = game.schema.world;
+  const admin = `http://${hostAndPort(flags.host ?? DEFAULT_HOST, dev.adminPort)}`;
+  const lines = [
+    `Shardless is running ${path ?? 'the demo'}${flags.bots ? ` with ${flags.bots} bots` : ''}.`,
+    '',
+    ...(hasPage ? [`Play       ${dev.url.replace('ws', 'http')}`] : []),
+    ...(dev.inspector ? [`Inspect    ${admin}/inspector/`] : []),
+    `Connect    ${dev.url} (${dev.engine})`,
+    `Metrics    ${admin}/metrics`,
+    `Load it    npx shardless bots ${dev.url} --count 100`,
+    `World      ${width} × ${height} in ${regions.join(' × ')} regions, ${tickRate} ticks a second, ${flags.redis ? 'stored in Redis' : 'in memory'}`,
+    '',
+    'It reloads when you save. Press Ctrl-C to stop.',
+  ];
+  return `\n${lines.map((line) => line && `  ${line}`).join('\n')}\n`;
+}

@@ -1,0 +1,112 @@
+import { createHash, randomUUID, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { join } from 'node:path';
+import type { Bus } from '../../lib/bus/bus.ts';
+import { zonesIn } from '../../lib/cluster/members.ts';
+import { SURVEY_CHANNEL, decodeSurvey, encodeSurvey, type Survey, type ZoneSurvey } from '../../lib/cluster/survey.ts';
+import { messageOf } from '../../lib/runtime/errors.ts';
+import type { SchemaSpec } from '../../lib/schema/spec.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { PACKAGE_ROOT } from '../site/package-root.ts';
+import { buildSite, type Site } from '../site/site.ts';
+
+const ROOT = '/inspector';
+/** With more entities than this in the world, the map shows their density. */
+const MAX_POINTS = 5000;
+const ANSWER_MS = 400;
+
+export interface WorldSurvey {
+  world: SchemaSpec['world'];
+  kinds: string[];
+  avatar: string;
+  /** Every live zone, oldest first. One that did not answer in time has no survey. */
+  zones: { id: string; load: number; entities: number; survey?: ZoneSurvey }[];
+}
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d+){3}|::1|\[::1\])$/i.test(host);
+}
+
+/** Serves a live map of the whole world. It asks the zones over the bus for each picture, and so is idle while closed. */
+export class Inspector {
+  private site: Promise<Site> | undefined;
+  private readonly channel = `survey:${randomUUID()}`;
+  private readonly waiting = new Map<string, (survey: ZoneSurvey) => void>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly bus: Bus,
+    private readonly spec: () => SchemaSpec,
+    private readonly secret: string | undefined,
+  ) {
+    bus.subscribe(this.channel, (payload) => {
+      const survey = decodeSurvey<ZoneSurvey>(payload);
+      if (survey) this.waiting.get(survey.request)?.(survey);
+    });
+  }
+
+  readonly route = (request: IncomingMessage, response: ServerResponse): boolean => {
+    const [path, query] = (request.url ?? '').split('?', 2);
+    if (path !== ROOT && !path.startsWith(`${ROOT}/`)) return false;
+    if (!this.admits(request)) {
+      response.writeHead(401, { 'www-authenticate': 'Basic realm="Shardless inspector"' });
+      response.end('Open it at localhost, or set SHARDLESS_INSPECTOR_SECRET and give that as the password.\n');
+    } else if (path === ROOT) response.writeHead(302, { location: `${ROOT}/` }).end();
+    else {
+      this.answer(path.slice(ROOT.length), new URLSearchParams(query), response).catch((error: unknown) =>
+        response.writeHead(503).end(messageOf(error)),
+      );
+    }
+    return true;
+  };
+
+  private admits({ headers }: IncomingMessage): boolean {
+    // Without this, any web page could read the world by pointing a name of its own at 127.0.0.1.
+    if (this.secret === undefined) return isLoopback((headers.host ?? '').replace(/:\d+$/, ''));
+    const credentials = Buffer.from((headers.authorization ?? '').replace(/^Basic /i, ''), 'base64').toString();
+    const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+    return timingSafeEqual(digest(credentials.slice(credentials.indexOf(':') + 1)), digest(this.secret));
+  }
+
+  private async answer(path: string, query: URLSearchParams, response: ServerResponse): Promise<void> {
+    const page =
+      path === '/world'
+        ? { contentType: 'application/json', body: JSON.stringify(await this.survey(query)) }
+        : (await (this.site ??= buildSite(join(PACKAGE_ROOT, 'tools', 'inspector', 'page'), { minify: true }))).page(
+            path,
+          );
+    if (page) response.writeHead(200, { 'content-type': page.contentType, 'cache-control': 'no-store' }).end(page.body);
+    else response.writeHead(404).end();
+  }
+
+  private async survey(query: URLSearchParams): Promise<WorldSurvey> {
+    const zones: WorldSurvey['zones'] = zonesIn(await this.store.look()).map(({ id, load, entities }) => ({
+      id,
+      load,
+      entities,
+    }));
+    const numberAt = (name: string): number | undefined =>
+      Number.isFinite(Number(query.get(name) ?? NaN)) ? Number(query.get(name)) : undefined;
+    const [entity, x, y] = ['entity', 'x', 'y'].map(numberAt);
+    const request: Survey = {
+      request: randomUUID(),
+      replyTo: this.channel,
+      points: zones.reduce((sum, zone) => sum + zone.entities, 0) <= MAX_POINTS,
+      entity,
+      nearest: x === undefined || y === undefined ? undefined : { x, y },
+    };
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, ANSWER_MS);
+      this.waiting.set(request.request, (survey) => {
+        for (const zone of zones) if (zone.id === survey.zoneId) zone.survey = survey;
+        if (zones.some((zone) => !zone.survey)) return;
+        clearTimeout(timer);
+        resolve();
+      });
+      this.bus.publish(SURVEY_CHANNEL, encodeSurvey(request));
+    });
+    this.waiting.delete(request.request);
+    const { world, entities, avatar } = this.spec();
+    return { world, kinds: Object.keys(entities), avatar, zones };
+  }
+}
