@@ -32,8 +32,8 @@ const commands = {
 /** Players are expected to be named so, because traders pay them by name. */
 export const playerName = (index) => `p${index}`;
 
-/** A slower tick makes a simulated second cheaper. */
-export function bankGame(tickRate = 20) {
+/** A slower tick makes a simulated second cheaper. Traders stand still while `isTrading` says no. */
+export function bankGame(tickRate = 20, isTrading = () => true) {
   const schema = defineSchema({
     world: { width: SIZE, height: SIZE, regions: [2, 2], tickRate },
     interest: { radius: 25, hysteresis: 3 },
@@ -95,6 +95,7 @@ export function bankGame(tickRate = 20) {
       trader: {
         ...purse,
         tick(self, ctx) {
+          if (!isTrading()) return;
           if (!stride(self, ctx)) Object.assign(self, { goalX: nearMiddle(ctx.random), goalY: nearMiddle(ctx.random) });
           if (ctx.random() < 1.5 * ctx.dt) trade(self, ctx);
         },

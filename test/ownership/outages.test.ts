@@ -1,0 +1,92 @@
+import { expect, test, vi } from 'vitest';
+import { bank, EAST, WEST } from './fixtures.ts';
+
+const HOUR_MS = 3_600_000;
+
+test.each([
+  ['its zone', 0],
+  ["its handoff's target", 1],
+])('an avatar has no twin when %s is paused past its lease, and then stands down', async (_, region) => {
+  const { world, player, send, settle, stepAudited, zoneOf, owners, ledger } = await bank();
+  const client = await player('a', WEST);
+  const zone = zoneOf(region);
+  zone.pause();
+  const command = send(client, 'teleport', EAST);
+  expect(await settle(command)).toEqual(['done']);
+  const heir = world.zones.find((each) => each !== zone && each.regions.includes(region));
+  expect([heir.alive, zone.regions]).toEqual([true, [region]]);
+  zone.resume();
+  await stepAudited(20);
+  expect(await zone.metric('shardless_region_changes_total', { change: 'lost' })).toBe(1);
+  expect([owners(client.self.id), ledger('a')]).toEqual([[1], [command.n]]);
+  expect([client.self.x, client.tick]).toEqual([EAST.x, world.tick]);
+});
+
+test('a credit whose debit Redis has lost cannot be committed, and no epoch or id repeats', async () => {
+  const { world, cluster, player, send, settle, stepAudited, regions, epochs, zoneOf, audit } = await bank();
+  const [payer, payee] = [await player('a', WEST), await player('b', EAST)];
+  const { committer } = regions().find(({ index }) => index === 1);
+  const quiet = committer.sequence;
+  await world.until(() => committer.confirmed > quiet);
+  const kept = cluster.store.dump();
+  const lostIds = await cluster.store.reserveIds(100);
+  await settle(send(payer, 'pay', { to: payee.self.id, amount: 5 }));
+  await world.until(() => payee.self.gold === 105);
+  // The payee's next commit is the very one that the older data expects.
+  expect(committer.sequence).toBe(kept.regions.get(1).sequence);
+
+  const before = epochs();
+  const commit = vi.spyOn(cluster.store, 'commit');
+  zoneOf(0).kill();
+  cluster.store.restart(kept);
+  committer.hurry();
+  committer.commitIfDue(world.tick);
+  await stepAudited(70);
+  expect(commit.mock.calls[0][0].saved[0].row).toContain('"gold":105');
+  expect(await commit.mock.results[0].value).toBe('stale');
+  expect([payer.self.gold, payee.self.gold, audit().entities.get(payee.self.id).fields.gold]).toEqual([100, 100, 100]);
+  epochs().forEach(({ epoch }, region) => expect(epoch).toBeGreaterThan(before[region].epoch));
+  expect(await cluster.store.reserveIds(1)).toBeGreaterThanOrEqual(lostIds + 100);
+});
+
+test.each([
+  ['paused', (redis) => redis.pause(), (redis) => redis.resume()],
+  ['unreachable', (redis) => redis.cutOff(['store', 'bus']), (redis) => redis.cut.clear()],
+])('nothing changes hands or rolls back when Redis is %s for 10 s', async (_, begin, end) => {
+  const { world, cluster, player, send, settle, stepAudited, epochs, ledger, owners } = await bank();
+  const client = await player('a', WEST);
+  const before = epochs();
+  const seen = [];
+  client.on('snapshot', () => seen.push(client.self.x));
+  begin(cluster.redis);
+  const commands = [send(client, 'drop', { amount: 3 }), send(client, 'walk', EAST)];
+  await world.step(200);
+  expect(commands.map(({ outcome }) => outcome)).toEqual(['pending', 'pending']);
+  expect(client.self.x).toBeCloseTo(EAST.x, 0);
+  end(cluster.redis);
+  expect(await settle(...commands)).toEqual(['done', 'done']);
+  await stepAudited(50);
+  expect([epochs(), owners(client.self.id), client.self.gold]).toEqual([before, [1], 97]);
+  expect(ledger('a')).toEqual(commands.map(({ n }) => n));
+  expect(seen.filter((x, i) => x < seen[i - 1] - 0.02)).toEqual([]);
+});
+
+test.each([-HOUR_MS, HOUR_MS])("when the store's clock jumps by %i ms, ticks rise and nothing moves", async (jump) => {
+  const { world, cluster, player, send, settle, epochs, zoneOf } = await bank();
+  const client = await player('a', WEST);
+  const before = epochs();
+  const ticks = [client.tick];
+  const statuses = [];
+  client.on('snapshot', (tick) => ticks.push(tick));
+  client.on('status', (status) => statuses.push(status));
+  const rules = vi.spyOn(zoneOf(0).member.service.runner, 'run');
+  cluster.wallOffsetMs += jump;
+  await cluster.clock.advance(3000);
+  expect(ticks.filter((tick, i) => tick <= ticks[i - 1])).toEqual([]);
+  for (const count of [ticks.length - 1, rules.mock.calls.length]) {
+    expect(count).toBeGreaterThanOrEqual(55);
+    expect(count).toBeLessThanOrEqual(61);
+  }
+  expect(await settle(send(client, 'teleport', EAST))).toEqual(['done']);
+  expect([epochs(), statuses, client.tick]).toEqual([before, [], world.tick]);
+});

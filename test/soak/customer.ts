@@ -1,0 +1,105 @@
+import { connect } from '../../lib/client/connect.ts';
+import { nearMiddle, playerName, SIZE } from '../support/bank-game.ts';
+
+/** One player, who logs in and out and sends random commands, and remembers what it was told of each. */
+export class Customer {
+  /** By command number: 'pending', 'done', or the error's code. */
+  outcomes = new Map();
+  /** Every client that it has had. It plays on the last. */
+  clients = [];
+  connecting = false;
+  faults = [];
+
+  constructor(cluster, index) {
+    Object.assign(this, { cluster, name: playerName(index), random: cluster.fork() });
+  }
+
+  get client() {
+    const client = this.clients.at(-1);
+    return this.connecting || client?.status === 'closed' ? undefined : client;
+  }
+
+  act() {
+    const { client, random } = this;
+    const roll = random();
+    if (!client) return roll < 0.15 ? this.logIn() : undefined;
+    if (roll < 0.015) void client.close();
+    else if (roll < 0.025) this.logIn();
+    else if (roll < 0.35)
+      do this.command(...this.choose());
+      while (random() < 0.3);
+  }
+
+  logIn() {
+    if (this.connecting) return;
+    const { cluster, random } = this;
+    this.connecting = true;
+    connect('ws://test', {
+      token: JSON.stringify({ sub: this.name }),
+      network: random() < 0.3 ? { latencyMs: 60 * random(), loss: 0.2 * random() } : {},
+      platform: cluster.platform(this.below(cluster.gateways.length)),
+    })
+      .then(
+        (client) => {
+          this.clients.push(client);
+          client.on('status', (status, error) => {
+            if (status === 'closed' && error && error.code !== 'replaced') this.fault(`was closed: ${error.message}`);
+          });
+        },
+        (error) => {
+          if (!['busy', 'failed', 'replaced'].includes(error.code)) this.fault(`could not log in: ${error.message}`);
+        },
+      )
+      .finally(() => (this.connecting = false));
+  }
+
+  /** Returns the command's number. */
+  command(name, payload) {
+    const { client, outcomes } = this;
+    const n = outcomes.size + 1;
+    outcomes.set(n, 'pending');
+    client.command(name, { n, ...payload }).then(
+      (result) => {
+        outcomes.set(n, 'done');
+        if (result.n !== n || name === 'renege') this.fault(`got the result ${result.n} for ${name} ${n}`);
+      },
+      (error) => {
+        outcomes.set(n, error.code);
+        const excused = error.code === 'rejected' || error.code === 'busy' || client.status === 'closed';
+        if (!excused) this.fault(`got "${error.message}" for ${name} ${n} in a session that goes on`);
+      },
+    );
+    return n;
+  }
+
+  choose() {
+    const { random } = this;
+    const seen = [...this.client.entities.values()];
+    const any = (kind) => {
+      const some = seen.filter((entity) => !kind || entity.kind === kind);
+      return some[this.below(some.length)]?.id ?? null;
+    };
+    const amount = random() < 0.1 ? 150 : 1 + this.below(6);
+    const choices = [
+      ['pay', { to: any(), amount }],
+      ['wire', { player: playerName(this.below(5)), amount }],
+      ['offer', { amount }],
+      ['accept', { escrow: any('escrow'), amount }],
+      ['drop', { amount }],
+      ['grab', { loot: any('loot') }],
+      ['walk', { x: nearMiddle(random), y: nearMiddle(random) }],
+      ['walk', { x: SIZE - this.client.self.x, y: SIZE - this.client.self.y }],
+      ['teleport', { x: nearMiddle(random), y: this.below(SIZE) }],
+      ['renege', { to: any(), amount }],
+    ];
+    return choices[this.below(choices.length)];
+  }
+
+  below(limit) {
+    return Math.floor(this.random() * limit);
+  }
+
+  fault(what) {
+    this.faults.push(`${this.name} ${what}`);
+  }
+}

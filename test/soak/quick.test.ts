@@ -1,0 +1,26 @@
+import { expect, test } from 'vitest';
+import { simulate } from './simulate.ts';
+import { FAULTS } from './trouble.ts';
+
+const SEEDS = Array.from({ length: 16 }, (_, i) => i + 1);
+const histories = new Map();
+
+function history(seed) {
+  if (!histories.has(seed)) histories.set(seed, simulate(seed));
+  return histories.get(seed);
+}
+
+test.each(SEEDS)('the bank keeps its invariants (replay: npm run soak -- --seed %i)', async (seed) => {
+  expect((await history(seed)).outcomes).toContain('done');
+});
+
+test('these seeds meet every fault and every kind of outcome', async () => {
+  const all = await Promise.all(SEEDS.map(history));
+  expect(new Set(all.flatMap(({ struck }) => struck))).toEqual(new Set(Object.keys(FAULTS)));
+  expect(all.flatMap(({ outcomes }) => outcomes)).toEqual(expect.arrayContaining(['done', 'rejected', 'unknown']));
+  expect(all.some(({ lostCommands }) => lostCommands > 0)).toBe(true);
+});
+
+test('a seed gives the same history again', async () => {
+  expect(await simulate(1)).toEqual(await history(1));
+});

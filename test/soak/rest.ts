@@ -1,0 +1,48 @@
+import { REGIONS } from '../support/bank-game.ts';
+import { runningRegions } from './invariants.ts';
+
+/** Lists what keeps a world from being at rest: all mail delivered, and zones, store and clients agreeing. */
+export function unrest({ cluster, customers, data, audit: { entities } }, schema) {
+  const faults = [];
+  const regions = runningRegions(cluster);
+  if (regions.length !== REGIONS) faults.push(`${regions.length} regions are running`);
+  for (const [index, inbox] of data.inboxes) if (inbox.entries.length > 0) faults.push(`inbox ${index} is not empty`);
+
+  const live = new Map(regions.flatMap((region) => [...region.entities]));
+  const stored = [...data.regions.values()].flatMap(({ rows }) => [...rows.keys()].map((id) => entities.get(id)));
+  if (live.size !== stored.length) faults.push(`${live.size} entities run, but ${stored.length} are stored`);
+  for (const { id, kind, x, y, fields, mail } of stored) {
+    const self = live.get(id)?.self;
+    if (mail || kind === 'escrow') faults.push(`the ${kind} ${id} is waiting for mail`);
+    if (self?.x !== x || self.y !== y || self.gold !== fields.gold) faults.push(`the ${kind} ${id} is not as stored`);
+  }
+
+  for (const { name, clients, client, outcomes } of customers) {
+    for (const [n, outcome] of outcomes) if (outcome === 'pending') faults.push(`${name}'s command ${n} is pending`);
+    const open = clients.filter(({ status }) => status !== 'closed').length;
+    if (open !== 1 || client?.status !== 'connected') faults.push(`${name} has ${open} clients, ${client?.status}`);
+    else faults.push(...judgeView(client, stored, schema).map((fault) => `${name}'s view ${fault}`));
+  }
+  return faults;
+}
+
+function judgeView(client, rows, { interest: { radius, hysteresis }, world: { precision } }) {
+  const self = rows.find(({ id }) => id === client.self.id);
+  if (!self) return ['is of an avatar that is not in the world'];
+  const band = 3 * precision;
+  const faults = [];
+  for (const id of client.entities.keys()) if (!rows.some((row) => row.id === id)) faults.push(`has the phantom ${id}`);
+  for (const { id, kind, x, y, fields } of rows) {
+    const distance = Math.hypot(x - self.x, y - self.y);
+    const shown = client.entities.get(id);
+    if (shown ? distance > radius + hysteresis + band : distance < radius - band)
+      faults.push(`${shown ? 'has' : 'lacks'} the ${kind} ${id} at distance ${distance}`);
+    if (!shown) continue;
+    const off = Math.max(Math.abs(shown.x - x), Math.abs(shown.y - y));
+    if (off > precision + 1e-9 || shown.gold !== fields.gold || shown.last !== fields.last)
+      faults.push(
+        `has ${JSON.stringify(shown)}, not ${JSON.stringify({ x, y, gold: fields.gold, last: fields.last })}`,
+      );
+  }
+  return faults;
+}

@@ -1,0 +1,136 @@
+const PEERS = ['store', 'bus', 'links'];
+const HOUR_MS = 3_600_000;
+
+/** Strikes a simulated cluster at random. Each fault ends by itself, and several can overlap. */
+export class Trouble {
+  /** How many faults have yet to end. */
+  active = 0;
+  /** The kinds that have struck. */
+  struck = new Set();
+  /** The processes, and the network's shares, that some fault is using. */
+  busy = new Set();
+
+  /** `onLoss` gets the data that Redis is about to come back with. */
+  constructor(world, game, { onLoss, log }) {
+    Object.assign(this, { world, game, onLoss, log, cluster: world.cluster, random: world.cluster.fork() });
+  }
+
+  strike() {
+    const kind = this.pick(Object.keys(FAULTS));
+    const [target, begin] = FAULTS[kind](this);
+    if (!target || this.busy.has(target)) return;
+    this.busy.add(target);
+    this.active++;
+    this.struck.add(kind);
+    this.log(`${kind} ${target.id ?? ''}`);
+    void begin(target).then(() => {
+      this.log(`end of ${kind} ${target.id ?? ''}`);
+      this.busy.delete(target);
+      this.active--;
+    });
+  }
+
+  pick(list) {
+    return list[Math.floor(this.random() * list.length)];
+  }
+
+  wait(leastMs, mostMs) {
+    return new Promise((resolve) => this.cluster.clock.after(leastMs + this.random() * (mostMs - leastMs), resolve));
+  }
+
+  async addZone() {
+    const { cluster, game } = this;
+    // A zone that can't reach the store at its start exits, and its supervisor starts another.
+    for (;;) {
+      try {
+        return await cluster.addZone(game).started;
+      } catch (error) {
+        if (error.message !== 'the store did not answer') return void cluster.failures.push(error);
+      }
+    }
+  }
+}
+
+const any = (trouble, members) => trouble.pick(trouble.cluster[members].filter(({ process }) => process.alive));
+
+const pause = (trouble) => async (member) => {
+  member.process.pause();
+  await trouble.wait(200, 4000);
+  member.process.resume();
+};
+
+const partition = (trouble) => async (member) => {
+  member.process.cutOff(trouble.random() < 0.4 ? PEERS : [trouble.pick(PEERS)]);
+  await trouble.wait(200, 4000);
+  member.process.cut.clear();
+};
+
+const lose = (share) => (trouble) => [
+  share,
+  async () => {
+    trouble.cluster.network.faults[share] = share === 'lostBells' ? 0.9 : 0.05 + 0.2 * trouble.random();
+    await trouble.wait(500, 3000);
+    trouble.cluster.network.faults[share] = 0;
+  },
+];
+
+const inRedis = (run) => (trouble) => [trouble.cluster.redis, (redis) => run(trouble, redis)];
+
+/** Each gives what it strikes, and a function that resolves when it is over. */
+export const FAULTS = {
+  'zone crash': (trouble) => [
+    any(trouble, 'zones'),
+    async ({ process }) => {
+      process.kill();
+      await trouble.wait(0, 3000);
+      void trouble.addZone();
+    },
+  ],
+  'zone stop': (trouble) => [
+    any(trouble, 'zones'),
+    async ({ service, process }) => {
+      await service.close();
+      process.kill();
+      await trouble.wait(0, 1500);
+      void trouble.addZone();
+    },
+  ],
+  'zone pause': (trouble) => [any(trouble, 'zones'), pause(trouble)],
+  'zone partition': (trouble) => [any(trouble, 'zones'), partition(trouble)],
+  'gateway crash': (trouble) => [
+    any(trouble, 'gateways'),
+    async ({ process }) => {
+      process.kill();
+      await trouble.wait(0, 1500);
+      trouble.cluster.addGateway();
+    },
+  ],
+  'gateway pause': (trouble) => [any(trouble, 'gateways'), pause(trouble)],
+  'gateway partition': (trouble) => [any(trouble, 'gateways'), partition(trouble)],
+  'lost requests': lose('lostRequests'),
+  'lost replies': lose('lostReplies'),
+  'lost bells': lose('lostBells'),
+  'lost summaries': (trouble) => [
+    'summaries',
+    async () => {
+      trouble.cluster.network.faults.dropsMessage = () => trouble.random() < 0.3;
+      await trouble.wait(500, 3000);
+      trouble.cluster.network.faults.dropsMessage = () => false;
+    },
+  ],
+  'redis pause': inRedis((trouble, process) => pause(trouble)({ process })),
+  'redis restart': inRedis(async (trouble, redis) => {
+    const { store } = trouble.cluster;
+    const kept = store.dump();
+    await trouble.wait(0, 1000);
+    redis.cutOff(PEERS);
+    await trouble.wait(1, trouble.pick([20, 1500]));
+    trouble.onLoss(kept);
+    store.restart(kept);
+    redis.cut.clear();
+  }),
+  'clock jump': inRedis(async (trouble) => {
+    trouble.cluster.wallOffsetMs += trouble.pick([-HOUR_MS, HOUR_MS]);
+    await trouble.wait(500, 500);
+  }),
+};
