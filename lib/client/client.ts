@@ -162,7 +162,7 @@ export class ClientSession {
     const closing = this.connection.close();
     const cause = error ?? new ShardlessError('failed', 'the client is closed');
     this.play?.pause();
-    this.play?.releaseEvents(true);
+    this.play?.gameEvents.release();
     this.play?.commands.abandon(cause);
     this.connecting?.cancelTimeout();
     this.connecting?.reject(cause);

@@ -4,14 +4,23 @@ import type { Random } from '../runtime/random.ts';
 import { WireError } from '../wire/bits.ts';
 import { CLOSE_CAUSES, isCloseCause } from '../wire/close-causes.ts';
 import * as protocol from '../wire/protocol.ts';
+import { isSnapshot } from '../wire/snapshot.ts';
 import { ShardlessError } from './errors.ts';
-import type { OpenSocket, Socket } from './socket.ts';
+import { socketUrl, type OpenSocket, type Socket } from './socket.ts';
 
 const PING_MS = 1000;
 /** A socket that has brought nothing, not even a pong, in this many pings is taken for dead. */
 const MAX_UNANSWERED_PINGS = 5;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5000;
+const REDIRECT_MS = 5000;
+
+/** The socket that a redirect has opened, and what it has brought so far. */
+interface NextSocket {
+  readonly socket: Socket;
+  readonly held: Uint8Array[];
+  readonly cancelTimeout: Cancel;
+}
 
 export interface ConnectionOptions {
   urls: readonly string[];
@@ -38,6 +47,7 @@ export class Connection {
   /** The present socket has been welcomed. */
   ready = false;
   private socket: Socket | null = null;
+  private next: NextSocket | null = null;
   private session: number | undefined;
   private turn: number;
   private failures = 0;
@@ -55,41 +65,18 @@ export class Connection {
   }
 
   async start(): Promise<void> {
-    const { token: source, guest, params, urls, clock } = this.options;
     let token: string | undefined;
     try {
-      token = typeof source === 'function' ? await source() : source;
+      token = await this.freshToken();
     } catch (error) {
       // The studio's login service may be down for a moment, which must not end a session that was running.
       const failure = new ShardlessError('unauthorized', `the token function failed: ${messageOf(error)}`);
       return this.lose(failure, this.session === undefined, true);
     }
     if (this.ended) return;
-    const url = urls[this.turn++ % urls.length];
-    const hello = {
-      protocol: protocol.PROTOCOL_VERSION,
-      token,
-      guest: token === undefined ? guest : undefined,
-      params,
-    };
-    let opened = false;
-    const socket = (this.socket = this.options.open(url, {
-      opened: () => {
-        opened = true;
-        socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, { ...hello, session: this.session }));
-      },
-      message: (bytes) => socket === this.socket && this.receive(bytes),
-      closed: (status, detail) => {
-        this.whenClosed?.();
-        if (socket !== this.socket) return;
-        const cause = Object.entries(CLOSE_CAUSES).find(([, closing]) => closing.status === status)?.[0];
-        if (cause) return this.dismissed({ cause, reason: '' });
-        const problem = opened ? `the connection to ${url} was lost` : `could not connect to ${url}`;
-        this.lose(new ShardlessError('failed', detail ? `${problem} (${detail})` : problem), false, opened);
-      },
-    }));
+    this.socket = this.dial(this.nextUrl(), token);
     this.unansweredPings = 0;
-    this.cancelTimer = clock.after(PING_MS, () => this.keepAlive());
+    this.cancelTimer = this.options.clock.after(PING_MS, () => this.keepAlive());
   }
 
   send(bytes: Uint8Array): void {
@@ -115,6 +102,80 @@ export class Connection {
     });
   }
 
+  private async freshToken(): Promise<string | undefined> {
+    const { token } = this.options;
+    return typeof token === 'function' ? token() : token;
+  }
+
+  private nextUrl(): string {
+    return this.options.urls[this.turn++ % this.options.urls.length];
+  }
+
+  private dial(url: string, token: string | undefined): Socket {
+    const { guest, params, open } = this.options;
+    const hello = {
+      protocol: protocol.PROTOCOL_VERSION,
+      token,
+      guest: token === undefined ? guest : undefined,
+      params,
+    };
+    let opened = false;
+    const socket = open(url, {
+      opened: () => {
+        opened = true;
+        socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, { ...hello, session: this.session }));
+      },
+      message: (bytes) => {
+        if (socket === this.socket) this.receive(bytes);
+        else if (socket === this.next?.socket) this.hold(this.next, bytes);
+      },
+      closed: (status, detail) => {
+        this.whenClosed?.();
+        if (socket === this.next?.socket) this.abandonNext();
+        if (socket !== this.socket) return;
+        const cause = Object.entries(CLOSE_CAUSES).find(([, closing]) => closing.status === status)?.[0];
+        if (cause) return this.dismissed({ cause, reason: '' });
+        const problem = opened ? `the connection to ${url} was lost` : `could not connect to ${url}`;
+        this.lose(new ShardlessError('failed', detail ? `${problem} (${detail})` : problem), false, opened);
+      },
+    });
+    return socket;
+  }
+
+  /** Opens a second socket, and plays on the first until the second has a snapshot. If it fails, nothing changes. */
+  private async follow({ url }: protocol.Redirect): Promise<void> {
+    const from = this.socket;
+    try {
+      const token = await this.freshToken();
+      if (this.socket !== from || this.next) return;
+      const socket = this.dial(url === undefined ? this.nextUrl() : socketUrl(url), token);
+      this.next = { socket, held: [], cancelTimeout: this.options.clock.after(REDIRECT_MS, () => this.abandonNext()) };
+    } catch {
+      // The gateway asks again later.
+    }
+  }
+
+  private hold(next: NextSocket, bytes: Uint8Array): void {
+    if (bytes[0] === protocol.TO_CLIENT.goodbye) return this.abandonNext();
+    next.held.push(bytes);
+    if (isSnapshot(bytes)) this.switchTo(next);
+  }
+
+  private switchTo({ socket, held, cancelTimeout }: NextSocket): void {
+    cancelTimeout();
+    this.next = null;
+    this.socket?.close();
+    this.socket = socket;
+    this.ready = false;
+    for (const bytes of held) if (this.socket === socket) this.receive(bytes);
+  }
+
+  private abandonNext(): void {
+    this.next?.cancelTimeout();
+    this.next?.socket.close();
+    this.next = null;
+  }
+
   private receive(bytes: Uint8Array): void {
     const { clock } = this.options;
     this.bytesReceived += bytes.length;
@@ -124,6 +185,7 @@ export class Connection {
         this.dismissed(protocol.decodeJson(bytes) as unknown as protocol.Goodbye);
       else if (bytes[0] === protocol.TO_CLIENT.welcome)
         this.welcomed(protocol.decodeJson(bytes) as unknown as protocol.Welcome);
+      else if (bytes[0] === protocol.TO_CLIENT.redirect) void this.follow(protocol.decodeJson(bytes));
       else if (bytes[0] === protocol.TO_CLIENT.pong) {
         const sample = clock.now() - protocol.decodeSignal(bytes) / 1000;
         this.roundTripMs = this.roundTripMs === 0 ? sample : (this.roundTripMs + sample) / 2;
@@ -145,6 +207,7 @@ export class Connection {
   }
 
   private dismissed({ cause, reason }: protocol.Goodbye): void {
+    if (cause === 'moved' && this.next) return this.switchTo(this.next);
     if (!isCloseCause(cause)) return this.lose(new ShardlessError('failed', `${cause}: ${reason}`), false, true);
     const { error, retry, text } = CLOSE_CAUSES[cause];
     const fromGame = cause === 'rejected' || cause === 'kicked';
@@ -183,6 +246,7 @@ export class Connection {
     this.socket = null;
     this.ready = false;
     this.cancelTimer?.();
+    this.abandonNext();
     socket?.close();
   }
 }

@@ -1,14 +1,14 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
-import type { Named } from '../schema/layout.ts';
 import { BitWriter } from '../wire/bits.ts';
-import { decodeAnswer, decodeEvent, type GameEvent } from '../wire/commands.ts';
+import { decodeAnswer, decodeEvent } from '../wire/commands.ts';
 import type { Model } from '../wire/model.ts';
 import { TO_CLIENT, decodeSignal } from '../wire/protocol.ts';
 import { NOTHING, isSnapshot } from '../wire/snapshot.ts';
 import { encodeUpdate } from '../wire/update.ts';
 import { Commands } from './commands.ts';
 import type { Connection } from './connection.ts';
-import { Emitter } from './emitter.ts';
+import type { Emitter } from './emitter.ts';
+import { GameEvents } from './game-events.ts';
 import { History, type Applied } from './history.ts';
 import { Inputs } from './inputs.ts';
 import { Presentation } from './presentation.ts';
@@ -29,7 +29,7 @@ export class Play {
   readonly inputs: Inputs;
   readonly commands: Commands;
   readonly presentation: Presentation;
-  readonly gameEvents = new Emitter<Record<string, (payload: Named, from: number) => void>>();
+  readonly gameEvents = new GameEvents();
   readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
   private history: History;
   private selfId = 0;
@@ -38,8 +38,6 @@ export class Play {
   private shownAt = 0;
   private updatedAt = 0;
   private cancelTimer: Cancel | null = null;
-  private lastEvent = 0;
-  private heldEvents: GameEvent[] = [];
   private readonly out = new BitWriter();
 
   constructor(
@@ -62,6 +60,7 @@ export class Play {
     this.history = new History(this.model);
     this.shown = 0;
     this.commands.reconnected();
+    this.gameEvents.noteSnapshot(0);
   }
 
   pause(): void {
@@ -77,8 +76,7 @@ export class Play {
       this.commands.answer(decodeAnswer(bytes, this.model));
       this.commands.settle(this.replica.tick);
     } else if (bytes[0] === TO_CLIENT.event) {
-      this.heldEvents.push(decodeEvent(bytes, this.model));
-      this.releaseEvents();
+      this.gameEvents.receive(decodeEvent(bytes, this.model));
     } else if (bytes[0] === TO_CLIENT.probe) this.history.probed = Math.max(this.history.probed, decodeSignal(bytes));
     else return;
     // The timer is late in a hidden tab, and does not run before the first snapshot.
@@ -103,7 +101,7 @@ export class Play {
     const first = this.shown === 0;
     if (first && snapshot.tick <= replica.tick) {
       if (replica.tick - snapshot.tick < this.model.ticksIn(MAX_GATEWAY_LAG_MS)) return;
-      this.lastEvent = 0;
+      this.gameEvents.forget();
     }
     const lost = first ? 0 : snapshot.tick - replica.tick - 1;
     counts.snapshots++;
@@ -113,25 +111,16 @@ export class Play {
     this.shown++;
     this.shownAt = this.clock.now();
     this.inputs.observe(snapshot, lost > 0);
-    if (first) {
+    // After a redirect the timer is still running.
+    if (this.cancelTimer === null) {
       this.inputs.nextAt = this.shownAt;
       this.sendInputs();
     }
     replica.show(snapshot, this.selfId, first, () => this.presentation.snapshot(snapshot, this.selfId));
     if (first) this.onResumed();
     this.events.emit('snapshot', snapshot.tick);
-    this.releaseEvents();
+    this.gameEvents.noteSnapshot(this.shown);
     this.commands.settle(snapshot.tick);
-  }
-
-  /** Events wait for a connection's second snapshot, by when the caller of `connect` has had its turn to subscribe. */
-  releaseEvents(ending = false): void {
-    if (this.heldEvents.length === 0 || (this.shown < 2 && !ending)) return;
-    for (const { number, name, payload, from } of this.heldEvents.splice(0)) {
-      if (number !== 0 && number <= this.lastEvent) continue;
-      this.lastEvent = Math.max(this.lastEvent, number);
-      this.gameEvents.emit(name, payload, from);
-    }
   }
 
   private sendInputs(): void {

@@ -14,6 +14,8 @@ export interface ZoneDetails {
 
 export interface GatewayDetails {
   clients: number;
+  /** Where clients can reach this very gateway. */
+  publicUrl?: string;
 }
 
 export function zonesIn(state: ClusterState): (ZoneDetails & { id: string })[] {

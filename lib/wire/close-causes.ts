@@ -27,6 +27,7 @@ export const CLOSE_CAUSES = {
   silent: { status: 4011, error: 'busy', retry: true, text: 'the client sent nothing for too long' },
   shutdown: { status: 4012, error: 'busy', retry: true, text: 'the gateway is shutting down' },
   commands: { status: 4013, error: 'busy', retry: false, text: 'the client has too many commands in flight' },
+  moved: { status: 4014, error: 'busy', retry: true, text: 'the session goes on over another connection' },
 } as const satisfies Record<string, Closing>;
 
 export type CloseCause = keyof typeof CLOSE_CAUSES;

@@ -78,17 +78,19 @@ export function decodeAnswer(bytes: Uint8Array, model: Model): Outcome & { tick:
 }
 
 export interface GameEvent {
-  /** Rises with each event for one client alone. 0 for the others. */
+  /** Rises with each event for one client alone, and separately with each for everyone. 0 for a nearby one. */
   number: number;
+  everyone?: boolean;
   from: number;
   name: string;
   payload: Named;
 }
 
-export function encodeEvent(model: Model, { number, from, name, payload }: GameEvent): Uint8Array {
+export function encodeEvent(model: Model, { number, everyone = false, from, name, payload }: GameEvent): Uint8Array {
   const out = startMessage(TO_CLIENT.event);
   const type = model.events.get(name);
   out.wide(number);
+  out.flag(everyone);
   out.wide(from);
   model.events.write(out, type);
   type.fields.write(out, type.fields.accept(payload));
@@ -98,7 +100,7 @@ export function encodeEvent(model: Model, { number, from, name, payload }: GameE
 export function decodeEvent(bytes: Uint8Array, model: Model): GameEvent {
   if (bytes[0] !== TO_CLIENT.event) throw new WireError('a message is no event');
   const source = openMessage(bytes);
-  const [number, from] = [source.wide(), source.wide()];
+  const [number, everyone, from] = [source.wide(), source.flag(), source.wide()];
   const { name, fields } = model.events.read(source);
-  return { number, from, name, payload: fields.named(fields.read(source)) };
+  return { number, everyone, from, name, payload: fields.named(fields.read(source)) };
 }

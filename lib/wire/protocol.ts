@@ -6,7 +6,7 @@ export const PROTOCOL_VERSION = 1;
 
 /** A message's first byte. All are even, because an odd one opens a snapshot. */
 export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6 } as const;
-export const TO_CLIENT = { welcome: 0, goodbye: 2, answer: 4, event: 6, probe: 8, pong: 10 } as const;
+export const TO_CLIENT = { welcome: 0, goodbye: 2, answer: 4, event: 6, probe: 8, pong: 10, redirect: 12 } as const;
 
 /** A gateway sends no more while this many snapshots are unacknowledged. It bounds memory at both ends. */
 export const SNAPSHOT_WINDOW = 32;
@@ -37,8 +37,13 @@ export interface Goodbye {
   reason: string;
 }
 
+/** Asks the client to go on through another gateway. With no `url`, through any of those that it was given. */
+export interface Redirect {
+  url?: string;
+}
+
 /** The messages that open and close a connection are a type byte and JSON. */
-export function encodeJson(type: number, body: Hello | Welcome | Goodbye): Uint8Array {
+export function encodeJson(type: number, body: Hello | Welcome | Goodbye | Redirect): Uint8Array {
   return new TextEncoder().encode(String.fromCharCode(type) + JSON.stringify(body));
 }
 

@@ -38,9 +38,13 @@ export class Broadcasts {
     this.behind ||= entries.length === LIMITS.readEntries;
     const model = this.world()?.model;
     if (!model) return;
-    for (const entry of entries) {
+    for (const [i, entry] of entries.entries()) {
       try {
-        const message = encodeEvent(model, { ...(JSON.parse(entry) as GameEvent), number: 0 });
+        const message = encodeEvent(model, {
+          ...(JSON.parse(entry) as GameEvent),
+          number: start + i + 1,
+          everyone: true,
+        });
         for (const session of sessions.values()) if (session.ticket) session.sendReliably(message);
       } catch (error) {
         logger.warn({ err: error }, 'an event from before a change of schema was dropped');

@@ -8,6 +8,7 @@ import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { ClusterState, Store } from '../../lib/store/store.ts';
 import type { CloseCause } from '../../lib/wire/close-causes.ts';
+import { Affinity } from './affinity.ts';
 import { Broadcasts } from './broadcasts.ts';
 import type { Environment } from './environment.ts';
 import type { Authenticate } from './identity.ts';
@@ -33,6 +34,7 @@ export interface GatewayOptions {
   registry: Registry;
   authenticate: Authenticate;
   budgetBytes?: number;
+  publicUrl?: string;
 }
 
 /** One gateway, without its sockets: the caller passes them to `accept`. */
@@ -41,7 +43,7 @@ export class Gateway {
   private readonly membership: Membership;
   private readonly broadcasts: Broadcasts;
   /** Null until a zone has given the world a schema. */
-  private joined: { world: World; links: ZoneLinks } | null = null;
+  private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
   private learning = false;
   private stopping = false;
   private lastSeat = 0;
@@ -67,7 +69,7 @@ export class Gateway {
       clock,
       logger,
       describe: () => {
-        const details: GatewayDetails = { clients: this.environment.sessions.size };
+        const details: GatewayDetails = { clients: this.environment.sessions.size, publicUrl: options.publicUrl };
         return { member: { id, role: 'gateway', details: JSON.stringify(details) }, schemaHash: '' };
       },
       onState: (state) => this.observe(state),
@@ -136,8 +138,10 @@ export class Gateway {
   private observe(state: ClusterState): void {
     if (this.stopping) return;
     void this.broadcasts.read();
-    if (state.schemaHash === this.joined?.world.hash) this.joined.links.observe(state);
-    else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
+    if (state.schemaHash === this.joined?.world.hash) {
+      this.joined.links.observe(state);
+      this.joined.affinity.observe(state);
+    } else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
   }
 
   private async learnSchema(): Promise<void> {
@@ -150,7 +154,11 @@ export class Gateway {
     this.dismissAll('schema');
     this.joined?.links.close();
     const world = new World(record.hash, schemasIn(record).current);
-    this.joined = { world, links: new ZoneLinks(this.environment, world, dial) };
+    this.joined = {
+      world,
+      links: new ZoneLinks(this.environment, world, dial),
+      affinity: new Affinity(this.environment, world),
+    };
     this.membership.beatSoon();
   }
 }

@@ -61,7 +61,8 @@ export function repeatLogin(environment: Environment, { login, id, session, conn
 
 async function submit({ store }: Environment, login: Login): Promise<Ticket> {
   const admission = await store.login(login).catch(unavailable);
-  if (admission === 'replaced') throw new Refusal('replaced', '');
+  // A later connection may be of the same session. The client finds out which when it connects again.
+  if (admission === 'replaced') throw new Refusal(login.connection === undefined ? 'replaced' : 'moved', '');
   return { ...admission, login };
 }
 

@@ -25,6 +25,7 @@ export function gatewayMetrics(registry: Registry) {
     skippedSnapshots: make.counter('skipped_snapshots_total', 'Snapshots not sent, because their client was behind.'),
     viewedEntities: make.counter('viewed_entities_total', 'Entities in view, summed over the snapshots sent.'),
     frameSeconds: make.counter('frame_seconds_total', "Time spent turning zones' frames into snapshots."),
+    redirects: make.counter('redirects_total', 'Clients asked to go to another gateway.', ['reason']),
     zoneLinks: make.gauge('zone_links', 'Zones that this gateway hears from.'),
     refusals: make.counter('refusals_total', 'Messages and sockets that were refused, or closed by the gateway.', [
       'reason',

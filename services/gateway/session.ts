@@ -31,6 +31,8 @@ export class Session implements SocketHandler {
   claim: Claim | null = null;
   /** Set once the client has been welcomed. */
   ticket: Ticket | null = null;
+  /** When it was last asked to go to another gateway. */
+  redirectedAt = -Infinity;
   private greeted = false;
   private open = true;
   private heardAt: number;
@@ -80,6 +82,12 @@ export class Session implements SocketHandler {
     if (!this.open) return;
     if (this.socket.send(bytes)) this.environment.tally.sentBytes += bytes.length;
     else this.close('overflow');
+  }
+
+  redirect(url: string | undefined, reason: string): void {
+    this.redirectedAt = this.environment.clock.now();
+    this.environment.tally.metrics.redirects.inc({ reason });
+    this.sendReliably(encodeJson(TO_CLIENT.redirect, { url }));
   }
 
   noteServed(now: number): void {
@@ -154,7 +162,7 @@ export class Session implements SocketHandler {
 export function dismiss({ tally, logger }: Environment, socket: ClientSocket, cause: CloseCause, reason: string): void {
   const goodbye = encodeJson(TO_CLIENT.goodbye, { cause, reason });
   if (socket.send(goodbye)) tally.sentBytes += goodbye.length;
-  tally.metrics.refusals.inc({ reason: cause });
+  if (cause !== 'moved') tally.metrics.refusals.inc({ reason: cause });
   logger.debug({ cause, reason, address: socket.address }, 'closed a client');
   socket.close(CLOSE_CAUSES[cause].status, cause);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { RegionGrid } from '../../lib/cluster/region-grid.ts';
-import { place } from '../../services/zone/ownership/placement.ts';
+import { place } from '../../lib/cluster/placement.ts';
 import { range } from './fixtures.ts';
 
 const gridOf = (...regions) => new RegionGrid({ width: 1000, height: 1000, regions });

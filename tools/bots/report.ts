@@ -2,8 +2,11 @@ const MAX_ROUND_TRIPS = 200_000;
 
 /** What some bots did in some span of time. */
 export interface Sample {
-  /** At its end. */
+  /** At its end: the bots connected, and the lowest snapshot rate that any has had over its life. */
   connected: number;
+  slowestRate: number;
+  /** The share of the time that the busiest thread was working. */
+  busy: number;
   /** How often each message came up. */
   errors: Record<string, number>;
   reconnects: number;
@@ -17,10 +20,22 @@ export interface Sample {
 
 export function emptySample(): Sample {
   const counts = { reconnects: 0, botSeconds: 0, bytes: 0, snapshots: 0, fullSnapshots: 0, lostSnapshots: 0 };
-  return { connected: 0, errors: {}, ...counts, roundTripsMs: [] };
+  return { connected: 0, slowestRate: Infinity, busy: 0, errors: {}, ...counts, roundTripsMs: [] };
 }
 
-/** Adds `more` to `total`, but for `connected`, which is not a sum over time. */
+/** Joins the samples that several threads took at one moment. */
+export function mergeSamples(samples: readonly Sample[]): Sample {
+  const merged = emptySample();
+  for (const sample of samples) {
+    addSample(merged, sample);
+    merged.connected += sample.connected;
+    merged.slowestRate = Math.min(merged.slowestRate, sample.slowestRate);
+    merged.busy = Math.max(merged.busy, sample.busy);
+  }
+  return merged;
+}
+
+/** Adds the counts of `more` to `total`. */
 export function addSample(total: Sample, more: Sample): void {
   for (const key of ['reconnects', 'botSeconds', 'bytes', 'snapshots', 'fullSnapshots', 'lostSnapshots'] as const) {
     total[key] += more[key];
@@ -44,6 +59,9 @@ export interface Report {
   bytesReceived: number;
   bytesPerSecondPerClient: number;
   snapshotsPerSecond: number;
+  slowestSnapshotsPerSecond: number;
+  /** The mean share of the time that the swarm's busiest thread was working. */
+  swarmBusy: number;
   fullSnapshots: number;
   lostSnapshots: number;
   roundTripMs: { p50: number; p99: number };
@@ -62,6 +80,8 @@ export function reportOf(sample: Sample, bots: number, seconds: number): Report 
     bytesReceived: sample.bytes,
     bytesPerSecondPerClient: rounded(sample.bytes / (sample.botSeconds || 1)),
     snapshotsPerSecond: rounded(sample.snapshots / (sample.botSeconds || 1)),
+    slowestSnapshotsPerSecond: Number.isFinite(sample.slowestRate) ? rounded(sample.slowestRate) : 0,
+    swarmBusy: rounded(sample.busy),
     fullSnapshots: sample.fullSnapshots,
     lostSnapshots: sample.lostSnapshots,
     roundTripMs: { p50: quantile(0.5), p99: quantile(0.99) },
@@ -88,6 +108,7 @@ export function reportRows(report: Report): string[][] {
     ['Reconnects', `${report.reconnects}`],
     ['Bytes a second per client', `${Math.round(report.bytesPerSecondPerClient)}`],
     ['Snapshots a second per client', report.snapshotsPerSecond.toFixed(1)],
+    ['The same, for the slowest', report.slowestSnapshotsPerSecond.toFixed(1)],
     ['Snapshots full / lost', `${report.fullSnapshots} / ${report.lostSnapshots}`],
     ['Round trip p50 / p99', `${report.roundTripMs.p50.toFixed(1)} / ${report.roundTripMs.p99.toFixed(1)} ms`],
   ];

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { connect, type Client, type ConnectOptions } from '../../lib/client/index.ts';
 import { messageOf } from '../../lib/runtime/errors.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
@@ -6,12 +7,15 @@ import { wander, type BotContext } from './wander.ts';
 
 const DEFAULT_PER_SECOND = 200;
 const DEFAULT_COMMANDS_PER_SECOND = 0.05;
+/** A bot's own snapshot rate counts once it has played this long. */
+const RATED_AFTER_MS = 1000;
 
 export interface SwarmOptions {
   urls: readonly string[];
   count: number;
-  /** The index of this swarm's first bot, when it is one of several. */
+  /** When it is one of several: it runs only every `stride`th bot, from `first` on. */
   first?: number;
+  stride?: number;
   /** The time over which the bots connect. Default: 200 a second. */
   rampSeconds?: number;
   seed?: number;
@@ -25,6 +29,7 @@ export interface SwarmOptions {
 
 interface Bot {
   client: Client;
+  connectedAt: number;
   /** When it was last sampled, and its stats then. */
   sampledAt: number;
   stats: Pick<Client['stats'], 'bytesReceived' | 'snapshots' | 'fullSnapshots' | 'lostSnapshots'>;
@@ -35,14 +40,15 @@ export class Swarm {
   private readonly bots: Bot[] = [];
   private readonly timers: NodeJS.Timeout[] = [];
   private pending = emptySample();
+  private loop = performance.eventLoopUtilization();
   private closed = false;
 
   constructor(private readonly options: SwarmOptions) {}
 
   start(): void {
-    const { count, first = 0, rampSeconds = count / DEFAULT_PER_SECOND } = this.options;
-    for (let i = 0; i < count; i++) {
-      this.timers.push(setTimeout(() => void this.launch(first + i), (1000 * rampSeconds * i) / count));
+    const { count, first = 0, stride = 1, rampSeconds = count / DEFAULT_PER_SECOND } = this.options;
+    for (let i = first; i < count; i += stride) {
+      this.timers.push(setTimeout(() => void this.launch(i), (1000 * rampSeconds * i) / count));
     }
   }
 
@@ -51,6 +57,9 @@ export class Swarm {
     const sample = this.pending;
     const now = performance.now();
     this.pending = emptySample();
+    const loop = performance.eventLoopUtilization();
+    sample.busy = performance.eventLoopUtilization(loop, this.loop).utilization;
+    this.loop = loop;
     for (const bot of this.bots) {
       const { stats, status } = bot.client;
       sample.botSeconds += (now - bot.sampledAt) / 1000;
@@ -59,6 +68,9 @@ export class Swarm {
       sample.fullSnapshots += stats.fullSnapshots - bot.stats.fullSnapshots;
       sample.lostSnapshots += stats.lostSnapshots - bot.stats.lostSnapshots;
       Object.assign(bot, { sampledAt: now, stats });
+      if (now - bot.connectedAt >= RATED_AFTER_MS) {
+        sample.slowestRate = Math.min(sample.slowestRate, (1000 * stats.snapshots) / (now - bot.connectedAt));
+      }
       if (status !== 'connected') continue;
       sample.connected++;
       if (stats.roundTripMs > 0) sample.roundTripsMs.push(stats.roundTripMs);
@@ -82,7 +94,7 @@ export class Swarm {
       const client = await connect(urls, { network, token: token && (() => token(index)) });
       if (this.closed) return await client.close();
       const stats = { bytesReceived: 0, snapshots: 0, fullSnapshots: 0, lostSnapshots: 0 };
-      this.bots.push({ client, sampledAt: performance.now(), stats });
+      this.bots.push({ client, connectedAt: performance.now(), sampledAt: performance.now(), stats });
       client.on('status', (status, error) => {
         if (status === 'reconnecting') this.pending.reconnects++;
         else if (error) fail(error);

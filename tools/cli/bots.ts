@@ -1,14 +1,23 @@
 import { randomBytes } from 'node:crypto';
-import { socketUrl } from '../../lib/client/socket.ts';
-import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
-import { addSample, emptySample, progressLine, reportOf, reportRows } from '../bots/report.ts';
-import { Swarm } from '../bots/swarm.ts';
-import { signToken, type TokenOptions } from '../server/tokens.ts';
-import { onStopSignal } from './exit.ts';
+import { setTimeout } from 'node:timers/promises';
+import { gatewayUrl } from '../bots/gateway-url.ts';
+import {
+  addSample,
+  emptySample,
+  mergeSamples,
+  progressLine,
+  reportOf,
+  reportRows,
+  type Report,
+} from '../bots/report.ts';
+import { missedThresholds, saturationWarning, type Thresholds } from '../bots/thresholds.ts';
+import type { TokenOptions } from '../server/tokens.ts';
+import { startThread, swarmOf, type BotThread, type SwarmPlan } from './bot-thread.ts';
+import { fail, onStopSignal } from './exit.ts';
 import { variable } from './settings.ts';
 import { table } from './table.ts';
 
-export interface BotFlags extends TokenOptions {
+export interface BotFlags extends TokenOptions, Thresholds {
   count: number;
   duration?: number;
   loss?: number;
@@ -16,66 +25,78 @@ export interface BotFlags extends TokenOptions {
   jitter?: number;
   commands?: number;
   seed?: number;
+  threads?: number;
+  ramp?: number;
+  script?: string;
   json?: boolean;
 }
 
-const TOKEN_SECONDS = 600;
-
 export async function botsCommand(addresses: string[], flags: BotFlags): Promise<void> {
-  const { count, duration = Infinity, loss, latency, jitter, seed } = flags;
-  const tokenSecret = variable('SHARDLESS_TOKEN_SECRET');
-  // Two swarms must not log each other's players out.
-  const run = randomBytes(3).toString('hex');
-  const token = (index: number): Promise<string> =>
-    signToken(`bot-${run}-${index}`, { ...flags, tokenSecret }, TOKEN_SECONDS);
-  if (tokenSecret) await token(0);
-  const swarm = new Swarm({
-    urls: addresses.map(checkedUrl),
-    count,
-    seed,
-    commandsPerSecond: flags.commands,
-    network: { loss, latencyMs: latency, jitterMs: jitter },
-    token: tokenSecret ? token : undefined,
-  });
-
-  const started = performance.now();
-  const elapsed = (): number => (performance.now() - started) / 1000;
-  const total = emptySample();
-  let stopping = false;
+  const threads = await startThreads(addresses, flags);
+  const stop = new AbortController();
   const playing = (async (): Promise<void> => {
-    swarm.start();
-    for (let second = 1; !stopping && elapsed() < duration; second++) {
-      await new Promise((resolve) => setTimeout(resolve, 1000 * (Math.min(second, duration) - elapsed()) + 1));
-      const sample = swarm.sample();
-      addSample(total, sample);
-      total.connected = sample.connected;
-      const { errors } = reportOf(total, count, 0);
-      showProgress(progressLine(reportOf(sample, count, elapsed()), errors));
-      stopping ||= total.botSeconds === 0 && errors >= count;
-    }
-    const report = reportOf(total, count, elapsed());
-    await swarm.close();
+    const report = await play(threads, flags, stop.signal);
+    await Promise.all(threads.map((thread) => thread.close()));
     if (process.stderr.isTTY) process.stderr.write('\n');
     console.log(flags.json ? JSON.stringify(report, null, 2) : `\n${table(reportRows(report))}`);
-    if (report.connected > 0) return;
     const advice = 'Check that a gateway is running there, and that it has --guests or this SHARDLESS_TOKEN_SECRET.';
-    console.error(`shardless: No bot is connected to ${addresses.join(' or ')}. ${advice}`);
-    process.exitCode = 1;
+    const failures =
+      report.connected > 0
+        ? missedThresholds(report, flags)
+        : [`No bot is connected to ${addresses.join(' or ')}. ${advice}`];
+    const warning = report.connected > 0 ? saturationWarning(report) : undefined;
+    for (const line of [warning, ...failures]) if (line) console.error(`shardless: ${line}`);
+    process.exitCode = failures.length > 0 ? 1 : 0;
   })();
   onStopSignal(() => {
-    stopping = true;
+    stop.abort();
     return playing;
   });
   await playing;
   process.exit();
 }
 
-function checkedUrl(address: string): string {
-  try {
-    return socketUrl(address);
-  } catch (error) {
-    throw new SetupError(`${messageOf(error).replace(/^invalid: /, '')}.`);
+async function startThreads(addresses: string[], flags: BotFlags): Promise<BotThread[]> {
+  const { count, seed, loss, latency, jitter, tokenIssuer, tokenAudience } = flags;
+  // Two swarms must not log each other's players out.
+  const playerPrefix = `bot-${randomBytes(3).toString('hex')}-`;
+  const plan: SwarmPlan = {
+    urls: addresses.map((address) => gatewayUrl(address, 'URL')),
+    count,
+    stride: Math.min(count, flags.threads ?? 1),
+    seed,
+    rampSeconds: flags.ramp,
+    commandsPerSecond: flags.commands,
+    network: { loss, latencyMs: latency, jitterMs: jitter },
+    scriptPath: flags.script,
+    tokens: { tokenSecret: variable('SHARDLESS_TOKEN_SECRET'), tokenIssuer, tokenAudience, playerPrefix },
+  };
+  // This thread takes the first share, and finds any mistake before the others start.
+  const own = await swarmOf(plan);
+  own.start();
+  return [own, ...Array.from({ length: plan.stride! - 1 }, (_, i) => startThread({ ...plan, first: i + 1 }, fail))];
+}
+
+async function play(
+  threads: BotThread[],
+  { count, duration = Infinity }: BotFlags,
+  stop: AbortSignal,
+): Promise<Report> {
+  const started = performance.now();
+  const elapsed = (): number => (performance.now() - started) / 1000;
+  const total = emptySample();
+  for (let samples = 1; !stop.aborted && elapsed() < duration; samples++) {
+    await setTimeout(Math.max(0, 1000 * (Math.min(Math.floor(elapsed()) + 1, duration) - elapsed())) + 1);
+    const sample = mergeSamples(await Promise.all(threads.map(async (thread) => thread.sample())));
+    addSample(total, sample);
+    total.connected = sample.connected;
+    total.slowestRate = sample.slowestRate;
+    total.busy += (sample.busy - total.busy) / samples;
+    const errors = Object.values(total.errors).reduce((sum, each) => sum + each, 0);
+    showProgress(progressLine(reportOf(sample, count, elapsed()), errors));
+    if (total.botSeconds === 0 && errors >= count) break;
   }
+  return reportOf(total, count, elapsed());
 }
 
 /** On stderr, so that stdout holds only the report. */

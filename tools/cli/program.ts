@@ -51,6 +51,7 @@ export function createProgram(): Command {
   command('gateway', "run one gateway, which holds players' sockets", [
     ...worldFlags(),
     flag('--guests', 'admit clients that have no token'),
+    flag('--public-url <url>', 'where clients can reach this very gateway; turns area affinity on'),
     ...socketFlags(),
     ...serviceFlags(),
   ]).action(lazily(async () => (await import('./serve.ts')).gatewayCommand));
@@ -63,6 +64,14 @@ export function createProgram(): Command {
     flag('--jitter <ms>', 'delay each of those by up to this much more', number(0, 10_000, 'any')),
     flag('--commands <rate>', 'random commands a second, for each bot (default: 0.05)', number(0, 20, 'any')),
     flag('--seed <number>', "for the bots' choices (default: 1)", number(0, 2 ** 20)),
+    flag('--threads <count>', 'spread the bots over this many threads (default: 1)', number(1, 256)),
+    flag('--ramp <seconds>', 'the time over which they connect (default: 200 a second)', number(0, 1e6, 'any')),
+    flag('--script <file>', 'a module whose default export, (client, bot) => …, plays each bot'),
+    flag('--max-errors <count>', 'fail if there are more errors', number(0, 1e9)),
+    flag('--max-reconnects <count>', 'fail if there are more reconnects', number(0, 1e9)),
+    flag('--min-snapshot-rate <rate>', 'fail if any bot gets fewer snapshots a second', number(0, 1000, 'any')),
+    flag('--max-p99 <ms>', 'fail if the round trip is longer at p99', number(0, 1e6, 'any')),
+    flag('--max-bytes <rate>', 'fail if a bot gets more bytes a second, on average', number(0, 1e9, 'any')),
     flag('--json', 'print the report as JSON'),
     ...claimFlags(),
   ])

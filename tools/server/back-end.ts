@@ -76,9 +76,14 @@ export class BackEnd<S extends Schema> {
   ): () => Promise<void> {
     if (this.closed) throw new Error('consume was called on a world that is closed');
     if (typeof handler !== 'function') refuse("consume's handler", 'a function', handler);
-    const log = `output:${this.model.outputs.get(name).name}` as const;
+    const { fields } = this.model.outputs.get(name);
+    const log = `output:${name}` as const;
+    // An output from before a change of schema gains the defaults of new fields, and keeps all that it had.
+    const defaults = fields.named(fields.initial);
     const identity = { log, group: acceptName('group', group), consumer: this.parts.newId() };
-    const consumer = new Consumer(this.parts, identity, ({ payload, id }) => handler(payload as never, id));
+    const consumer = new Consumer(this.parts, identity, ({ payload, id }) =>
+      handler({ ...defaults, ...payload } as never, id),
+    );
     this.consumers.add(consumer);
     return async () => {
       // It stays listed until its progress is stored, so that `close` waits for that.

@@ -17,6 +17,7 @@ import {
   type ServiceOptions,
   type WorldOptions,
 } from './service.ts';
+import { gatewayUrl } from '../bots/gateway-url.ts';
 import { buildSite } from '../site/site.ts';
 import { tokenVerifier, type TokenOptions } from './tokens.ts';
 
@@ -42,6 +43,8 @@ export interface SocketOptions extends TokenOptions {
 export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOptions {
   /** Admits clients that have no token. */
   guests?: boolean;
+  /** Where clients can reach this very gateway. Gateways that have one gather each part of the world on one of them. */
+  publicUrl?: string;
 }
 
 export interface GatewayHandle extends ServiceHandle {
@@ -74,7 +77,7 @@ export function authenticatorFor(options: TokenOptions, guests: boolean): Authen
 
 export async function runGateway(
   service: Service,
-  options: SocketOptions,
+  options: SocketOptions & Pick<GatewayOptions, 'publicUrl'>,
   authenticate: Authenticate,
   store: Store,
   dial: DialLink,
@@ -87,8 +90,19 @@ export async function runGateway(
   }
   const site = pages || options.client === undefined ? undefined : await buildSite(options.client, { minify: true });
   const page = pages ?? site?.page ?? ((): undefined => undefined);
+  const publicUrl = options.publicUrl === undefined ? undefined : gatewayUrl(options.publicUrl, '--public-url');
   const id = memberId('gateway');
-  const gateway = new Gateway({ id, store, dial, clock: systemClock, logger, registry, authenticate, budgetBytes });
+  const gateway = new Gateway({
+    id,
+    store,
+    dial,
+    clock: systemClock,
+    logger,
+    registry,
+    authenticate,
+    budgetBytes,
+    publicUrl,
+  });
   const limits = { maxMessageBytes: MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
   const transport = await listen(
     { host, port: options.port ?? DEFAULT_PORT, ...limits, accept: gateway.accept, page },

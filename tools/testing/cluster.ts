@@ -18,6 +18,7 @@ export interface ClusterOptions {
   seed?: number;
   graceSeconds?: number;
   budgetBytes?: number;
+  affinity?: boolean;
   logger?: Logger;
 }
 
@@ -84,16 +85,19 @@ export class SimulatedCluster {
       dial: this.network.dialLinks(this.links.dial, process),
       authenticate: authenticator(async (token) => JSON.parse(token) as Record<string, unknown>, true),
       budgetBytes: this.options.budgetBytes,
+      publicUrl: this.options.affinity ? `ws://${id}/` : undefined,
     });
     service.start();
     this.gateways.push({ id, service, process, registry: parts.registry });
     return this.gateways.at(-1)!;
   }
 
-  /** For one client. Whatever URL it dials, it reaches the gateway that it prefers, or else any that is alive. */
+  /** For one client. Unless it dials a gateway's own URL, it reaches the gateway that it prefers, or else any that is alive. */
   platform(preferred: number): Platform {
     const random = this.fork();
-    const open = this.network.sockets(new Process(this.clock), () => {
+    const open = this.network.sockets(new Process(this.clock), (url) => {
+      const named = this.gateways.find(({ id }) => url === `ws://${id}/`);
+      if (named) return { process: named.process, accept: named.service.accept };
       const alive = this.gateways.filter(({ process }) => process.alive);
       const usable = alive.includes(this.gateways[preferred]) && !this.gateways[preferred].process.paused;
       const gateway = usable ? this.gateways[preferred] : alive[Math.floor(random() * alive.length)];

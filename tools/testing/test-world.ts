@@ -23,6 +23,8 @@ export interface TestWorldOptions {
   failOnRuleError?: boolean;
   graceSeconds?: number;
   budgetBytes?: number;
+  /** Gives the gateways public URLs, so that they redirect clients by area. */
+  affinity?: boolean;
   /** Default: none. */
   logger?: Logger;
   /** @internal The world's age at the start. */

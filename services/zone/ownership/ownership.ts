@@ -1,11 +1,11 @@
 import { zonesIn } from '../../../lib/cluster/members.ts';
+import { place, type Plan } from '../../../lib/cluster/placement.ts';
 import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
 import type { ClusterState } from '../../../lib/store/store.ts';
 import type { Borders } from '../borders/borders.ts';
 import { SILENT_TICKS } from '../borders/summary.ts';
 import type { Environment } from '../environment.ts';
 import { loadRegion } from './load-region.ts';
-import { place, type Plan } from './placement.ts';
 import type { Region } from './region.ts';
 
 /** How long a region that the game could not load is left alone. */

@@ -21,9 +21,10 @@ export class Sessions {
     }
     const { avatar } = entity;
     const old = avatar.record;
+    const cause = entry.session === old.session ? 'moved' : 'replaced';
     // Logins can overtake one another while they follow an avatar.
-    if (entry.connection < old.connection) return region.outbox.close(entry, 'replaced');
-    if (old.gateway !== entry.gateway || old.seat !== entry.seat) region.outbox.close(old, 'replaced');
+    if (entry.connection < old.connection) return region.outbox.close(entry, cause);
+    if (old.gateway !== entry.gateway || old.seat !== entry.seat) region.outbox.close(old, cause);
 
     const player = { id: entry.player, claims: entry.claims };
     if (entry.session !== old.session) {

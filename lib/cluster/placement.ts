@@ -1,4 +1,4 @@
-import type { RegionGrid } from '../../../lib/cluster/region-grid.ts';
+import type { RegionGrid } from './region-grid.ts';
 
 /** By region: the zone that should own it. */
 export type Plan = readonly (string | null)[];

@@ -1,0 +1,104 @@
+import { gatewaysIn } from '../../lib/cluster/members.ts';
+import { place, type Plan } from '../../lib/cluster/placement.ts';
+import type { ClusterState } from '../../lib/store/store.ts';
+import { findById } from '../../lib/wire/version.ts';
+import type { Environment } from './environment.ts';
+import type { Session } from './session.ts';
+import type { World } from './world.ts';
+
+/** A gateway takes clients from others until it has this much of an even share, and sheds them beyond the next. */
+const FULL = 1.25;
+const OVERLOADED = 1.5;
+/** Added to both, because in a small cluster an uneven share overloads nobody. */
+const SLACK_CLIENTS = 20;
+/** A client leaves only when it is this far beyond its gateway's area, as a share of the interest radius. */
+const HYSTERESIS = 0.5;
+const AGAIN_MS = 10_000;
+/** With five beats a second, a gateway moves a hundred clients a second at most. */
+const PER_BEAT = 20;
+
+interface Peer {
+  readonly id: string;
+  readonly url: string;
+  clients: number;
+  /** How many more this gateway may send it in this beat. */
+  room: number;
+}
+
+/**
+ * Gathers the players of each area on one gateway, where they share the encoding of what they all see. The gateways
+ * that have a public URL divide the grid among themselves, each by the same function.
+ */
+export class Affinity {
+  private plan: Plan = [];
+  private plannedFor = '';
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly world: World,
+  ) {}
+
+  observe(state: ClusterState): void {
+    const { gatewayId, sessions, clock } = this.environment;
+    const gateways = gatewaysIn(state).filter(({ publicUrl }) => publicUrl !== undefined);
+    const ids = gateways.map(({ id }) => id);
+    if (ids.length < 2 || !ids.includes(gatewayId)) return;
+    if (ids.join() !== this.plannedFor) this.plan = place(this.world.grid, ids, []);
+    this.plannedFor = ids.join();
+
+    const share = gateways.reduce((sum, { clients }) => sum + clients, 0) / gateways.length;
+    // Every other gateway sees the same room, and may be filling it too.
+    const roomAt = (clients: number): number =>
+      Math.floor((FULL * share + SLACK_CLIENTS - clients) / Math.min(4, ids.length));
+    const peers = gateways
+      .filter(({ id }) => id !== gatewayId)
+      .map(({ id, publicUrl, clients }): Peer => ({ id, url: publicUrl!, clients, room: roomAt(clients) }));
+    let surplus = sessions.size - (OVERLOADED * share + SLACK_CLIENTS);
+    let allowance = PER_BEAT;
+    const now = clock.now();
+    const send = (session: Session, peer: Peer | undefined, reason: string): void => {
+      if (!peer || peer.room <= 0 || now - session.redirectedAt < AGAIN_MS) return;
+      session.redirect(peer.url, reason);
+      peer.room--;
+      peer.clients++;
+      surplus--;
+      allowance--;
+    };
+
+    for (const session of sessions.values()) {
+      if (allowance === 0) return;
+      const home = this.homeOf(session);
+      if (home !== gatewayId)
+        send(
+          session,
+          peers.find(({ id }) => id === home),
+          'area',
+        );
+    }
+    for (const session of sessions.values()) {
+      if (allowance === 0 || surplus <= 0) return;
+      if (session.ticket)
+        send(
+          session,
+          peers.reduce((a, b) => (b.clients < a.clients ? b : a)),
+          'load',
+        );
+    }
+  }
+
+  /** This gateway, unless the client is well inside another's area. */
+  private homeOf({ snapshots }: Session): string | null {
+    const { gatewayId } = this.environment;
+    const { model, grid } = this.world;
+    const { tick, versions } = snapshots.baseline;
+    const track = findById(versions, snapshots.selfId)?.track;
+    if (!track) return gatewayId;
+    const x = model.space.x.fromTrack(track.xAt(tick));
+    const y = model.space.y.fromTrack(track.yAt(tick));
+    const home = this.plan[grid.at(x, y)];
+    const margin = HYSTERESIS * model.spec.interest.radius;
+    const isOurs = (dx: number, dy: number): boolean =>
+      this.plan[grid.at(x + dx * margin, y + dy * margin)] === gatewayId;
+    return home === gatewayId || isOurs(-1, -1) || isOurs(1, -1) || isOurs(-1, 1) || isOurs(1, 1) ? gatewayId : home;
+  }
+}

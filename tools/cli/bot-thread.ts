@@ -1,0 +1,54 @@
+import { Worker, isMainThread, parentPort, workerData } from 'node:worker_threads';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import type { Sample } from '../bots/report.ts';
+import { Swarm, type SwarmOptions } from '../bots/swarm.ts';
+import { signToken, type TokenOptions } from '../server/tokens.ts';
+import { loadGameModule } from './load-game.ts';
+
+const TOKEN_SECONDS = 600;
+
+/** A swarm's options as plain data, which can be sent to a thread. */
+export interface SwarmPlan extends Omit<SwarmOptions, 'script' | 'token'> {
+  scriptPath?: string;
+  /** Players are named `playerPrefix` and their index. Without a secret they are guests. */
+  tokens: TokenOptions & { playerPrefix: string };
+}
+
+export interface BotThread {
+  sample(): Sample | Promise<Sample>;
+  close(): Promise<unknown>;
+}
+
+/** Throws a `SetupError` if the script or the secret is no good. */
+export async function swarmOf({ scriptPath, tokens, ...options }: SwarmPlan): Promise<Swarm> {
+  const script = scriptPath === undefined ? undefined : (await loadGameModule(scriptPath)).exported;
+  if (script !== undefined && typeof script !== 'function') {
+    throw new SetupError(
+      `The default export of ${scriptPath} must be a function, (client, bot) => …, that plays one bot.`,
+    );
+  }
+  const token = (index: number): Promise<string> => signToken(`${tokens.playerPrefix}${index}`, tokens, TOKEN_SECONDS);
+  if (tokens.tokenSecret) await token(0);
+  return new Swarm({
+    ...options,
+    script: script as SwarmOptions['script'],
+    token: tokens.tokenSecret ? token : undefined,
+  });
+}
+
+/** Runs this module again in a worker, with a swarm of its own. */
+export function startThread(plan: SwarmPlan, onError: (error: Error) => void): BotThread {
+  const worker = new Worker(new URL(import.meta.url), { workerData: { plan } }).on('error', onError);
+  const ask = <Answer>(request: string): Promise<Answer> =>
+    new Promise((resolve) => worker.once('message', resolve).postMessage(request));
+  return { sample: () => ask<Sample>('sample'), close: () => ask('close').then(() => worker.terminate()) };
+}
+
+if (!isMainThread && (workerData as { plan?: SwarmPlan } | null)?.plan) {
+  const swarm = await swarmOf((workerData as { plan: SwarmPlan }).plan);
+  swarm.start();
+  parentPort!.on('message', (request) => {
+    if (request === 'sample') parentPort!.postMessage(swarm.sample());
+    else void swarm.close().then(() => parentPort!.postMessage(null));
+  });
+}
