@@ -91,7 +91,10 @@ export class EntityAccess {
     if (places.length === 0) return false;
     const home = places[0].zone.environment.grid.at(entity.self.x as number, entity.self.y as number);
     const { zone, region } = places.find((place) => place.region.index === home) ?? places[0];
-    region.spawn(entity, firstTick ?? zone.ticker.tick + 2);
+    // Kinds are compared by identity, and each zone has its own.
+    const { entities, model } = zone.environment;
+    const own = entities.make(entity.id, model.kinds.get(entity.kind.name)!, entity.values, entity.self);
+    region.spawn(own, firstTick ?? zone.ticker.tick + 2);
     return true;
   }
 
