@@ -32,8 +32,8 @@ export function socketUrl(given: string): string {
 export async function platformSocket(): Promise<OpenSocket> {
   let Implementation = globalThis.WebSocket;
   if (globalThis.process?.versions?.node) {
-    // A variable, so that bundlers leave it alone.
-    const name = 'ws';
+    // Computed, so that bundlers leave it alone. A minifier would inline a constant.
+    const name = ['w', 's'].join('');
     const loading = import(/* @vite-ignore */ /* webpackIgnore: true */ name) as Promise<{ default: typeof WebSocket }>;
     Implementation = await loading.then(
       (module) => module.default,
