@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-const FENCE = /^( *)```(\w*).*\n([^]*?)^\1```$/gm;
+const FENCE = /^( *)```(.*)\n([^]*?)^\1```$/gm;
 
 export const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
   page.endsWith('.md'),
@@ -12,7 +12,10 @@ export const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name)
 const textOf = (page: string): string => readFileSync(join(ROOT, page), 'utf8');
 const proseOf = (page: string): string => textOf(page).replace(FENCE, '');
 
-/** A page's TypeScript blocks. A block's first line names its file; one that has no name can't be imported. */
+/**
+ * A page's TypeScript blocks. A block's first line names its file; one that has no name can't be imported.
+ * One with more on its fence line is an edit to a project, and is left to test/processes/tutorial.test.ts.
+ */
 export function blocksOf(page: string): { name: string; code: string }[] {
   return [...textOf(page).matchAll(FENCE)]
     .filter(([, , language]) => language === 'ts' || language === 'typescript')
