@@ -8,7 +8,7 @@ const fields = {
   heading: t.angle(8),
   hp: t.int(0, 100),
   state: t.enum(...STATES),
-  index: t.int(0, 1e6).server(),
+  index: t.int(0, 1e9).server(),
 };
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The schema is its own type.

@@ -7,6 +7,7 @@ import { MemoryStore } from '../lib/store/memory-store.ts';
 import { viewOf } from '../lib/wire/version.ts';
 import { Downlink } from '../proto/generated/link.ts';
 import { Gateway } from '../services/gateway/gateway.ts';
+import { authenticator } from '../services/gateway/identity.ts';
 import { Zone } from '../services/zone/zone.ts';
 import { VirtualClock } from '../tools/testing/virtual-clock.ts';
 import type { Seen } from './check.ts';
@@ -15,6 +16,8 @@ import { Player } from './player.ts';
 import { TICK_RATE, type Trace } from './workloads.ts';
 
 const TICK_MS = 1000 / TICK_RATE;
+
+const authenticate = authenticator(async (token) => ({ sub: token }), false);
 
 /** Milliseconds of real time in one tick: the zone's phases, then the gateway's frames and its ACKs. */
 export type Costs = Record<'receive' | 'runRules' | 'publish' | 'commit' | 'replicate' | 'frames' | 'acks', number>;
@@ -34,6 +37,7 @@ export class Rig {
   private constructor(
     readonly trace: Trace,
     gateways: number,
+    affinity: boolean,
   ) {
     const { clock } = this;
     const common = { store: new MemoryStore(() => clock.now()), clock, logger: silentLogger };
@@ -55,22 +59,13 @@ export class Rig {
       onFatal: fail,
     });
     for (let i = 0; i < gateways; i++) {
-      const authenticate = async ({
-        token,
-      }: {
-        token?: unknown;
-      }): Promise<{ id: string; claims: Record<string, never> }> => ({
-        id: token as string,
-        claims: {},
-      });
-      this.gateways.push(
-        new Gateway({ ...common, id: `gateway-${i}`, dial: this.dial, registry: new Registry(), authenticate }),
-      );
+      const own = { id: `gateway-${i}`, registry: new Registry(), publicUrl: affinity ? `${i}` : undefined };
+      this.gateways.push(new Gateway({ ...common, ...own, dial: this.dial, authenticate }));
     }
   }
 
-  static async start(trace: Trace, gateways = 1): Promise<Rig> {
-    const rig = new Rig(trace, gateways);
+  static async start(trace: Trace, gateways = 1, affinity = false): Promise<Rig> {
+    const rig = new Rig(trace, gateways, affinity);
     const started = rig.zone.start('zone');
     for (const gateway of rig.gateways) gateway.start();
     await rig.clock.advance(TICK_MS / 2);
@@ -79,8 +74,13 @@ export class Rig {
     return rig;
   }
 
-  connect(index: number, decodes: boolean, gateway = 0): Player {
-    const player = new Player(index, this.zone.environment.model, this.gateways[gateway].accept, decodes);
+  connect(index: number, decodes: boolean): Player {
+    const player = new Player(
+      index,
+      this.zone.environment.model,
+      this.gateways.map(({ accept }) => accept),
+      decodes,
+    );
     this.players.push(player);
     return player;
   }
@@ -103,7 +103,7 @@ export class Rig {
 
   /** What a decoding player has, by index in the trace. */
   viewOf({ latest }: Player): Map<number, Seen> {
-    if (this.indexOfId.size !== this.ids.filter(Boolean).length) {
+    if (this.indexOfId.size !== this.trace.workload.size) {
       this.indexOfId = new Map(this.ids.flatMap((id, index) => [[id, index] as const]));
     }
     const { space } = this.zone.environment.model;

@@ -1,8 +1,8 @@
 import { checkView } from './check.ts';
 import { Rig, noCosts, type Costs } from './rig.ts';
-import { Trace, type Walker, type Workload } from './workloads.ts';
+import { Trace, type Workload } from './workloads.ts';
 
-export const WARM_UP_TICKS = 100;
+export const WARM_UP_TICKS = 150;
 export const SAMPLED_CLIENTS = 8;
 
 /** For one client and one tick. */
@@ -21,17 +21,17 @@ export interface ShardlessRun extends Measured {
 export interface RunOptions {
   ticks: number;
   gateways?: number;
-  gatewayOf?(walker: Walker, index: number, side: number): number;
+  affinity?: boolean;
 }
 
 export async function runShardless(
   workload: Workload,
-  { ticks, gateways, gatewayOf }: RunOptions,
+  { ticks, gateways, affinity }: RunOptions,
 ): Promise<ShardlessRun> {
   const trace = new Trace(workload);
-  const rig = await Rig.start(trace, gateways);
+  const rig = await Rig.start(trace, gateways, affinity);
   const count = workload.players ?? workload.size;
-  for (let i = 0; i < count; i++) rig.connect(i, i < SAMPLED_CLIENTS, gatewayOf?.(trace.walkers[i], i, trace.side));
+  for (let i = 0; i < count; i++) rig.connect(i, i < SAMPLED_CLIENTS);
   for (let i = 0; i < 20; i++) await rig.tick(false);
   for (let i = 0; i < WARM_UP_TICKS; i++) await rig.tick();
   for (const player of rig.players) player.bytes = 0;

@@ -10,7 +10,8 @@ const IN_VIEW = 100;
 const CROWD_SIDE = 35;
 const TURN = 2 * Math.PI;
 
-export type WorkloadName = 'roam' | 'steer' | 'crowd';
+/** In a melee, a crowd steers. */
+export type WorkloadName = 'roam' | 'steer' | 'crowd' | 'melee';
 
 export interface Workload {
   name: WorkloadName;
@@ -34,16 +35,21 @@ export interface Walker {
 }
 
 export function sideOf({ name, size }: Workload): number {
-  return name === 'crowd' ? CROWD_SIDE : Math.sqrt((size * Math.PI * RADIUS ** 2) / IN_VIEW);
+  return name === 'crowd' || name === 'melee' ? CROWD_SIDE : Math.sqrt((size * Math.PI * RADIUS ** 2) / IN_VIEW);
+}
+
+export function newWalker(side: number, random: Random): Walker {
+  return { x: random() * side, y: random() * side, heading: random() * TURN, hp: 100, state: 0, turn: 0, legTicks: 0 };
 }
 
 /** One tick in the life of a walker. It lives in legs of 20 to 80 ticks, and bounces off the world's edge. */
 export function advance(walker: Walker, name: WorkloadName, side: number, random: Random): void {
+  const steers = name === 'steer' || name === 'melee';
   if (--walker.legTicks <= 0) {
     walker.legTicks = 20 + Math.floor(random() * 61);
-    if (name === 'steer') walker.turn = ((random() * 2 - 1) * 2) / TICK_RATE;
-    walker.state = name === 'steer' || random() < 0.75 ? 1 : 0;
-    if (name !== 'steer' && walker.state === 1) walker.heading = random() * TURN;
+    if (steers) walker.turn = ((random() * 2 - 1) * 2) / TICK_RATE;
+    walker.state = steers || random() < 0.75 ? 1 : 0;
+    if (!steers && walker.state === 1) walker.heading = random() * TURN;
   }
   if (random() < 0.01) walker.hp = Math.floor(random() * 101);
   if (walker.state === 0) return;
@@ -70,15 +76,7 @@ export class Trace {
   constructor(readonly workload: Workload) {
     const { random } = this;
     this.side = sideOf(workload);
-    this.walkers = Array.from({ length: workload.size }, () => ({
-      x: random() * this.side,
-      y: random() * this.side,
-      heading: random() * TURN,
-      hp: 100,
-      state: 0,
-      turn: 0,
-      legTicks: 0,
-    }));
+    this.walkers = Array.from({ length: workload.size }, () => newWalker(this.side, random));
     // So that the legs are out of step with one another from the first tick.
     for (let i = 0; i < 200; i++) this.step();
   }

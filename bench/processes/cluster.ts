@@ -1,0 +1,152 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { Redis } from 'ioredis';
+import { Cluster, metric, untilReady } from '../../test/support/cluster.ts';
+import type { NodeProcess } from '../../test/support/node-process.ts';
+import { startOwnRedis } from '../../test/support/redis.ts';
+import { waitFor } from '../../test/support/wait.ts';
+import type { Report } from '../../tools/bots/report.ts';
+import { TICK_RATE } from '../workloads.ts';
+
+const ZONES = 2;
+const SETTLE_SECONDS = 10;
+const BOTS_PER_SECOND = 200;
+const JIFFY_MICROS = 10_000;
+/** Makes a process collect its garbage and report its memory when it gets SIGUSR2. */
+const MEMORY_HOOK = `--expose-gc --import=data:text/javascript,${encodeURIComponent(
+  "process.on('SIGUSR2',()=>{gc();console.log('memory',JSON.stringify(process.memoryUsage()))})",
+)}`;
+
+const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
+
+export interface ClusterRun {
+  /** CPU for one client and one tick. */
+  micros: { zones: number; gateway: number; redis: number };
+  /** What the bots' arrival added to the gateway, for each. */
+  gatewayBytes: { heap: number; resident: number };
+  perSecond: { commits: number; handoffs: number; borderBytes: number; summaries: number };
+  /** Redis's own time for each call. */
+  redisMicros: { script: number; publish: number };
+  report: Report;
+}
+
+async function withCluster<Result>(run: (cluster: Cluster) => Promise<Result>): Promise<Result> {
+  const redis = await startOwnRedis({ aof: true, args: ['--appendfsync', 'everysec'] });
+  let cleanUp = async (): Promise<void> => {};
+  try {
+    return await run(
+      await Cluster.create({ onTestFinished: (close) => void (cleanUp = close as typeof cleanUp) }, redis),
+    );
+  } finally {
+    await cleanUp();
+    await redis.stop();
+  }
+}
+
+/** User and system time. It needs Linux. */
+function cpuMicros(pids: number[]): number {
+  const fields = pids.map((pid) => readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' '));
+  return fields.reduce((sum, each) => sum + (Number(each[11]) + Number(each[12])) * JIFFY_MICROS, 0);
+}
+
+/** Signals a process, and returns the rest of the line that it prints after `word`. */
+async function ask(child: NodeProcess, word: string): Promise<string> {
+  const lines = (): string[] => child.stdout.split('\n').filter((line) => line.startsWith(`${word} `));
+  const before = lines().length;
+  child.signal('SIGUSR2');
+  await waitFor(() => lines().length > before, word);
+  return lines()
+    .at(-1)!
+    .slice(word.length + 1);
+}
+
+/** The CPU of a bare uWebSockets.js server, for one client and one tick. */
+export function runBare(clients: number, seconds: number): Promise<number> {
+  return withCluster(async (cluster) => {
+    const start = (...parameters: string[]): NodeProcess =>
+      cluster.node(['--import', import.meta.resolve('tsx'), here('bare.ts'), ...parameters]);
+    const server = start('server');
+    const [, port] = await server.waitForOutput(/port (\d+)/);
+    await start('clients', `ws://127.0.0.1:${port}`, `${clients}`).waitForOutput(/connected/);
+    await setTimeout(2000);
+    const before = { acks: Number(await ask(server, 'acks')), cpu: cpuMicros([server.pid]) };
+    await setTimeout(1000 * seconds);
+    return (cpuMicros([server.pid]) - before.cpu) / (Number(await ask(server, 'acks')) - before.acks);
+  });
+}
+
+/** Two zones, a gateway, Redis with AOF, and the swarm, all on this machine. */
+export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
+  return withCluster(async (cluster) => {
+    const quiet = ['--log-level', 'info'];
+    const env = { BENCH_PLAYERS: `${bots}` };
+    const zones = await Promise.all(
+      Array.from({ length: ZONES }, () => cluster.startZone(here('roam-game.ts'), { args: quiet, env })),
+    );
+    const gateway = await cluster.startGateway({
+      args: [...quiet, '--engine', 'uws'],
+      env: { NODE_OPTIONS: MEMORY_HOOK },
+    });
+    await untilReady(gateway);
+    const memory = async (): Promise<NodeJS.MemoryUsage> =>
+      JSON.parse(await ask(gateway, 'memory')) as NodeJS.MemoryUsage;
+    const empty = await memory();
+    const redis = new Redis(cluster.redisUrl);
+    const redisPid = Number(/process_id:(\d+)/.exec(await redis.info('server'))![1]);
+    const read = async (): Promise<Record<string, number>> => {
+      const stats = await redis.info('commandstats');
+      const [scripts, scriptMicros] = /cmdstat_evalsha:calls=(\d+),usec=(\d+)/.exec(stats)!.slice(1).map(Number);
+      const [summaries, publishMicros] = /cmdstat_publish:calls=(\d+),usec=(\d+)/.exec(stats)!.slice(1).map(Number);
+      return {
+        ms: performance.now(),
+        zones: cpuMicros(zones.map(({ pid }) => pid)),
+        gateway: cpuMicros([gateway.pid]),
+        redis: cpuMicros([redisPid]),
+        commits: await metric(zones, 'shardless_commit_duration_seconds_count'),
+        handoffs: await metric(zones, 'shardless_handoffs_total'),
+        borderBytes: await metric(zones, 'shardless_border_sent_bytes_total'),
+        ...{ scripts, scriptMicros, summaries, publishMicros },
+      };
+    };
+
+    const lead = bots / BOTS_PER_SECOND + SETTLE_SECONDS;
+    const swarm = cluster.run([
+      'bots',
+      gateway.url,
+      '--count',
+      `${bots}`,
+      '--duration',
+      `${lead + seconds + 2}`,
+      '--json',
+    ]);
+    await setTimeout(1000 * lead);
+    const before = await read();
+    await setTimeout(1000 * seconds);
+    const after = await read();
+    const full = await memory();
+    redis.disconnect();
+
+    const gain = (name: string): number => after[name] - before[name];
+    const rate = (name: string): number => (1000 * gain(name)) / gain('ms');
+    const each = (name: string): number => rate(name) / TICK_RATE / bots;
+    return {
+      micros: { zones: each('zones'), gateway: each('gateway'), redis: each('redis') },
+      gatewayBytes: {
+        heap: (full.heapUsed + full.external - empty.heapUsed - empty.external) / bots,
+        resident: (full.rss - empty.rss) / bots,
+      },
+      perSecond: {
+        commits: rate('commits'),
+        handoffs: rate('handoffs'),
+        borderBytes: rate('borderBytes'),
+        summaries: rate('summaries'),
+      },
+      redisMicros: {
+        script: gain('scriptMicros') / gain('scripts'),
+        publish: gain('publishMicros') / gain('summaries'),
+      },
+      report: JSON.parse((await swarm.exited).stdout) as Report,
+    };
+  });
+}

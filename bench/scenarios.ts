@@ -1,0 +1,35 @@
+import { runColyseus } from './colyseus.ts';
+import { runCrowd } from './crowd.ts';
+import { runJson } from './json.ts';
+import { runBare, runCluster } from './processes/cluster.ts';
+import { runShardless } from './shardless.ts';
+
+const roam = { name: 'roam', size: 2000 } as const;
+const steer = { name: 'steer', size: 2000 } as const;
+const ticks = 200;
+const CLUSTER_BOTS = 1000;
+
+/** Each runs in a process of its own, so that none inherits another's heap or compiled code. */
+export const SCENARIOS = {
+  roam: () => runShardless(roam, { ticks }),
+  roamColyseus: () => runColyseus(roam, ticks / 2, false),
+  roamColyseusTracks: () => runColyseus(roam, ticks / 2, true),
+  roamJson: () => runJson(roam, 20),
+  steer: () => runShardless(steer, { ticks }),
+  steerColyseus: () => runColyseus(steer, ticks / 2, false),
+  steerColyseusTracks: () => runColyseus(steer, ticks / 2, true),
+  steerJson: () => runJson(steer, 20),
+  growth: () => runShardless({ name: 'roam', size: 20_000 }, { ticks: 60 }),
+  roamAffinity: () => runShardless(roam, { ticks, gateways: 8, affinity: true }),
+  roamScattered: () => runShardless(roam, { ticks, gateways: 8 }),
+  steerAffinity: () => runShardless(steer, { ticks, gateways: 8, affinity: true }),
+  steerScattered: () => runShardless(steer, { ticks, gateways: 8 }),
+  large: () => runShardless({ name: 'roam', size: 100_000, movers: 10_000, players: 500 }, { ticks: 400 }),
+  crowd: () => runCrowd({ name: 'crowd', size: 1000 }, 100),
+  melee: () => runCrowd({ name: 'melee', size: 1000, players: 20 }, 100),
+  bare: () => runBare(CLUSTER_BOTS, 15),
+  cluster: () => runCluster(CLUSTER_BOTS, 120),
+};
+
+export type ScenarioName = keyof typeof SCENARIOS;
+export type Results = { [Name in ScenarioName]: Awaited<ReturnType<(typeof SCENARIOS)[Name]>> };
