@@ -15,14 +15,13 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
   const beside = join(path === undefined ? join(PACKAGE_ROOT, 'examples', 'demo') : dirname(resolve(path)), 'client');
   const client = flags.client ?? (existsSync(join(beside, 'index.html')) ? beside : undefined);
   const live = new LiveReload();
-  const loadSite = async (): Promise<Site | undefined> =>
-    client === undefined ? undefined : buildSite(client, { append: live.script });
+  const loadSite = async (): Promise<Site | undefined> => (client === undefined ? undefined : buildSite(client));
   let { game, files } = await loadGame(path);
   let site = await loadSite();
   const options = { ...flags, ...secrets(), logger, onFatal: fail };
   const dev = await serve(
     logger,
-    startReloadable(game, options, (at) => live.page(at) ?? site?.page(at)),
+    startReloadable(game, options, (at) => live.page(at, site)),
   );
   console.log(banner(path, game, flags, dev, site !== undefined));
 

@@ -56,8 +56,10 @@ export function serveInspector(
   bus: Bus,
   game: () => Game,
 ): void {
-  if (inspectorSecret === undefined && !isLoopback(service.host)) return;
-  service.route = new Inspector(store, bus, () => game().schema.spec, inspectorSecret).route;
+  // An empty one would match a request that has no password.
+  const secret = inspectorSecret || undefined;
+  if (secret === undefined && !isLoopback(service.host)) return;
+  service.route = new Inspector(store, bus, () => game().schema.spec, secret).route;
 }
 
 export interface RunningZone {

@@ -37,14 +37,14 @@ export interface Site {
   readonly files: readonly string[];
 }
 
-export async function buildSite(given: string, { minify = false, append = '' } = {}): Promise<Site> {
+export async function buildSite(given: string, { minify = false } = {}): Promise<Site> {
   const folder = await realpath(given).catch(() => resolve(given));
   const html = await readFile(join(folder, 'index.html'), 'utf8').catch(() => {
     throw new SetupError(`There is no index.html in ${folder}. --client names the folder that holds it.`);
   });
   const pages = new Map<string, Page>();
   const files = await addAssets(pages, folder, '');
-  pages.set('/index.html', { contentType: TYPES['.html'], body: html + append });
+  pages.set('/index.html', { contentType: TYPES['.html'], body: html });
   for (const [, source] of html.matchAll(SCRIPT)) {
     const path = `/${source.replace(/^\.?\//, '')}`;
     const { code, inputs } = await bundle(join(folder, path), folder, minify);

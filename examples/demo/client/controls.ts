@@ -54,7 +54,7 @@ export function listenToControls(client: Game, scene: Scene) {
   };
   canvas.onpointerup = canvas.onpointercancel = (event) => {
     if (event.pointerId !== drag?.id) return;
-    if (!drag.moved) shoot(event);
+    if (!drag.moved && event.type === 'pointerup') shoot(event);
     drag = null;
     steer();
   };

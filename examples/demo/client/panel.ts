@@ -13,7 +13,7 @@ export function runPanel(client: Game) {
     last = { at: performance.now(), bytes: bytesReceived };
     const jsonPerSecond = jsonSnapshotBytes(client) * client.schema.world.tickRate;
     show('round-trip', `${roundTripMs.toFixed(0)} ms`);
-    show('baseline-age', `${baselineAgeTicks} ticks`);
+    show('baseline-age', `${baselineAgeTicks} ${baselineAgeTicks === 1 ? 'tick' : 'ticks'}`);
     show('in-view', `${client.entities.size}`);
     show('bandwidth', `${(perSecond / 1000).toFixed(2)} kB/s`);
     show('json', `${(jsonPerSecond / 1000).toFixed(1)} kB/s`);

@@ -30,6 +30,11 @@ function draw() {
   canvas.width = innerWidth;
   canvas.height = innerHeight;
   pen.setTransform(ZOOM, 0, 0, ZOOM, innerWidth / 2 - me.x * ZOOM, innerHeight / 2 - me.y * ZOOM);
+  // The view follows the player, so it takes a grid to see that it moves and where the world ends.
+  const { width, height } = schema.world;
+  pen.fillStyle = '#2c394b';
+  for (let x = 0; x <= width; x += 10) pen.fillRect(x, 0, 0.1, height);
+  for (let y = 0; y <= height; y += 10) pen.fillRect(0, y, width, 0.1);
   for (const entity of entities.values()) {
     pen.fillStyle = entity.kind === 'player' ? `hsl(${entity.hue} 80% 65%)` : 'gold';
     pen.beginPath();
