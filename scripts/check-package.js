@@ -24,15 +24,39 @@ async function checkInstall(folder, source) {
   writeFileSync(join(folder, 'package.json'), JSON.stringify({ private: true, type: 'module' }));
   const install = (...names) => run(folder, 'npm', 'install', '--no-audit', '--no-fund', '--loglevel=error', ...names);
   install(source);
-  await checkServes(folder);
+  const dev = ['npx', '--no', '--', 'shardless', 'dev', 'game.ts', '--port', '0'];
+  await whileServing(folder, dev, (url) => run(folder, process.execPath, 'play.js', url));
   install(...['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name]}`));
   const flags = '--strict --noEmit --skipLibCheck false --module nodenext --target es2023 --types node';
   run(folder, 'npx', '--no', '--', 'tsc', ...flags.split(' '), 'types.ts');
 }
 
-async function checkServes(folder) {
+/** The tutorial's first steps, in a folder where the package is installed. */
+async function checkInit(folder) {
+  run(folder, 'npx', '--no', '--', 'shardless', 'init', 'my-game');
+  const project = join(folder, 'my-game');
+  run(project, 'npm', 'install', '--no-audit', '--no-fund', '--loglevel=error');
+  run(project, 'npm', 'test');
+  run(project, 'npm', 'run', 'check');
+  await whileServing(project, ['npm', 'run', 'dev', '--', '--port', '0'], async (url, banner) => {
+    const page = url.replace('ws', 'http');
+    await checkPage(page, '<title>My game</title>');
+    await checkPage(`${page}/main.ts`, 'Walk with the arrow keys');
+    await checkPage(`${/Inspect +(\S+)/.exec(banner)[1]}main.ts`, 'Not in any region');
+  });
+  await whileServing(project, ['npx', '--no', '--', 'shardless', 'dev', '--port', '0'], (url) =>
+    checkPage(`${url.replace('ws', 'http')}/main.ts`, 'drawWolf'),
+  );
+}
+
+async function checkPage(url, expected) {
+  const text = await (await fetch(url)).text();
+  if (!text.includes(expected)) throw new Error(`${url} lacks "${expected}":\n${text.slice(0, 500)}`);
+}
+
+async function whileServing(folder, [command, ...args], check) {
   // In a process group of its own, so that a signal reaches the server under npx, as Ctrl-C does.
-  const dev = spawn('npx', ['--no', '--', 'shardless', 'dev', 'game.ts', '--port', '0'], {
+  const dev = spawn(command, args, {
     cwd: folder,
     env,
     detached: true,
@@ -48,14 +72,16 @@ async function checkServes(folder) {
   };
   const timer = setTimeout(() => signal('SIGKILL'), SERVE_MS);
   try {
+    let banner = '';
     const url = await new Promise((resolve, reject) => {
       createInterface(dev.stdout).on('line', (line) => {
+        banner += `${line}\n`;
         const match = /Connect +(ws:\S+)/.exec(line);
         if (match) resolve(match[1]);
       });
       closed.then(() => reject(new Error('shardless dev ended without saying where to connect.')), reject);
     });
-    run(folder, process.execPath, 'play.js', url);
+    await check(url, banner);
   } finally {
     signal('SIGINT');
     await closed;
@@ -71,6 +97,8 @@ try {
     await checkInstall(join(scratch, name), source);
     console.log(`On Node ${process.versions.node}, the ${name} install serves a client and its types check.`);
   }
+  await checkInit(join(scratch, 'tarball'));
+  console.log('A project made by init from the tarball installs, passes its tests and serves its page.');
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

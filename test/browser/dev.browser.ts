@@ -1,0 +1,49 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { applyEdit, tutorialEdits } from '../docs/tutorial-edits.ts';
+import { Cluster } from '../support/cluster.ts';
+import { useChromium } from './chromium.ts';
+
+const browser = useChromium();
+
+test('dev reloads the game and the page, outlives syntax errors, and plays the tutorial', async (context) => {
+  const cluster = await Cluster.create(context, { url: 'unused' });
+  expect((await cluster.run(['init', '.']).exited).code).toBe(0);
+  const dev = cluster.run(['dev', 'game.ts', '--port', '0', '--admin-port', '0']);
+  const page = await browser.window((await dev.waitForOutput(/Play +(\S+)/))[1]);
+  const text = () => page.evaluate(() => document.body.innerText).catch(() => '');
+  const replace = async (name: string, from: string, to: string) => {
+    const file = join(cluster.dir, name);
+    const before = await readFile(file, 'utf8');
+    expect(before).toContain(from);
+    await writeFile(file, before.replace(from, to));
+  };
+  await expect.poll(text).toContain('gold. Walk');
+
+  await replace('game.ts', 'self.hue =', 'self.gold = 700; self.hue =');
+  await expect.poll(text).toMatch(/70\d gold/);
+  await replace('client/main.ts', 'Walk with', 'Stroll with');
+  await expect.poll(text).toMatch(/70\d gold\. Stroll/);
+
+  for (const [name, good] of [
+    ['game.ts', 'self.gold = 700'],
+    ['client/main.ts', 'const ZOOM ='],
+  ]) {
+    const place = new RegExp(`${name}:\\d+:\\d+: `);
+    await replace(name, good, `) ${good}`);
+    await expect.poll(() => dev.stderr).toMatch(place);
+    await expect.poll(text).toMatch(place);
+    await page.reload();
+    await expect.poll(text).toMatch(new RegExp(`70\\d gold[^]*${place.source}`));
+    await replace(name, `) ${good}`, good);
+    await expect.poll(text).toMatch(/^70\d gold[^:]*$/);
+  }
+
+  for (const edit of tutorialEdits()) await applyEdit(cluster.dir, edit);
+  await replace('client/main.ts', 'Stroll with', 'Roam with');
+  await expect.poll(text).toContain('Roam');
+  await expect.poll(() => page.keyboard.press('Space').then(text)).toMatch(/^69\d gold/);
+  expect(page.problems).toEqual([]);
+  expect((await dev.stop('SIGINT')).code).toBe(0);
+});

@@ -1,0 +1,150 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createTestWorld } from 'shardless/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { ROOT, blocksOf } from './pages.ts';
+
+const recipes = blocksOf('docs/recipes.md');
+
+/** Runs a recipe as it is printed, with Ann and Bob two units apart. Where it has regions, they meet between them. */
+async function play(name: string) {
+  // Inside the package, so that the recipe is an ES module.
+  mkdirSync(join(ROOT, '.cache'), { recursive: true });
+  const folder = mkdtempSync(join(ROOT, '.cache', 'recipe-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, name), recipes.find((recipe) => recipe.name === name)!.code);
+  const recipe = await import(join(folder, name));
+  const world = await createTestWorld(recipe.default, { zones: 2, graceSeconds: 0 });
+  onTestFinished(() => world.close());
+  const [ann, bob] = [await world.connect({ player: 'ann' }), await world.connect({ player: 'bob' })];
+  // From afar, since an entity just over a border stays with the region that it came from.
+  for (const away of [40, 1]) {
+    world.set(ann.self.id, { x: 256 - away, y: 256 - away });
+    world.set(bob.self.id, { x: 256 + away, y: 256 + away });
+    await world.step(10);
+  }
+  const inView = (kind: string) => [...bob.entities.values()].filter((entity) => entity.kind === kind);
+  return { recipe, world, ann, bob, inView };
+}
+
+test('every recipe is played here', () => {
+  expect(recipes.map(({ name }) => name)).toEqual(['loot.ts', 'trade.ts', 'arrows.ts', 'shop.ts']);
+});
+
+test('loot goes to one asker, only from nearby, and back on the ground if it does not fit', async () => {
+  const { world, ann, bob, inView } = await play('loot.ts');
+  const drop = async (x: number) => {
+    const loot = world.spawn('loot', { x, y: 256, item: 'shield' });
+    await world.step(5);
+    return { loot };
+  };
+  const contested = await drop(256);
+  await world.until(Promise.all([ann.command('grab', contested), bob.command('grab', contested)]));
+  await world.step(20);
+  expect([...ann.self.bag, ...bob.self.bag]).toEqual(['shield']);
+  expect(inView('loot')).toEqual([]);
+
+  world.set(ann.self.id, { bag: ['sword', 'sword'] });
+  await world.until(ann.command('grab', await drop(256)));
+  await world.step(20);
+  expect(ann.self.bag).toEqual(['sword', 'sword']);
+  expect(inView('loot')).toMatchObject([{ item: 'shield', x: 255, y: 255 }]);
+
+  await expect(world.until(ann.command('grab', await drop(270)))).rejects.toMatchObject({ reason: 'too far away' });
+  expect(await world.deadLetters()).toEqual([]);
+});
+
+test('an offer takes one right payment, and any other goes back', async () => {
+  const { world, ann, bob, inView } = await play('trade.ts');
+  const cat = await world.connect();
+  const wealth = (...clients) => clients.map(({ self }) => [self.gold, self.gems]).sort();
+  await expect(world.until(ann.command('sell', { gems: 4, price: 1 }))).rejects.toThrow('not enough gems');
+  const { offer } = await world.until(ann.command('sell', { gems: 2, price: 30 }));
+  await expect(world.until(bob.command('buy', { offer, price: 101 }))).rejects.toThrow('not enough gold');
+  await world.until(bob.command('buy', { offer, price: 29 }));
+  await world.until(bob.command('buy', { offer: ann.self.id, price: 30 }));
+  await world.step(20);
+  expect(wealth(ann, bob)).toEqual([
+    [100, 1],
+    [100, 3],
+  ]);
+
+  await world.until(Promise.all([bob, cat].map((buyer) => buyer.command('buy', { offer, price: 30 }))));
+  world.zones[0].kill();
+  await world.step(150);
+  expect(wealth(ann)).toEqual([[130, 1]]);
+  expect(wealth(bob, cat)).toEqual([
+    [100, 3],
+    [70, 5],
+  ]);
+  expect(inView('offer')).toEqual([]);
+});
+
+test('an offer that nobody takes goes back to a seller who has logged out', async () => {
+  const { world, ann, bob } = await play('trade.ts');
+  const { offer } = await world.until(ann.command('sell', { gems: 2, price: 30 }));
+  await Promise.all([ann.close(), bob.close()]);
+  world.set(offer, { endsAt: world.tick + 40 });
+  await world.until(() => !world.get(ann.self.id), 39);
+  await world.until(() => !world.get(offer), 50);
+  const back = await world.connect({ player: 'ann' });
+  await world.step(10);
+  expect(back.self.gems).toBe(3);
+});
+
+test('arrows kill, the dead are hidden, and they come back even across a crash and a logout', async () => {
+  const { world, ann, bob, inView } = await play('arrows.ts');
+  world.set(bob.self.id, { x: 275, y: 255 });
+  await world.step(10);
+  await world.until(ann.command('shoot', { angle: 0 }));
+  await world.until(() => inView('arrow').length === 1, 10);
+  await world.until(() => bob.self.hp === 50, 30);
+  await world.until(ann.command('shoot', { angle: 0 }));
+  await world.until(() => bob.self.hp === 0, 30);
+  await expect(world.until(bob.command('shoot', { angle: 0 }))).rejects.toThrow('you are dead');
+  await world.step(5);
+  expect([ann.self.hp, ann.entities.has(bob.self.id), inView('arrow')]).toEqual([100, false, []]);
+
+  await bob.close();
+  world.zones[0].kill();
+  await world.step(120);
+  const back = await world.connect({ player: 'bob' });
+  await world.until(() => back.self.hp === 100, 70);
+  await world.step(5);
+  expect(back.self).toMatchObject({ id: bob.self.id, x: 20, y: 20 });
+});
+
+test('an arrow in flight costs no bytes, and one that misses ends', async () => {
+  const { world, ann, bob, inView } = await play('arrows.ts');
+  const bytesInTenTicks = async () => {
+    const before = bob.stats.bytesReceived;
+    await world.step(10);
+    return bob.stats.bytesReceived - before;
+  };
+  const idle = Math.max(await bytesInTenTicks(), await bytesInTenTicks());
+  await world.until(ann.command('shoot', { angle: 4 }));
+  await world.step(6);
+  const [{ id, x }] = inView('arrow');
+  expect(await bytesInTenTicks()).toBeLessThanOrEqual(idle);
+  expect(inView('arrow')[0].x).toBeLessThan(x - 9);
+  await world.until(() => !world.get(id), 30);
+});
+
+test('an order pays once, online or not, and has one receipt', async () => {
+  const { recipe, world, ann, bob } = await play('shop.ts');
+  const receipts: unknown[] = [];
+  world.consume('shop', 'receipt', (receipt) => void receipts.push(receipt));
+  await bob.close();
+  await world.until(() => !world.get(bob.self.id));
+  for (let call = 0; call < 2; call++) {
+    await recipe.onPaid(world, 'ann', 'order-1', 50);
+    await recipe.onPaid(world, 'bob', 'order-2', 7);
+  }
+  const back = await world.connect({ player: 'bob' });
+  await world.step(60);
+  expect([ann.self.gems, back.self.gems]).toEqual([50, 7]);
+  expect(receipts).toEqual([
+    { order: 'order-1', gems: 50 },
+    { order: 'order-2', gems: 7 },
+  ]);
+});
