@@ -41,7 +41,8 @@ export async function initCommand(given: string): Promise<void> {
   await cp(join(PACKAGE_ROOT, 'examples', 'starter'), folder, { recursive: true });
   await writeFile(join(folder, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
   await writeFile(join(folder, 'tsconfig.json'), `${JSON.stringify(TSCONFIG, null, 2)}\n`);
-  await writeFile(join(folder, '.gitignore'), 'node_modules/\n');
+  // The tutorial runs Redis in this folder.
+  await writeFile(join(folder, '.gitignore'), 'node_modules/\nappendonlydir/\ndump.rdb\n');
   console.log(
     `Made a game in ${folder}. Next:\n\n  cd ${/\s/.test(given) ? `"${given}"` : given}\n  npm install\n  npm run dev\n`,
   );
