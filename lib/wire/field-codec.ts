@@ -11,6 +11,8 @@ export interface FieldCodec {
 /** A number of more bits than this is sent as a difference when that is short. */
 const WIDE_BITS = 12;
 const SHORT_DIFFERENCE = 250;
+/** So is one of this many bits or more, in three bits fewer, when it has moved by a sixteenth of its range or less. */
+const MIDDLING_BITS = 8;
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
@@ -96,6 +98,8 @@ function numberCodec({ first, last, toStep, toValue }: Steps): FieldCodec {
   const huge = last - first > Number.MAX_SAFE_INTEGER;
   const width = huge ? 53 : bitLength(last - first);
   const wide = width > WIDE_BITS;
+  const nudgeBits = !wide && width >= MIDDLING_BITS ? width - 3 : 0;
+  const maxNudge = 2 ** (nudgeBits - 1);
   return {
     write(out, value, old) {
       const step = toStep(value as number);
@@ -103,12 +107,18 @@ function numberCodec({ first, last, toStep, toValue }: Steps): FieldCodec {
         const difference = step - toStep(old as number);
         if (out.flag(Math.abs(difference) <= SHORT_DIFFERENCE)) return out.signed(difference, 3);
       }
+      if (nudgeBits > 0 && old !== undefined) {
+        const nudge = step - toStep(old as number) + maxNudge;
+        if (out.flag(nudge >= 0 && nudge < 2 * maxNudge)) return out.bits(nudge, nudgeBits);
+      }
       if (huge) out.flag(step < 0);
       out.uint(huge ? Math.abs(step) : step - first, width);
     },
     read(source, old) {
       let step: number;
       if (wide && old !== undefined && source.flag()) step = toStep(old as number) + source.signed(3);
+      else if (nudgeBits > 0 && old !== undefined && source.flag())
+        step = toStep(old as number) + source.bits(nudgeBits) - maxNudge;
       else step = huge ? (source.flag() ? -1 : 1) * source.uint(width) : first + source.uint(width);
       if (step < first || step > last) throw new WireError('a value is out of range');
       return toValue(step);

@@ -62,11 +62,16 @@ export function readInputs(source: BitReader, model: Model): NumberedInput[] {
   return inputs;
 }
 
-/** Adds the inputs that are newer than `newest` to a queue. A bool that was true in one that gives way is kept. */
-export function enqueueInputs(queue: NumberedInput[], inputs: readonly NumberedInput[], newest: number): void {
+/**
+ * Adds the inputs that are newer than `newest` to a queue. False if some had to give way, in which case a bool that
+ * was true in them is kept.
+ */
+export function enqueueInputs(queue: NumberedInput[], inputs: readonly NumberedInput[], newest: number): boolean {
   for (const input of inputs) if (input.number > newest) queue.push(input);
+  const fits = queue.length <= MAX_INPUTS;
   while (queue.length > MAX_INPUTS) {
     const dropped = queue.shift()!.values;
     queue[0] = { ...queue[0], values: queue[0].values.map((value, i) => dropped[i] === true || value) };
   }
+  return fits;
 }

@@ -1,3 +1,4 @@
+import { empty } from '../runtime/arrays.ts';
 import type { Values } from '../schema/spec.ts';
 import type { BitReader, BitWriter } from './bits.ts';
 import { readInputs, writeInputs, type NumberedInput } from './inputs.ts';
@@ -59,7 +60,7 @@ function writeHandles(out: BitWriter, handles: readonly number[]): void {
 }
 
 function readHandles(source: BitReader, handles: number[]): void {
-  if (handles.length > 0) handles.length = 0;
+  empty(handles);
   for (let left = source.count(0); left > 0; left--) handles.push(source.golomb(HANDLE_ORDER));
 }
 

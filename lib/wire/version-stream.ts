@@ -37,6 +37,8 @@ export class StreamWriter {
   private readonly entries: (StreamEntry | null)[] = [];
   private readonly byId = new Map<number, StreamEntry>();
   private readonly freeHandles: number[] = [];
+  /** By handle: 1 if the entry may need a row. */
+  private suspects = new Uint8Array(64);
   private keyframe = true;
   private sequence: number;
 
@@ -60,14 +62,14 @@ export class StreamWriter {
       this.entries[entry.handle] = entry;
       this.byId.set(id, entry);
     }
+    if (entry.holds++ === 0 || entry.source !== source) this.suspect(entry.handle);
     entry.source = source;
-    entry.holds++;
     return entry;
   }
 
   release(id: number, despawned: boolean): StreamEntry {
     const entry = this.byId.get(id)!;
-    entry.holds--;
+    if (--entry.holds === 0) this.suspect(entry.handle);
     entry.despawned = despawned;
     return entry;
   }
@@ -76,8 +78,11 @@ export class StreamWriter {
     this.keyframe = true;
   }
 
-  writePacket(out: BitWriter, tick: number): void {
-    const { model, keyframe } = this;
+  /** `changed` lists every entity whose version is new since the last packet, and saves looking at the others. */
+  writePacket(out: BitWriter, tick: number, changed?: readonly { readonly id: number }[]): void {
+    const { model, keyframe, entries, suspects } = this;
+    if (keyframe || !changed || 4 * changed.length > entries.length) suspects.fill(1);
+    else for (const { id } of changed) this.suspect(this.byId.get(id)?.handle);
     out.wide(tick);
     out.wide(this.epoch);
     out.bits(this.sequence, 24);
@@ -86,7 +91,8 @@ export class StreamWriter {
     this.keyframe = false;
 
     let next = 0;
-    for (const entry of this.entries) {
+    for (let handle = 0; handle < entries.length; handle++) {
+      const entry = suspects[handle] === 1 ? entries[handle] : null;
       if (entry === null) continue;
       const { version } = entry.source;
       const sent = keyframe ? null : entry.sent;
@@ -110,6 +116,17 @@ export class StreamWriter {
       }
     }
     out.bits(ROW.end, 2);
+    suspects.fill(0);
+  }
+
+  private suspect(handle: number | undefined): void {
+    if (handle === undefined) return;
+    if (handle >= this.suspects.length) {
+      const larger = new Uint8Array(2 * handle);
+      larger.set(this.suspects);
+      this.suspects = larger;
+    }
+    this.suspects[handle] = 1;
   }
 
   private forget(entry: StreamEntry, id: number): void {

@@ -26,6 +26,7 @@ export function gatewayMetrics(registry: Registry) {
     viewedEntities: make.counter('viewed_entities_total', 'Entities in view, summed over the snapshots sent.'),
     frameSeconds: make.counter('frame_seconds_total', "Time spent turning zones' frames into snapshots."),
     redirects: make.counter('redirects_total', 'Clients asked to go to another gateway.', ['reason']),
+    overflows: make.counter('gateway_overflows_total', 'Times that a queue in the gateway was full.', ['queue']),
     zoneLinks: make.gauge('zone_links', 'Zones that this gateway hears from.'),
     refusals: make.counter('refusals_total', 'Messages and sockets that were refused, or closed by the gateway.', [
       'reason',

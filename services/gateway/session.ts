@@ -118,7 +118,7 @@ export class Session implements SocketHandler {
       const { ack, predicting, inputs } = decodeUpdate(bytes, model);
       this.snapshots.acknowledge(ack, this.heardAt);
       this.snapshots.predicting = predicting;
-      this.upstream.addInputs(inputs);
+      if (!this.upstream.addInputs(inputs)) this.environment.tally.metrics.overflows.inc({ queue: 'inputs' });
     } else if (bytes[0] === TO_GATEWAY.command) {
       if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) this.close('commands');
     } else if (bytes[0] === TO_GATEWAY.ping) this.sendReliably(encodeSignal(TO_CLIENT.pong, decodeSignal(bytes)));

@@ -31,9 +31,11 @@ export class Upstream {
     if (this.route === link) this.route = null;
   }
 
-  addInputs(inputs: readonly NumberedInput[]): void {
-    enqueueInputs(this.inputs, inputs, this.newestInput);
+  /** False if older ones had to give way. */
+  addInputs(inputs: readonly NumberedInput[]): boolean {
+    const fits = enqueueInputs(this.inputs, inputs, this.newestInput);
     this.newestInput = this.inputs.at(-1)?.number ?? this.newestInput;
+    return fits;
   }
 
   noteApplied(number: number): void {

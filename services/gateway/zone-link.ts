@@ -5,7 +5,7 @@ import { emptyViewerRow, endRows, readViewerRow, writeInputRow } from '../../lib
 import { StreamReader, readPacketHeader } from '../../lib/wire/version-stream.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
-import type { Row } from './snapshots/view.ts';
+import type { Row, View } from './snapshots/view.ts';
 import type { World } from './world.ts';
 
 /** A zone that has not taken this many uplinks is not reading. Its link is closed, and dialled again. */
@@ -62,7 +62,9 @@ export class ZoneLink {
     this.end.send({ ...uplink, inputs: endRows(this.inputs) });
     this.inputs.reset();
     this.uplink = emptyUplink();
-    if (this.end.backlog() > MAX_BACKLOG) this.close('the zone is not reading');
+    if (this.end.backlog() <= MAX_BACKLOG) return;
+    this.environment.tally.metrics.overflows.inc({ queue: 'link' });
+    this.close('the zone is not reading');
   }
 
   close(reason: string): void {
@@ -142,7 +144,7 @@ export class ZoneLink {
     const { snapshots } = session;
     const { view } = snapshots;
     if (claim) {
-      for (const id of claim.despawned) view.noteDespawn(id, tick);
+      for (const id of claim.despawned) this.noteDespawn(view, id, tick);
       view.restart(
         viewer.enters.map((handle) => this.rowAt(handle)),
         tick,
@@ -151,7 +153,7 @@ export class ZoneLink {
       for (const leave of viewer.leaves) {
         const { id } = this.rowAt(leave >>> 1);
         view.leave(id);
-        if (leave & 1) view.noteDespawn(id, tick);
+        if (leave & 1) this.noteDespawn(view, id, tick);
       }
       for (const handle of viewer.enters) view.enter(this.rowAt(handle));
     }
@@ -169,6 +171,10 @@ export class ZoneLink {
     for (const rows of [session.snapshots.view.rows, despawned]) {
       for (const { events } of rows) if (events) for (const message of events) session.sendReliably(message);
     }
+  }
+
+  private noteDespawn(view: View, id: number, tick: number): void {
+    if (!view.noteDespawn(id, tick)) this.environment.tally.metrics.overflows.inc({ queue: 'despawns' });
   }
 
   private rowAt(handle: number): Row {

@@ -23,7 +23,7 @@ export interface Subject {
   readonly offset: Point | null;
   readonly inputAck: number;
   readonly inputLead: number;
-  readonly despawned: Map<number, number>;
+  readonly despawned: Map<number, number> | null;
   readonly backlog: Backlog;
   readonly budgetBytes: number;
 }
@@ -51,7 +51,7 @@ export class SnapshotEncoder {
   /** The bytes are valid until the next call. */
   encode(subject: Subject, current: VersionList): Uint8Array {
     this.difference.find(subject.baseline.versions, current, this.cache);
-    this.despawned = subject.despawned.size === 0 ? NONE : this.despawnedBeyondBaseline(subject);
+    this.despawned = subject.despawned?.size ? this.despawnedBeyondBaseline(subject) : NONE;
     this.edits = null;
     this.write(subject, null);
     if (this.out.bitCount > 8 * subject.budgetBytes) this.writePartial(subject);
@@ -62,9 +62,9 @@ export class SnapshotEncoder {
   /** Also forgets the despawns that the client is known to have heard of. */
   private despawnedBeyondBaseline({ despawned, baseline, budgetBytes }: Subject): number[] {
     const ids: number[] = [];
-    for (const [id, tick] of despawned) {
+    for (const [id, tick] of despawned!) {
       if (findById(baseline.versions, id)) continue;
-      if (tick <= baseline.tick) despawned.delete(id);
+      if (tick <= baseline.tick) despawned!.delete(id);
       else ids.push(id);
     }
     return ids.slice(-Math.ceil(budgetBytes / BUDGET_BYTES_PER_DESPAWN)).sort((a, b) => a - b);
@@ -127,7 +127,7 @@ export class SnapshotEncoder {
       next = length < 0 ? place : place + 1;
       if (length > 0) out.copy(cache.bits, words[edit], length);
       else if (targets[edit] === NO_INDEX) {
-        const gone = despawned.size > 0 && despawned.has(baseline[place].id);
+        const gone = despawned?.has(baseline[place].id);
         format.writePresence(out, gone ? format.PRESENCE.despawned : format.PRESENCE.outOfView);
       } else {
         const { id } = current[targets[edit]];

@@ -44,7 +44,7 @@ export class SnapshotStream implements Subject {
     return this.baselines.baseline;
   }
 
-  get despawned(): Map<number, number> {
+  get despawned(): Map<number, number> | null {
     return this.view.despawned;
   }
 

@@ -11,29 +11,35 @@ export interface Row {
 /** Despawns that a client has not acknowledged. Beyond this many, the oldest are reported as going out of view. */
 const MAX_DESPAWNED = 4096;
 
-/** One client's interest set, as its zone last described it. */
+interface Pin {
+  readonly version: Version;
+  readonly behind: Version;
+}
+
+/** One client's interest set, as its zone last described it. Its maps are made when needed, which is seldom. */
 export class View {
   /** In ascending order of id. */
   rows: Row[] = [];
   /** When each entity that left by despawning did so. */
-  readonly despawned = new Map<number, number>();
+  despawned: Map<number, number> | null = null;
   /** The last list that was made for the client. */
   private last: VersionList = [];
   /** Stand-ins for the entities of which the client knows more than its new zone does yet. */
-  private readonly pins = new Map<number, { version: Version; behind: Version }>();
+  private pins: Map<number, Pin> | null = null;
 
   get pinned(): boolean {
-    return this.pins.size > 0;
+    return this.pins !== null;
   }
 
   /** Starts again with another zone's rows. */
   restart(rows: Row[], tick: number): void {
     this.rows = rows.sort((a, b) => a.id - b.id);
-    this.pins.clear();
+    this.pins = null;
     for (const { id, version } of rows) {
-      this.despawned.delete(id);
+      this.despawned?.delete(id);
       const known = findById(this.last, id);
-      if (known && isBehind(version, known)) this.pins.set(id, { version: known.stoppedAt(tick - 1), behind: version });
+      if (!known || !isBehind(version, known)) continue;
+      (this.pins ??= new Map()).set(id, { version: known.stoppedAt(tick - 1), behind: version });
     }
   }
 
@@ -47,19 +53,20 @@ export class View {
     let place = rows.push(row) - 1;
     for (const end = placeOf(rows, row.id, place); place > end; place--) rows[place] = rows[place - 1];
     rows[place] = row;
-    if (this.despawned.size > 0) this.despawned.delete(row.id);
+    this.despawned?.delete(row.id);
   }
 
   leave(id: number): void {
     const { rows } = this;
     for (let place = placeOf(rows, id) + 1; place < rows.length; place++) rows[place - 1] = rows[place];
     rows.pop();
-    if (this.pins.size > 0) this.pins.delete(id);
+    this.pins?.delete(id);
   }
 
-  noteDespawn(id: number, tick: number): void {
-    this.despawned.set(id, tick);
-    if (this.despawned.size > MAX_DESPAWNED) this.despawned.delete(this.despawned.keys().next().value!);
+  /** False if an older one had to give way. */
+  noteDespawn(id: number, tick: number): boolean {
+    const despawned = (this.despawned ??= new Map()).set(id, tick);
+    return despawned.size <= MAX_DESPAWNED || !despawned.delete(despawned.keys().next().value!);
   }
 
   /** What the client should have now. */
@@ -67,16 +74,17 @@ export class View {
     const { rows } = this;
     const versions = new Array<Version>(rows.length);
     for (let i = 0; i < rows.length; i++) versions[i] = rows[i].version;
-    if (this.pins.size > 0) this.applyPins(versions);
+    if (this.pins) this.applyPins(this.pins, versions);
     return (this.last = versions);
   }
 
-  private applyPins(versions: Version[]): void {
-    for (const [id, pin] of this.pins) {
+  private applyPins(pins: Map<number, Pin>, versions: Version[]): void {
+    for (const [id, pin] of pins) {
       const place = placeOf(versions, id);
-      if (versions[place] !== pin.behind && versions[place].tick >= pin.version.tick) this.pins.delete(id);
+      if (versions[place] !== pin.behind && versions[place].tick >= pin.version.tick) pins.delete(id);
       else versions[place] = pin.version;
     }
+    if (pins.size === 0) this.pins = null;
   }
 }
 

@@ -58,11 +58,14 @@ export class CellGrid {
   query(x: number, y: number, range: number): number {
     const { side, starts, cellsPerUnit } = this;
     const mask = side - 1;
-    const first = Math.floor((x - range) * cellsPerUnit) & mask;
-    const last = Math.floor((x + range) * cellsPerUnit) & mask;
     const lastRow = Math.floor((y + range) * cellsPerUnit);
     let count = 0;
     for (let row = Math.floor((y - range) * cellsPerUnit); row <= lastRow; row++) {
+      // Half the circle's width where it is widest in this row, and a hair more against rounding.
+      const away = Math.max(0, row / cellsPerUnit - y, y - (row + 1) / cellsPerUnit);
+      const half = Math.sqrt(Math.max(0, range * range - away * away)) + range * 1e-6;
+      const first = Math.floor((x - half) * cellsPerUnit) & mask;
+      const last = Math.floor((x + half) * cellsPerUnit) & mask;
       const base = (row & mask) * side;
       const wraps = last < first;
       if (wraps) count = this.scan(starts[base + first], starts[base + side], x, y, range, count);

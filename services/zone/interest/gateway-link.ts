@@ -1,4 +1,5 @@
 import type { Claim, Departure, Downlink, LinkEnd, NearbyEvent, Uplink } from '../../../lib/link/link.ts';
+import { empty } from '../../../lib/runtime/arrays.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
 import { BitReader, BitWriter } from '../../../lib/wire/bits.ts';
@@ -8,8 +9,10 @@ import type { Model } from '../../../lib/wire/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
 import { StreamWriter } from '../../../lib/wire/version-stream.ts';
 import type { Interest } from './interest.ts';
-import type { Body, Scene } from './scene.ts';
+import { NO_SLOT, type Body, type Scene } from './scene.ts';
 import type { Viewer } from './viewer.ts';
+
+const TOUR_TICKS = 40;
 
 /** An event for whoever sees the entity `id`. */
 export interface SceneEvent {
@@ -22,6 +25,12 @@ export class GatewayLink {
   readonly uplinks: Uplink[] = [];
   readonly departures: Departure[] = [];
   private readonly viewers = new Map<number, Viewer>();
+  /**
+   * The viewers with neighbours side by side, and some that have closed. In this order each finds most of what it
+   * sees still in the processor's cache, here and in the gateway.
+   */
+  private tour: Viewer[] = [];
+  private touredTick = -Infinity;
   private readonly stream: StreamWriter;
   private readonly out = new BitWriter();
   private readonly row = emptyViewerRow();
@@ -39,6 +48,7 @@ export class GatewayLink {
     const { avatar, entity, members } = viewer;
     this.viewers.get(viewer.seat)?.close();
     this.viewers.set(viewer.seat, viewer);
+    this.tour.push(viewer);
     avatar.viewer = viewer;
     for (const id of avatar.remembered) {
       const body = this.scene.shown(id);
@@ -53,6 +63,7 @@ export class GatewayLink {
   remove(viewer: Viewer): void {
     if (this.viewers.get(viewer.seat) !== viewer) return;
     this.viewers.delete(viewer.seat);
+    viewer.closed = true;
     viewer.avatar.viewer = null;
     viewer.avatar.remembered = this.idsSeenBy(viewer);
     if (viewer.claimed) for (const id of viewer.avatar.remembered) this.stream.release(id, false);
@@ -90,9 +101,11 @@ export class GatewayLink {
     const { out, stream } = this;
     const claims: Claim[] = [];
     out.reset();
-    for (const viewer of this.viewers.values()) {
-      const body = this.scene.shown(viewer.entity.id);
-      if (!body) {
+    if (tick - this.touredTick >= TOUR_TICKS) this.planTour(tick);
+    for (const viewer of this.tour) {
+      if (viewer.closed) continue;
+      const body = viewer.entity.holding?.body;
+      if (!body || body.slot === NO_SLOT) {
         viewer.close();
         continue;
       }
@@ -106,9 +119,16 @@ export class GatewayLink {
       const entry = stream.find(id);
       if (entry) events.push({ handle: entry.handle, message });
     }
-    stream.writePacket(out.reset(), tick);
+    stream.writePacket(out.reset(), tick, this.scene.changed);
     const frame = { tick, versions: out.finish(), viewers, claims, departures: this.departures.splice(0), events };
     this.end.send({ frame, replies: [] });
+  }
+
+  private planTour(tick: number): void {
+    const placeOf = ({ entity }: Viewer): number => this.scene.placeOnTour(entity.holding?.body.slot ?? NO_SLOT) || 0;
+    const stops = Array.from(this.viewers.values(), (viewer) => ({ viewer, place: placeOf(viewer) }));
+    this.tour = stops.sort((a, b) => a.place - b.place).map(({ viewer }) => viewer);
+    this.touredTick = tick;
   }
 
   private present(seat: number): Viewer | undefined {
@@ -126,8 +146,8 @@ export class GatewayLink {
     const { row, stream, interest } = this;
     const { bodies } = this.scene;
     const { entity, avatar, members, claimed } = viewer;
-    if (row.leaves.length > 0) row.leaves.length = 0;
-    if (row.enters.length > 0) row.enters.length = 0;
+    empty(row.leaves);
+    empty(row.enters);
     if (claimed) {
       for (const slot of interest.left) {
         const { id, despawned } = bodies[slot];

@@ -1,3 +1,4 @@
+import { empty } from '../../../lib/runtime/arrays.ts';
 import type { AnyRule, AnyRules } from '../../../lib/schema/game.ts';
 import type { Model } from '../../../lib/wire/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
@@ -42,8 +43,8 @@ export class Interest {
     const y = now[2 * viewer.slot + 1];
     const limit = this.leaveRange * this.leaveRange;
     const filtered = this.filters !== null;
-    if (entered.length > 0) entered.length = 0;
-    if (left.length > 0) left.length = 0;
+    empty(entered);
+    empty(left);
 
     for (let i = members.length - 1; i >= 0; i--) {
       const slot = members[i];

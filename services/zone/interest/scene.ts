@@ -7,7 +7,7 @@ import { Positions } from './positions.ts';
 
 /** How far back a rule can look, and so how far back a client can claim to have been looking. */
 const HISTORY_MS = 500;
-const NO_SLOT = -1;
+export const NO_SLOT = -1;
 /** Longer than an old owner goes on showing an entity once it has seen the new owner's version. */
 const DOUBT_TICKS = 5;
 
@@ -59,6 +59,8 @@ export class Scene {
   readonly positions = new Positions();
   /** By slot. A body that has gone stays here until `recycle`, so that its viewers can say who left. */
   readonly bodies: Body[] = [];
+  /** The bodies that have had a new version since `recycle`. */
+  readonly changed: Body[] = [];
   private readonly cells: CellGrid;
   private readonly radius: number;
   private readonly byId = new Map<number, Body>();
@@ -135,6 +137,7 @@ export class Scene {
   recycle(): void {
     for (const slot of this.retiredSlots) this.freeSlots.push(slot);
     this.retiredSlots.length = 0;
+    this.changed.length = 0;
   }
 
   /** The grid at this tick. Sorting waits for its first use, since a tick that is being caught up may have none. */
@@ -149,6 +152,12 @@ export class Scene {
     const grid = this.grid();
     const count = grid.query(x, y, Math.min(range, this.radius * 1.25));
     return Array.from(grid.hits.subarray(0, count), (slot) => this.bodies[slot]);
+  }
+
+  /** A number that is close for slots that are close: bands of one interest radius, each from left to right. */
+  placeOnTour(slot: number): number {
+    const { now } = this.positions;
+    return Math.floor(now[2 * slot + 1] / this.radius) * 2 ** 20 + now[2 * slot] / this.radius;
   }
 
   viewOf(body: Body): AnyEntity {
@@ -200,6 +209,7 @@ export class Scene {
       past.push(body.version);
       while (past.length > 1 && past[1].tick <= this.tick - this.historyTicks) past.shift();
     }
+    this.changed.push(body);
     body.version = version;
     body.region = region;
     body.view = null;

@@ -11,6 +11,7 @@ export class Viewer {
   readonly seat: number;
   /** The gateway has been sent its claim, and the link's stream holds its members. */
   claimed = false;
+  closed = false;
   /** The entity's values when its owner-only fields were last looked at. */
   seenValues: Values | null = null;
   sentOwned: Values | null = null;

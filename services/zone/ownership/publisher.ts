@@ -77,7 +77,10 @@ export class Publisher {
         : track.successor(tick, last, entity);
     if (track !== null && !entity.holding) this.region.borders.arrive(entity.id, last, entity);
     entity.settle();
-    this.show(entity, next, tick);
+    // Most entities that move are still on their track, and their versions need not even be read.
+    const unchanged = next === track && entity.values === entity.publishedValues;
+    if (unchanged) this.region.borders.place(entity.holding!, last);
+    else this.show(entity, next, tick);
     if (leaving) this.handoffs.start(entity, next, tick);
     return !leaving && (outside || next.moving);
   }

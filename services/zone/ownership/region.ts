@@ -18,6 +18,8 @@ export class Region {
   readonly entities = new Map<number, Entity>();
   /** By player. */
   readonly avatars = new Map<string, Entity>();
+  /** Those that may have a rule to run: avatars, kinds with a `tick`, and any with mail. */
+  readonly awake = new Set<Entity>();
   /** This tick's nearby events. */
   readonly events: SceneEvent[] = [];
   readonly outbox = new Outbox();
@@ -52,6 +54,7 @@ export class Region {
   add(entity: Entity, firstTick: number): void {
     entity.firstTick = firstTick;
     this.entities.set(entity.id, entity);
+    this.awake.add(entity);
     if (entity.avatar) this.avatars.set(entity.avatar.record.player.id, entity);
     this.publisher.watch(entity);
   }
@@ -59,6 +62,7 @@ export class Region {
   remove(entity: Entity): void {
     entity.ended = true;
     this.entities.delete(entity.id);
+    this.awake.delete(entity);
     if (entity.avatar) this.avatars.delete(entity.avatar.record.player.id);
   }
 

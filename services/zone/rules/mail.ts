@@ -57,6 +57,7 @@ export class Mail {
     let place = mail.length;
     while (place > 0 && mail[place - 1].due > letter.due) place--;
     mail.splice(place, 0, letter);
+    this.region.awake.add(entity);
     this.region.noteChange(entity);
   }
 

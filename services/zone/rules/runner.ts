@@ -26,7 +26,7 @@ export class Runner {
 
   run(region: Region, tick: number): void {
     const caller = this.enter(region, tick);
-    for (const entity of region.entities.values()) {
+    for (const entity of region.awake) {
       if (entity.firstTick > tick) continue;
       const { avatar, rules } = entity;
       if (avatar) this.sessions.beforeRules(entity, avatar);
@@ -35,7 +35,7 @@ export class Runner {
       if (avatar) {
         if (avatar.commands.length > 0) this.runCommands(entity, avatar);
         this.sessions.afterRules(entity, avatar);
-      }
+      } else if (!rules.tick && entity.mail === null) region.awake.delete(entity);
     }
   }
 
