@@ -51,7 +51,6 @@ export function runColyseus(workload: Workload, ticks: number, tracks: boolean):
   const views = walkers.map(() => new StateView());
   const decoders = Array.from({ length: SAMPLED_CLIENTS }, () => new Decoder(new State()));
   const neighbourhood = new Neighbourhood(trace);
-  const [entered, left]: number[][] = [[], []];
   let bytes = 0;
   let ms = 0;
 
@@ -64,9 +63,9 @@ export function runColyseus(workload: Workload, ticks: number, tracks: boolean):
     const start = performance.now();
     neighbourhood.sort();
     for (let viewer = 0; viewer < views.length; viewer++) {
-      neighbourhood.update(viewer, entered, left);
-      while (left.length > 0) views[viewer].remove(players[left.pop()!]);
-      while (entered.length > 0) views[viewer].add(players[entered.pop()!]);
+      const { entered, left } = neighbourhood.update(viewer);
+      for (const index of left) views[viewer].remove(players[index]);
+      for (const index of entered) views[viewer].add(players[index]);
     }
     const cursor = { offset: 0 };
     encoder.encode(cursor);

@@ -31,7 +31,7 @@ export function runJson(workload: Workload, ticks: number): JsonSizes {
     sizes.world += meanLength(rows);
     neighbourhood.sort();
     for (let viewer = 0; viewer < viewers; viewer++) {
-      neighbourhood.update(viewer, [], []);
+      neighbourhood.update(viewer);
       const members = neighbourhood.members[viewer];
       sizes.inView += meanLength(members.map((id) => rows[id])) / viewers;
       sizes.changed += meanLength(members.filter((id) => rows[id] !== baseline[id]).map((id) => rows[id])) / viewers;

@@ -16,6 +16,8 @@ import { Player } from './player.ts';
 import { TICK_RATE, type Trace } from './workloads.ts';
 
 const TICK_MS = 1000 / TICK_RATE;
+/** A world's ids outgrow V8's small integers within minutes, and a young one would flatter the figures. */
+const WORLD_AGE_MS = 30 * 24 * 3600 * 1000;
 
 const authenticate = authenticator(async (token) => ({ sub: token }), false);
 
@@ -40,7 +42,10 @@ export class Rig {
     affinity: boolean,
   ) {
     const { clock } = this;
-    const common = { store: new MemoryStore(() => clock.now()), clock, logger: silentLogger };
+    let ageMs = 0;
+    const common = { store: new MemoryStore(() => clock.now() + ageMs), clock, logger: silentLogger };
+    void common.store.reserveIds(1);
+    ageMs = WORLD_AGE_MS;
     const fail = (error: unknown): never => {
       throw error;
     };

@@ -26,6 +26,12 @@ export class IdSource {
     return block.next++;
   }
 
+  /** Waits for an id, however many others are waiting too. */
+  async next(): Promise<number> {
+    while (this.left === 0) await this.reserve(1);
+    return this.take();
+  }
+
   /** Resolves when `count` ids are at hand. */
   async reserve(count: number): Promise<void> {
     while (this.left < count) await (this.fetching ??= this.fetch(Math.max(count - this.left, this.blockSize)));

@@ -20,33 +20,31 @@ export function golombLength(value: number, order: number): number {
   return 2 * bitLength(value + (1 << order)) - order - 1;
 }
 
-/** Packs bits from the lowest of each byte up. It writes whole words, so it needs a little-endian machine. */
+/**
+ * Packs bits from the lowest of each byte up. It writes whole words, so it needs a little-endian machine. Whether a
+ * write crosses into the next word is a coin toss that no predictor can call, so writes do not branch on it.
+ */
 export class BitWriter {
+  bitCount = 0;
+  /** In the word that is being filled, the bits beyond `bitCount` are zero. Later words may hold anything. */
   private words = new Int32Array(16);
   private bytes = new Uint8Array(this.words.buffer);
-  private filled = 0;
-  /** The word being filled, and how many of its bits are. */
-  private word = 0;
-  private used = 0;
-
-  get bitCount(): number {
-    return this.filled * 32 + this.used;
-  }
 
   reset(): this {
-    this.filled = this.word = this.used = 0;
+    this.bitCount = this.words[0] = 0;
     return this;
   }
 
   /** Up to 32 bits. `value` must have no higher bit set. */
   bits(value: number, count: number): void {
-    this.word |= value << this.used;
-    this.used += count;
-    if (this.used < 32) return;
-    this.words[this.filled++] = this.word;
-    if (this.filled === this.words.length) this.grow();
-    this.used -= 32;
-    this.word = this.used === 0 ? 0 : value >>> (count - this.used);
+    const at = this.bitCount >>> 5;
+    const used = this.bitCount & 31;
+    if (at + 2 >= this.words.length) this.grow();
+    const { words } = this;
+    words[at] |= value << used;
+    // In two steps, because a shift by 32 is a shift by 0.
+    words[at + 1] = (value >>> 1) >>> (31 - used);
+    this.bitCount += count;
   }
 
   flag(value: boolean): boolean {
@@ -87,22 +85,30 @@ export class BitWriter {
     for (const byte of bytes) this.bits(byte, 8);
   }
 
-  /** Pads to a word boundary, and returns that word's index for `copy`. */
-  alignWord(): number {
-    if (this.used > 0) this.bits(0, 32 - this.used);
-    return this.filled;
+  /** Pads with zeros to a pair of words, and returns the next word's index for `copy`. */
+  align(): number {
+    this.uint(0, -this.bitCount & 63);
+    return this.bitCount >>> 5;
   }
 
-  /** Appends bits that `source` wrote from the start of a word, and then padded with `alignWord`. */
+  /** Appends bits that `source` wrote between two calls of `align`. Most need only one turn of the loop. */
   copy(source: BitWriter, firstWord: number, count: number): void {
-    let index = firstWord;
-    for (; count > 32; count -= 32) this.bits(source.words[index++], 32);
-    if (count > 0) this.bits(source.words[index], count);
+    for (let from = firstWord, left = count; left > 0; from += 2, left -= 64) {
+      const at = this.bitCount >>> 5;
+      const used = this.bitCount & 31;
+      if (at + 2 >= this.words.length) this.grow();
+      const { words } = this;
+      const low = source.words[from];
+      const high = source.words[from + 1];
+      words[at] |= low << used;
+      words[at + 1] = ((low >>> 1) >>> (31 - used)) | (high << used);
+      words[at + 2] = (high >>> 1) >>> (31 - used);
+      this.bitCount += left < 64 ? left : 64;
+    }
   }
 
   /** The bytes so far, valid until the next write. */
   view(): Uint8Array {
-    this.words[this.filled] = this.word;
     return this.bytes.subarray(0, (this.bitCount + 7) >>> 3);
   }
 

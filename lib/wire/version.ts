@@ -6,8 +6,8 @@ import { Track } from './track.ts';
 
 /** An entity's public state from one tick until its next change. Everyone who needs it shares the one object. */
 export class Version {
-  /** Where a gateway keeps the bits that lead from this version to the current one. See `DeltaCache`. */
-  cacheStamp = 0;
+  /** Where a gateway keeps the bits that lead from this version to `cachedFor`. See `DeltaCache`. */
+  cachedFor: Version | null = null;
   cacheWord = 0;
   cacheBits = 0;
 

@@ -39,10 +39,9 @@ export async function logIn(
     gateway: environment.gatewayId,
     seat,
   };
-  await environment.ids.reserve(1).catch(unavailable);
+  const newId = await environment.ids.next().catch(unavailable);
   // A client that has gone must not replace the session that its player has opened since.
   if (!isOpen()) return null;
-  const newId = environment.ids.take();
   // New players are spread over the regions, any of which can run `join`.
   const newRegion = newId % world.grid.count;
   return submit(environment, {

@@ -30,10 +30,10 @@ test('any run of numbers reads back, written in place or copied from another wri
 
       const cache = new BitWriter();
       cache.bits(7, 3);
-      const word = cache.alignWord();
+      const word = cache.align();
       writeAll(cache, list);
       const count = cache.bitCount - 32 * word;
-      cache.alignWord();
+      cache.align();
       expect(roundTrip((out) => out.copy(cache, word, count), read, offset)).toEqual(values);
     }),
     runs(300),

@@ -4,48 +4,46 @@ import { CHANGED, changesBetween, writeChanges, writeWhole } from '../../../lib/
 import type { Version } from '../../../lib/wire/version.ts';
 
 /**
- * Encodes each change once a frame, for every client that needs it. Within a frame an entity has one current
- * version, so the old version alone identifies a change, and carries the place of its bits.
+ * Encodes each change once a frame, for every client that needs it. Within a frame nearly all clients have the same
+ * current version of an entity, so one slot on the old version is cache enough.
  */
 export class DeltaCache {
   readonly bits = new BitWriter();
-  private stamp = 0;
+  private readonly holders: Version[] = [];
   private tick = 0;
 
   constructor(private readonly model: Model) {}
 
-  /** Forgets everything. */
+  /** Forgets everything. That also keeps an old baseline from holding on to a chain of newer versions. */
   begin(tick: number): void {
+    while (this.holders.length > 0) this.holders.pop()!.cachedFor = null;
     this.bits.reset();
-    // Stays a small integer. A version would have to go unused for a billion frames to be mistaken.
-    this.stamp = (this.stamp % 2 ** 30) + 1;
     this.tick = tick;
   }
 
   /** Leaves the place of the bits on `old`. There are none if a client could not tell the two apart. */
   change(old: Version, version: Version): void {
-    if (old.cacheStamp === this.stamp) return;
     const changed = changesBetween(old, version);
-    this.open(old, this.stamp);
+    this.open(old, version);
     if (changed !== CHANGED.none) writeChanges(this.bits, this.model, changed, old, version, this.tick);
     this.close(old);
   }
 
   /** Leaves the place of the bits on `version`. */
   whole(version: Version): void {
-    if (version.cacheStamp === -this.stamp) return;
-    this.open(version, -this.stamp);
+    this.open(version, version);
     writeWhole(this.bits, this.model, version, this.tick);
     this.close(version);
   }
 
-  private open(holder: Version, stamp: number): void {
-    holder.cacheStamp = stamp;
-    holder.cacheWord = this.bits.alignWord();
+  private open(holder: Version, target: Version): void {
+    this.holders.push(holder);
+    holder.cachedFor = target;
+    holder.cacheWord = this.bits.align();
   }
 
   private close(holder: Version): void {
     holder.cacheBits = this.bits.bitCount - 32 * holder.cacheWord;
-    this.bits.alignWord();
+    this.bits.align();
   }
 }

@@ -26,23 +26,26 @@ export class Difference {
     this.count = 0;
     if (this.places.length < baseline.length + current.length) this.grow(2 * (baseline.length + current.length));
     let place = 0;
-    for (let target = 0; target < current.length; target++) {
+    let target = 0;
+    while (place < baseline.length && target < current.length) {
+      const old = baseline[place];
       const version = current[target];
-      if (place < baseline.length && baseline[place] === version) {
-        place++;
-        continue;
+      // The common cases come first, and need no ids, which would each cost a trip to memory.
+      if (old !== version) {
+        if (old.cachedFor !== version) {
+          if (old.id !== version.id) {
+            if (old.id < version.id) this.add(place++, NO_INDEX, 0, 0);
+            else this.addEnter(place, target++, cache);
+            continue;
+          }
+          cache.change(old, version);
+        }
+        if (old.cacheBits > 0) this.add(place, target, old.cacheWord, old.cacheBits);
       }
-      while (place < baseline.length && baseline[place].id < version.id) this.add(place++, NO_INDEX, 0, 0);
-      if (place < baseline.length && baseline[place].id === version.id) {
-        const old = baseline[place++];
-        if (old === version) continue;
-        cache.change(old, version);
-        if (old.cacheBits > 0) this.add(place - 1, target, old.cacheWord, old.cacheBits);
-      } else {
-        cache.whole(version);
-        this.add(place, target, version.cacheWord, -version.cacheBits);
-      }
+      place++;
+      target++;
     }
+    while (target < current.length) this.addEnter(place, target++, cache);
     while (place < baseline.length) this.add(place++, NO_INDEX, 0, 0);
   }
 
@@ -58,6 +61,12 @@ export class Difference {
 
   idOf(edit: number): number {
     return (this.versionOf(edit) ?? this.oldOf(edit)!).id;
+  }
+
+  private addEnter(place: number, target: number, cache: DeltaCache): void {
+    const version = this.current[target];
+    if (version.cachedFor !== version) cache.whole(version);
+    this.add(place, target, version.cacheWord, -version.cacheBits);
   }
 
   private add(place: number, target: number, word: number, length: number): void {

@@ -42,7 +42,7 @@ export class SnapshotEncoder {
     this.cache = new DeltaCache(model);
   }
 
-  /** To be called whenever the tick, or what is current, changes. */
+  /** To be called for each frame. */
   begin(tick: number): void {
     this.tick = tick;
     this.cache.begin(tick);
@@ -123,7 +123,9 @@ export class SnapshotEncoder {
       const edit = some ? some[i] : i;
       const place = places[edit];
       const length = lengths[edit];
-      out.golomb(place - next, order);
+      // When nearly everything changes, nearly every skip is this one.
+      if (place === next && order === 0) out.bits(1, 1);
+      else out.golomb(place - next, order);
       next = length < 0 ? place : place + 1;
       if (length > 0) out.copy(cache.bits, words[edit], length);
       else if (targets[edit] === NO_INDEX) {

@@ -64,12 +64,7 @@ export class SnapshotStream implements Subject {
 
     const { encoder } = this.world;
     const versions = view.versions();
-    // The cache assumes that everyone has the same current versions, and this client has some of its own.
-    const apart = view.pinned;
-    if (apart) encoder.begin(tick);
-    const bytes = encoder.encode(this, versions);
-    if (apart) encoder.begin(tick);
-    if (!this.transmit(bytes)) return;
+    if (!this.transmit(encoder.encode(this, versions))) return;
 
     const { baseline } = baselines;
     baselines.add({ tick, sentAt: now, owned: this.owned, versions, edits: encoder.edits });

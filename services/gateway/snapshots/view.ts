@@ -27,10 +27,6 @@ export class View {
   /** Stand-ins for the entities of which the client knows more than its new zone does yet. */
   private pins: Map<number, Pin> | null = null;
 
-  get pinned(): boolean {
-    return this.pins !== null;
-  }
-
   /** Starts again with another zone's rows. */
   restart(rows: Row[], tick: number): void {
     this.rows = rows.sort((a, b) => a.id - b.id);

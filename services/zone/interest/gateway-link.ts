@@ -137,7 +137,7 @@ export class GatewayLink {
   }
 
   private claimOf({ seat, region, avatar }: Viewer): Claim {
-    const left = this.interest.left.map((slot) => this.scene.bodies[slot]);
+    const left = this.interest.sets.left.map((slot) => this.scene.bodies[slot]);
     const despawned = left.filter((body) => body.despawned).map((body) => body.id);
     return { seat, region: region.index, epoch: region.epoch, since: avatar.since, despawned };
   }
@@ -149,12 +149,12 @@ export class GatewayLink {
     empty(row.leaves);
     empty(row.enters);
     if (claimed) {
-      for (const slot of interest.left) {
+      for (const slot of interest.sets.left) {
         const { id, despawned } = bodies[slot];
         row.leaves.push(2 * stream.release(id, despawned).handle + (despawned ? 1 : 0));
       }
     }
-    for (const slot of claimed ? interest.entered : members) {
+    for (const slot of claimed ? interest.sets.entered : members) {
       row.enters.push(stream.hold(bodies[slot].id, bodies[slot]).handle);
     }
     viewer.claimed = true;
