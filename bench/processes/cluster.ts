@@ -118,6 +118,8 @@ export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
       `${bots}`,
       '--duration',
       `${lead + seconds + 2}`,
+      '--threads',
+      '2',
       '--json',
     ]);
     await setTimeout(1000 * lead);

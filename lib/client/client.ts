@@ -135,7 +135,7 @@ export class ClientSession {
     }
     this.player = player;
     const { connection, events, platform } = this;
-    this.play ??= new Play(new Model(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
+    this.play ??= new Play(modelOf(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
       this.resumed(),
     );
     this.play.resume(self);
@@ -176,6 +176,14 @@ export class ClientSession {
     this.status = status;
     this.events.emit('status', status, error);
   }
+}
+
+let lastModel: Model | undefined;
+
+/** A model never changes, so the clients of one world can share it. A swarm then keeps one in cache, not a thousand. */
+function modelOf(spec: SchemaSpec): Model {
+  if (!lastModel || !sameOrder(lastModel.spec, spec)) lastModel = new Model(spec);
+  return lastModel;
 }
 
 /** The order of declaration is the order of bits. */

@@ -1,3 +1,4 @@
+import { empty } from '../runtime/arrays.ts';
 import { clamp } from '../schema/values.ts';
 import type { Model } from '../wire/model.ts';
 import type { Point } from '../wire/space.ts';
@@ -44,7 +45,8 @@ export class Interpolation {
   add(frame: Frame, now: number): void {
     const { frames } = this;
     this.timeline.observe(frame.tick, now);
-    if (frames.length > 0 && frames[frames.length - 1].tick >= frame.tick) frames.length = 0;
+    // A client that never draws, such as a bot, keeps no past.
+    if (this.drawnAt === -Infinity || frames[frames.length - 1].tick >= frame.tick) empty(frames);
     frames.push(frame);
     while (frames.length > 2 && frames[1].tick < frame.tick - this.model.ticksIn(KEPT_MS)) frames.shift();
   }

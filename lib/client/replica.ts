@@ -3,9 +3,10 @@ import type { Values } from '../schema/spec.ts';
 import { sameValue } from '../schema/values.ts';
 import type { Model } from '../wire/model.ts';
 import type { AnyEntity } from '../wire/state.ts';
-import { applyEdits, placeOn, viewOf, type Version, type VersionList } from '../wire/version.ts';
+import { applyEdits, type Version, type VersionList } from '../wire/version.ts';
 import type { Emitter } from './emitter.ts';
 import type { Applied } from './history.ts';
+import { liveEntity, placeOfEntity, type LiveEntity } from './live-entity.ts';
 
 export type LeaveReason = 'out-of-view' | 'despawned';
 
@@ -25,7 +26,7 @@ export class Replica {
   tick = -1;
   versions: VersionList = [];
   /** One for each of `versions`. */
-  private objects: AnyEntity[] = [];
+  private readonly objects: LiveEntity[] = [];
   private refillUntil = -1;
 
   constructor(
@@ -39,33 +40,38 @@ export class Replica {
     if (firstOfConnection) this.refillUntil = tick + this.model.ticksIn(REFILL_MS);
     const refilling = snapshot.partial && tick < this.refillUntil && tick > this.tick;
     const versions = refilling ? overlay(this.versions, snapshot) : snapshot.versions;
-    const left: AnyEntity[] = [];
+    const left: LiveEntity[] = [];
     const entered: AnyEntity[] = [];
     const changed = new Map<AnyEntity, string[]>();
 
     const old = this.versions;
-    const objects: AnyEntity[] = [];
+    const { objects } = this;
     let next = 0;
-    for (const version of versions) {
-      while (next < old.length && precedes(old[next], version)) left.push(this.objects[next++]);
-      if (next < old.length && old[next].id === version.id) {
-        const entity = this.objects[next];
-        const before = old[next++];
-        if (before !== version || version.track.moving) placeOn(entity, version.track, tick, this.model.space);
-        if (before.values !== version.values) assign(entity, version.kind.shown, version.values, changed);
-        objects.push(entity);
-      } else {
-        objects.push(viewOf(version, tick, this.model.space));
-        entered.push(objects[objects.length - 1]);
+    for (let place = 0; place < versions.length; place++) {
+      const version = versions[place];
+      if (old[next] !== version) {
+        for (; next < old.length && precedes(old[next], version); next++) left.push(objects.splice(place, 1)[0]);
+        if (next === old.length || old[next].id !== version.id) {
+          objects.splice(place, 0, liveEntity(version, this, this.model.space));
+          entered.push(objects[place]);
+          continue;
+        }
       }
+      const before = old[next++];
+      if (before === version) continue;
+      placeOfEntity(objects[place]).track = version.track;
+      if (before.values !== version.values) assign(objects[place], version.kind.shown, version.values, changed);
     }
-    while (next < old.length) left.push(this.objects[next++]);
+    if (objects.length > versions.length) for (const entity of objects.splice(versions.length)) left.push(entity);
 
-    for (const entity of left) this.entities.delete(entity.id as number);
+    for (const entity of left) {
+      this.entities.delete(entity.id as number);
+      // It stays where it was last seen.
+      placeOfEntity(entity).clock = { tick: this.tick };
+    }
     for (const entity of entered) this.entities.set(entity.id as number, entity);
     this.tick = tick;
     this.versions = versions;
-    this.objects = objects;
     this.self = this.entities.get(selfId) ?? this.self;
     assign(this.self, this.model.avatar.owned, snapshot.owned!, changed);
     if (entered.includes(this.self)) changed.delete(this.self);

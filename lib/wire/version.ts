@@ -53,22 +53,23 @@ export interface Edit {
   readonly version: Version | null;
 }
 
-/** `edits` are in ascending order of id. The gateway and the client both build a view this way, and so agree on it. */
+/** The gateway and the client both build a view this way, and so agree on it. */
 export function applyEdits(list: VersionList, edits: readonly Edit[]): VersionList {
   if (edits.length === 0) return list;
-  const result: Version[] = [];
-  let next = 0;
+  // A copy and a few searches read far less memory than a merge would, since most lists have few edits.
+  const result = list.slice();
   for (const { id, version } of edits) {
-    while (next < list.length && list[next].id < id) result.push(list[next++]);
-    if (next < list.length && list[next].id === id) next++;
-    if (version) result.push(version);
+    const place = placeOf(result, id);
+    const present = place < result.length && result[place].id === id;
+    if (version === null) result.splice(place, present ? 1 : 0);
+    else if (present) result[place] = version;
+    else result.splice(place, 0, version);
   }
-  while (next < list.length) result.push(list[next++]);
   return result;
 }
 
 /** Sets an object's coordinates to those of a track at a tick. */
-export function placeOn(target: AnyEntity, track: Track, tick: number, space: Space): void {
+function placeOn(target: AnyEntity, track: Track, tick: number, space: Space): void {
   target.x = space.x.fromTrack(track.xAt(tick));
   target.y = space.y.fromTrack(track.yAt(tick));
   if (space.elevated) target.z = space.z.fromTrack(track.zAt(tick));

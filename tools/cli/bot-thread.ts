@@ -6,6 +6,8 @@ import { signToken, type TokenOptions } from '../server/tokens.ts';
 import { loadGameModule } from './load-game.ts';
 
 const TOKEN_SECONDS = 600;
+/** What a snapshot allocates lives for a few ticks. In V8's default nursery, a swarm spends half its time copying that. */
+const YOUNG_MB = 384;
 
 /** A swarm's options as plain data, which can be sent to a thread. */
 export interface SwarmPlan extends Omit<SwarmOptions, 'script' | 'token'> {
@@ -15,7 +17,7 @@ export interface SwarmPlan extends Omit<SwarmOptions, 'script' | 'token'> {
 }
 
 export interface BotThread {
-  sample(): Sample | Promise<Sample>;
+  sample(): Promise<Sample>;
   close(): Promise<unknown>;
 }
 
@@ -38,7 +40,10 @@ export async function swarmOf({ scriptPath, tokens, ...options }: SwarmPlan): Pr
 
 /** Runs this module again in a worker, with a swarm of its own. */
 export function startThread(plan: SwarmPlan, onError: (error: Error) => void): BotThread {
-  const worker = new Worker(new URL(import.meta.url), { workerData: { plan } }).on('error', onError);
+  const worker = new Worker(new URL(import.meta.url), {
+    workerData: { plan },
+    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
+  }).on('error', onError);
   const ask = <Answer>(request: string): Promise<Answer> =>
     new Promise((resolve) => worker.once('message', resolve).postMessage(request));
   return { sample: () => ask<Sample>('sample'), close: () => ask('close').then(() => worker.terminate()) };

@@ -71,10 +71,9 @@ async function startThreads(addresses: string[], flags: BotFlags): Promise<BotTh
     scriptPath: flags.script,
     tokens: { tokenSecret: variable('SHARDLESS_TOKEN_SECRET'), tokenIssuer, tokenAudience, playerPrefix },
   };
-  // This thread takes the first share, and finds any mistake before the others start.
-  const own = await swarmOf(plan);
-  own.start();
-  return [own, ...Array.from({ length: plan.stride! - 1 }, (_, i) => startThread({ ...plan, first: i + 1 }, fail))];
+  // Any mistake in the plan is found here, where it can be reported plainly.
+  await swarmOf(plan);
+  return Array.from({ length: plan.stride! }, (_, first) => startThread({ ...plan, first }, fail));
 }
 
 async function play(
@@ -87,7 +86,7 @@ async function play(
   const total = emptySample();
   for (let samples = 1; !stop.aborted && elapsed() < duration; samples++) {
     await setTimeout(Math.max(0, 1000 * (Math.min(Math.floor(elapsed()) + 1, duration) - elapsed())) + 1);
-    const sample = mergeSamples(await Promise.all(threads.map(async (thread) => thread.sample())));
+    const sample = mergeSamples(await Promise.all(threads.map((thread) => thread.sample())));
     addSample(total, sample);
     total.connected = sample.connected;
     total.slowestRate = sample.slowestRate;

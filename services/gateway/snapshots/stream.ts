@@ -10,6 +10,7 @@ import type { World } from '../world.ts';
 import { Backlog } from './backlog.ts';
 import { Baselines } from './baselines.ts';
 import type { Subject } from './encoder.ts';
+import { Pace } from './pace.ts';
 import { View } from './view.ts';
 
 const PROBE_MS = 250;
@@ -27,6 +28,7 @@ export class SnapshotStream implements Subject {
   inputLead = 0;
   predicting = false;
   private readonly baselines = new Baselines();
+  private readonly pace: Pace;
   private sentTick = -1;
   private probedAt = -Infinity;
 
@@ -38,6 +40,7 @@ export class SnapshotStream implements Subject {
     readonly budgetBytes: number,
   ) {
     this.backlog = new Backlog(world.model, world.priorities);
+    this.pace = new Pace(world.model.tickMs);
   }
 
   get baseline(): Baseline {
@@ -53,7 +56,7 @@ export class SnapshotStream implements Subject {
     const { baselines, tally, view } = this;
     if (tick <= this.sentTick) return;
     const buffered = baselines.inFlight >= SUSPECT_IN_FLIGHT && this.socket.bufferedBytes() > 0;
-    if (buffered || baselines.full) {
+    if (buffered || baselines.full || !this.pace.permits(baselines.inFlight, tick - this.sentTick)) {
       tally.skipped++;
       if (!buffered) this.probe(now);
       return;
@@ -81,10 +84,11 @@ export class SnapshotStream implements Subject {
   acknowledge(ack: Ack, now: number): void {
     const { metrics } = this.tally;
     const confirmed = this.baselines.acknowledge(ack);
-    if (confirmed === 'refused') metrics.refusals.inc({ reason: 'ack' });
-    else if (confirmed && this.tally.samples(this.seat)) {
-      metrics.ackLag.observe(Math.max(0, now - confirmed.sentAt - ack.heldMs) / 1000);
-    }
+    if (confirmed === 'refused') return metrics.refusals.inc({ reason: 'ack' });
+    if (!confirmed) return;
+    const lagMs = Math.max(0, now - confirmed.sentAt - ack.heldMs);
+    this.pace.noteRoundTrip(lagMs, now);
+    if (this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
   }
 
   /** If the whole window was lost, the client has nothing to ACK. Its answer to this frees the window. */

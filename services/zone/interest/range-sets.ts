@@ -46,7 +46,12 @@ export class RangeSets {
     if (count > within) this.admit(members, grid.hits, count, isVisible);
   }
 
-  private admit(members: number[], hits: Int32Array, count: number, isVisible: ((slot: number) => boolean) | null): void {
+  private admit(
+    members: number[],
+    hits: Int32Array,
+    count: number,
+    isVisible: ((slot: number) => boolean) | null,
+  ): void {
     if (this.stamps.length < hits.length) this.stamps = new Float64Array(hits.length);
     const { stamps } = this;
     const stamp = ++this.stamp;

@@ -1,0 +1,53 @@
+import type { Space } from '../wire/space.ts';
+import type { AnyEntity } from '../wire/state.ts';
+import type { Track } from '../wire/track.ts';
+import type { Version } from '../wire/version.ts';
+
+const PLACE = Symbol('place');
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
+
+/** An entity is wherever its track is at some clock's tick. */
+export interface Place {
+  track: Track;
+  clock: { readonly tick: number };
+  readonly space: Space;
+}
+
+export type LiveEntity = AnyEntity & { readonly [PLACE]: Place };
+
+export function placeOfEntity(entity: LiveEntity): Place {
+  return entity[PLACE];
+}
+
+function coordinate(read: (place: Place) => number): PropertyDescriptor {
+  return {
+    enumerable: true,
+    get(this: LiveEntity): number {
+      return read(this[PLACE]);
+    },
+  };
+}
+
+const COORDINATES = {
+  x: coordinate(({ track, clock, space }) => space.x.fromTrack(track.xAt(clock.tick))),
+  y: coordinate(({ track, clock, space }) => space.y.fromTrack(track.yAt(clock.tick))),
+  z: coordinate(({ track, clock, space }) => space.z.fromTrack(track.zAt(clock.tick))),
+};
+
+function plainCopy(this: LiveEntity): AnyEntity {
+  return { ...this };
+}
+
+/**
+ * An entity whose coordinates are worked out when they are read, so that a snapshot costs nothing for those that keep
+ * to their tracks. They are its own properties, as spread and JSON need.
+ */
+export function liveEntity({ id, kind, track, values }: Version, clock: Place['clock'], space: Space): LiveEntity {
+  const entity: AnyEntity = { id, kind: kind.name };
+  // Configurable, so that a framework's reactive proxy may wrap it.
+  Object.defineProperty(entity, PLACE, { value: { track, clock, space }, configurable: true });
+  Object.defineProperty(entity, INSPECT, { value: plainCopy });
+  for (const { name } of space.axes) Object.defineProperty(entity, name, COORDINATES[name]);
+  for (let i = 0; i < values.length; i++) entity[kind.shown.names[i]] = values[i];
+  return entity as LiveEntity;
+}
