@@ -102,7 +102,8 @@ export function readTrackChange(source: BitReader, space: Space, old: Track, tic
   let vx = 0;
   let vy = 0;
   let vz = 0;
-  if (source.flag()) {
+  const whole = source.flag();
+  if (whole) {
     vx = (toSteps(old.vx) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
     vy = (toSteps(old.vy) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
     if (space.elevated) vz = (toSteps(old.vz) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;

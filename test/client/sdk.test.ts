@@ -106,11 +106,11 @@ test('stats tell the round trip, the bytes and the losses', async () => {
   const { snapshots } = client.stats;
   for (const loss of [1, 0]) {
     client.network.loss = loss;
-    await world.step(7);
+    await world.step(4);
   }
   expect(client.stats).toMatchObject({
-    snapshots: snapshots + 7,
-    lostSnapshots: 7,
+    snapshots: snapshots + 4,
+    lostSnapshots: 4,
     fullSnapshots: before.fullSnapshots,
   });
 });

@@ -39,12 +39,10 @@ const { anyField } = fc.letrec((tie) => ({
       values: fc.string({ unit: fc.constantFrom('a', '\0', 'é', '漢', '🐺', '\ufeff', '\ud83d', '\u{10ffff}') }),
     })),
     fc.constant({ field: t.entity(), values: fc.option(between(1, Number.MAX_SAFE_INTEGER)) }),
-    fc
-      .tuple(tie('anyField'), fc.integer({ min: 1, max: 4 }))
-      .map(([item, maxLength]) => ({
-        field: t.list(item.field, maxLength),
-        values: fc.array(item.values, { maxLength }),
-      })),
+    fc.tuple(tie('anyField'), fc.integer({ min: 1, max: 4 })).map(([item, maxLength]) => ({
+      field: t.list(item.field, maxLength),
+      values: fc.array(item.values, { maxLength }),
+    })),
     fc.array(tie('anyField'), { maxLength: 3 }).map((parts) => {
       const { fields, values } = recordOf(parts);
       return { field: t.struct(fields), values };
