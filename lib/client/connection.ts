@@ -18,6 +18,7 @@ const REDIRECT_MS = 5000;
 /** The socket that a redirect has opened, and what it has brought so far. */
 interface NextSocket {
   readonly socket: Socket;
+  readonly url: string;
   readonly held: Uint8Array[];
   readonly cancelTimeout: Cancel;
 }
@@ -47,6 +48,7 @@ export class Connection {
   /** The present socket has been welcomed. */
   ready = false;
   private socket: Socket | null = null;
+  private url = '';
   private next: NextSocket | null = null;
   private session: number | undefined;
   private turn: number;
@@ -74,7 +76,7 @@ export class Connection {
       return this.lose(failure, this.session === undefined, true);
     }
     if (this.ended) return;
-    this.socket = this.dial(this.nextUrl(), token);
+    this.socket = this.dial((this.url = this.nextUrl()), token);
     this.unansweredPings = 0;
     this.cancelTimer = this.options.clock.after(PING_MS, () => this.keepAlive());
   }
@@ -148,8 +150,15 @@ export class Connection {
     try {
       const token = await this.freshToken();
       if (this.socket !== from || this.next) return;
-      const socket = this.dial(url === undefined ? this.nextUrl() : socketUrl(url), token);
-      this.next = { socket, held: [], cancelTimeout: this.options.clock.after(REDIRECT_MS, () => this.abandonNext()) };
+      let target = url === undefined ? this.nextUrl() : socketUrl(url);
+      if (target === this.url && url === undefined) target = this.nextUrl();
+      const socket = this.dial(target, token);
+      this.next = {
+        socket,
+        url: target,
+        held: [],
+        cancelTimeout: this.options.clock.after(REDIRECT_MS, () => this.abandonNext()),
+      };
     } catch {
       // The gateway asks again later.
     }
@@ -161,11 +170,12 @@ export class Connection {
     if (isSnapshot(bytes)) this.switchTo(next);
   }
 
-  private switchTo({ socket, held, cancelTimeout }: NextSocket): void {
+  private switchTo({ socket, url, held, cancelTimeout }: NextSocket): void {
     cancelTimeout();
     this.next = null;
     this.socket?.close();
     this.socket = socket;
+    this.url = url;
     this.ready = false;
     for (const bytes of held) if (this.socket === socket) this.receive(bytes);
   }

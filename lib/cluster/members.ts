@@ -8,6 +8,8 @@ export interface ZoneDetails {
   /** The share of a tick that its work takes. */
   load: number;
   entities: number;
+  /** By region: the share of a tick that it takes. One that has only just loaded is absent. */
+  regionLoads?: Record<number, number>;
   /** The game's `priority` of each kind, for the gateways. */
   priorities: number[];
 }
@@ -16,6 +18,8 @@ export interface GatewayDetails {
   clients: number;
   /** Where clients can reach this very gateway. */
   publicUrl?: string;
+  /** It is stopping, and takes no clients. */
+  draining?: boolean;
 }
 
 export function zonesIn(state: ClusterState): (ZoneDetails & { id: string })[] {

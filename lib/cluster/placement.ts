@@ -1,5 +1,9 @@
 import type { RegionGrid } from './region-grid.ts';
 
+const NEAR_MEAN = 1.08;
+/** As a share of the mean region's weight. */
+const WORTH_MOVING = 0.5;
+
 /** By region: the zone that should own it. */
 export type Plan = readonly (string | null)[];
 
@@ -8,10 +12,7 @@ export type Plan = readonly (string | null)[];
  * zone that has its neighbours where possible.
  */
 export function place(grid: RegionGrid, zones: readonly string[], current: Plan): Plan {
-  const plan = Array.from({ length: grid.count }, (_, region) => {
-    const zone = current[region] ?? null;
-    return zone !== null && zones.includes(zone) ? zone : null;
-  });
+  const plan = withoutStrangers(grid, zones, current);
   if (zones.length === 0) return plan;
   const counts = new Map(zones.map((zone) => [zone, plan.filter((owner) => owner === zone).length]));
   const share = Math.floor(grid.count / zones.length);
@@ -27,13 +28,58 @@ export function place(grid: RegionGrid, zones: readonly string[], current: Plan)
   }
 }
 
-/** The giver's region that has most border with the taker, and least with the giver. */
-function bestToMove(grid: RegionGrid, plan: Plan, giver: string | null, taker: string): number {
+export function loadsOf(zones: readonly string[], plan: Plan, weights: readonly number[]): number[] {
+  return zones.map((zone) => plan.reduce((sum, owner, region) => sum + (owner === zone ? weights[region] : 0), 0));
+}
+
+/**
+ * The same by weight, where every weight is above zero. Each move narrows the gap between the two zones that it
+ * concerns, so it ends, and it stops early once the busiest is near the mean.
+ */
+export function balance(grid: RegionGrid, zones: readonly string[], current: Plan, weights: readonly number[]): Plan {
+  const plan = withoutStrangers(grid, zones, current);
+  if (zones.length === 0) return plan;
+  const mean = weights.reduce((sum, weight) => sum + weight) / zones.length;
+  for (;;) {
+    const loads = loadsOf(zones, plan, weights);
+    const [lightest, ...givers] = zones.map((zone, i) => ({ zone, load: loads[i] })).sort((a, b) => a.load - b.load);
+    let region = bestToMove(grid, plan, null, lightest.zone);
+    for (const { zone, load } of givers.reverse()) {
+      if (region >= 0 || (load <= NEAR_MEAN * mean && lightest.load > 0)) break;
+      const gap = load - lightest.load;
+      const fits =
+        (least: number) =>
+        (each: number): boolean =>
+          weights[each] >= least && weights[each] <= 0.75 * gap;
+      // A region that weighs next to nothing is not worth moving, unless the taker has none.
+      region = bestToMove(grid, plan, zone, lightest.zone, fits((WORTH_MOVING * mean * zones.length) / grid.count));
+      if (region < 0 && lightest.load === 0) region = bestToMove(grid, plan, zone, lightest.zone, fits(0));
+    }
+    if (region < 0) return plan;
+    plan[region] = lightest.zone;
+  }
+}
+
+function withoutStrangers(grid: RegionGrid, zones: readonly string[], current: Plan): (string | null)[] {
+  return Array.from({ length: grid.count }, (_, region) => {
+    const zone = current[region] ?? null;
+    return zone !== null && zones.includes(zone) ? zone : null;
+  });
+}
+
+/** The giver's region that has most border with the taker, and least with the giver. -1 if it has none that fits. */
+function bestToMove(
+  grid: RegionGrid,
+  plan: Plan,
+  giver: string | null,
+  taker: string,
+  fits?: (region: number) => boolean,
+): number {
   const rowOf = (region: number): number => Math.floor(region / grid.columns);
   let best = -1;
   let bestScore = -Infinity;
   plan.forEach((owner, region) => {
-    if (owner !== giver) return;
+    if (owner !== giver || fits?.(region) === false) return;
     let score = 0;
     for (const neighbour of grid.neighbours(region)) {
       const sharesSide = neighbour % grid.columns === region % grid.columns || rowOf(neighbour) === rowOf(region);

@@ -40,7 +40,7 @@ export class Affinity {
 
   observe(state: ClusterState): void {
     const { gatewayId, sessions, clock } = this.environment;
-    const gateways = gatewaysIn(state).filter(({ publicUrl }) => publicUrl !== undefined);
+    const gateways = gatewaysIn(state).filter(({ publicUrl, draining }) => publicUrl !== undefined && !draining);
     const ids = gateways.map(({ id }) => id);
     if (ids.length < 2 || !ids.includes(gatewayId)) return;
     if (ids.join() !== this.plannedFor) this.plan = place(this.world.grid, ids, []);

@@ -1,6 +1,6 @@
 import type { Registry } from 'prom-client';
 import { IdSource } from '../../lib/cluster/id-source.ts';
-import type { GatewayDetails } from '../../lib/cluster/members.ts';
+import { gatewaysIn, type GatewayDetails } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { schemasIn } from '../../lib/cluster/schema-record.ts';
 import type { DialLink } from '../../lib/link/link.ts';
@@ -10,6 +10,7 @@ import type { ClusterState, Store } from '../../lib/store/store.ts';
 import type { CloseCause } from '../../lib/wire/close-causes.ts';
 import { Affinity } from './affinity.ts';
 import { Broadcasts } from './broadcasts.ts';
+import { DEFAULT_DRAIN_SECONDS, drain } from './drain.ts';
 import type { Environment } from './environment.ts';
 import type { Authenticate } from './identity.ts';
 import { Tally, gatewayMetrics } from './metrics.ts';
@@ -35,6 +36,7 @@ export interface GatewayOptions {
   authenticate: Authenticate;
   budgetBytes?: number;
   publicUrl?: string;
+  drainSeconds?: number;
 }
 
 /** One gateway, without its sockets: the caller passes them to `accept`. */
@@ -45,7 +47,10 @@ export class Gateway {
   /** Null until a zone has given the world a schema. */
   private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
   private learning = false;
-  private stopping = false;
+  stopping = false;
+  private closed = false;
+  /** The other gateways that take clients. */
+  private peers: GatewayDetails[] = [];
   private lastSeat = 0;
   private cancelTimer: Cancel | null = null;
   private stopListening: Cancel | null = null;
@@ -69,7 +74,11 @@ export class Gateway {
       clock,
       logger,
       describe: () => {
-        const details: GatewayDetails = { clients: this.environment.sessions.size, publicUrl: options.publicUrl };
+        const details: GatewayDetails = {
+          clients: this.environment.sessions.size,
+          publicUrl: options.publicUrl,
+          draining: this.stopping,
+        };
         return { member: { id, role: 'gateway', details: JSON.stringify(details) }, schemaHash: '' };
       },
       onState: (state) => this.observe(state),
@@ -109,8 +118,12 @@ export class Gateway {
     for (const session of this.environment.sessions.values()) session.close(cause);
   }
 
+  /** Turns unready, sends its clients to the other gateways a few at a time, and leaves the cluster. */
   async close(): Promise<void> {
     this.stopping = true;
+    this.membership.beatSoon();
+    await drain(this.environment, () => this.peers, this.options.drainSeconds ?? DEFAULT_DRAIN_SECONDS);
+    this.closed = true;
     this.cancelTimer?.();
     this.stopListening?.();
     this.dismissAll('shutdown');
@@ -136,7 +149,8 @@ export class Gateway {
   }
 
   private observe(state: ClusterState): void {
-    if (this.stopping) return;
+    if (this.closed) return;
+    this.peers = gatewaysIn(state).filter(({ id, draining }) => id !== this.options.id && !draining);
     void this.broadcasts.read();
     if (state.schemaHash === this.joined?.world.hash) {
       this.joined.links.observe(state);

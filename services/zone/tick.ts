@@ -1,6 +1,7 @@
 import type { Borders } from './borders/borders.ts';
 import type { Environment } from './environment.ts';
 import type { Ownership } from './ownership/ownership.ts';
+import { shareOutLoad } from './ownership/region-load.ts';
 import type { Runner } from './rules/runner.ts';
 
 /** The phases of a tick. The `Ticker` decides when they run, and waits for the neighbours before the last. */
@@ -27,7 +28,17 @@ export class Tick {
   }
 
   runRules(tick: number): void {
-    for (const region of this.ownership.running.values()) this.runner.run(region, tick);
+    const { clock } = this.environment;
+    for (const region of this.ownership.running.values()) {
+      const start = clock.now();
+      this.runner.run(region, tick);
+      region.load.rulesMs += clock.now() - start;
+    }
+  }
+
+  /** Shares out the time that a tick took, for placement. */
+  account(workMs: number): void {
+    shareOutLoad([...this.ownership.running.values()], workMs);
   }
 
   /** Makes new versions, and sends the border summaries. */

@@ -8,7 +8,7 @@ import type { Tick } from './tick.ts';
 const CATCH_UP_MS = 250;
 const LOAD_SMOOTHING = 0.05;
 
-export type Phase = keyof Tick;
+export type Phase = Exclude<keyof Tick, 'account'>;
 
 /** Watches a zone's ticks: for a test world, and for the benchmark. */
 export interface TickObserver {
@@ -79,6 +79,7 @@ export class Ticker {
       this.time('replicate');
       metrics.tickDuration.observe(this.workMs / 1000);
       this.load += (this.workMs / model.tickMs - this.load) * LOAD_SMOOTHING;
+      this.phases.account(this.workMs);
       this.workMs = 0;
       this.schedule();
     });

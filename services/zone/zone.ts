@@ -144,8 +144,12 @@ export class Zone {
     this.environment.metrics.entities.set(entities);
     const { model, rules } = this.environment;
     const priorities = model.kinds.list.map(({ name }) => rules.entities?.[name]?.priority ?? 1);
-    const load = +this.ticker.load.toFixed(3);
-    return { address: this.address, draining: this.ownership.draining, load, entities, priorities };
+    const load = +this.ticker.load.toFixed(4);
+    const measured = [...this.ownership.running.values()].filter((region) => region.load.known);
+    const regionLoads = Object.fromEntries(
+      measured.map((region) => [region.index, +(region.load.ms / model.tickMs).toFixed(5)]),
+    );
+    return { address: this.address, draining: this.ownership.draining, load, entities, regionLoads, priorities };
   }
 
   private observe(state: ClusterState): void {

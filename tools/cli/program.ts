@@ -50,6 +50,11 @@ export function createProgram(): Command {
 
   command('gateway', "run one gateway, which holds players' sockets", [
     ...worldFlags(),
+    flag(
+      '--drain-seconds <seconds>',
+      'how long it may take to send its clients elsewhere when stopping (default: 20)',
+      number(0, 3600, 'any'),
+    ),
     flag('--guests', 'admit clients that have no token'),
     flag('--public-url <url>', 'where clients can reach this very gateway; turns area affinity on'),
     ...socketFlags(),

@@ -45,6 +45,8 @@ export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOpti
   guests?: boolean;
   /** Where clients can reach this very gateway. Gateways that have one gather each part of the world on one of them. */
   publicUrl?: string;
+  /** How long `close` may take to send the clients to other gateways. Default 20. */
+  drainSeconds?: number;
 }
 
 export interface GatewayHandle extends ServiceHandle {
@@ -77,7 +79,7 @@ export function authenticatorFor(options: TokenOptions, guests: boolean): Authen
 
 export async function runGateway(
   service: Service,
-  options: SocketOptions & Pick<GatewayOptions, 'publicUrl'>,
+  options: SocketOptions & Pick<GatewayOptions, 'publicUrl' | 'drainSeconds'>,
   authenticate: Authenticate,
   store: Store,
   dial: DialLink,
@@ -102,6 +104,7 @@ export async function runGateway(
     authenticate,
     budgetBytes,
     publicUrl,
+    drainSeconds: options.drainSeconds,
   });
   const limits = { maxMessageBytes: MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
   const transport = await listen(

@@ -98,7 +98,8 @@ export class SimulatedCluster {
     const open = this.network.sockets(new Process(this.clock), (url) => {
       const named = this.gateways.find(({ id }) => url === `ws://${id}/`);
       if (named) return { process: named.process, accept: named.service.accept };
-      const alive = this.gateways.filter(({ process }) => process.alive);
+      // As a load balancer does, it passes over a gateway that says that it is stopping.
+      const alive = this.gateways.filter(({ process, service }) => process.alive && !service.stopping);
       const usable = alive.includes(this.gateways[preferred]) && !this.gateways[preferred].process.paused;
       const gateway = usable ? this.gateways[preferred] : alive[Math.floor(random() * alive.length)];
       return gateway && { process: gateway.process, accept: gateway.service.accept };

@@ -1,11 +1,12 @@
 import { zonesIn } from '../../../lib/cluster/members.ts';
-import { place, type Plan } from '../../../lib/cluster/placement.ts';
+import type { Plan } from '../../../lib/cluster/placement.ts';
 import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
 import type { ClusterState } from '../../../lib/store/store.ts';
 import type { Borders } from '../borders/borders.ts';
 import { SILENT_TICKS } from '../borders/summary.ts';
 import type { Environment } from '../environment.ts';
 import { loadRegion } from './load-region.ts';
+import { Planner, covers } from './planner.ts';
 import type { Region } from './region.ts';
 
 /** How long a region that the game could not load is left alone. */
@@ -31,6 +32,7 @@ export class Ownership {
   /** Regions that have sent their last commit. */
   private readonly leaving = new Map<number, Region>();
   private readonly retryAt = new Map<number, number>();
+  private readonly planner: Planner;
   private plan: Plan = [];
   private takers: string[] = [];
   private run: string | null = null;
@@ -39,13 +41,14 @@ export class Ownership {
     private readonly environment: Environment,
     private readonly borders: Borders,
     private readonly host: OwnershipHost,
-  ) {}
+  ) {
+    this.planner = new Planner(environment.grid);
+  }
 
   /** Whether the plan allows for this zone, and the zone runs, and has stored, every region that the plan gives it. */
   get settled(): boolean {
     const { zoneId, grid } = this.environment;
-    const current = place(grid, this.takers, this.plan).every((zone, region) => zone === this.plan[region]);
-    if (!current || !this.takers.includes(zoneId)) return false;
+    if (!covers(grid, this.takers, this.plan) || !this.takers.includes(zoneId)) return false;
     return this.plan.every(
       (zone, region) => zone !== zoneId || (this.running.get(region)?.committer.confirmed ?? 0) > 0,
     );
@@ -68,7 +71,7 @@ export class Ownership {
     this.takers = zones.filter((zone) => !zone.draining).map((zone) => zone.id);
     this.proposal = undefined;
     if (zones[0]?.id === zoneId) {
-      const plan = JSON.stringify(place(grid, this.takers, this.plan));
+      const plan = JSON.stringify(this.planner.next(zones, this.plan, clock.now()));
       if (plan !== state.plan) {
         this.proposal = plan;
         return this.host.beatSoon();

@@ -10,6 +10,7 @@ import { Committer } from './committer.ts';
 import { Inbox } from './inbox.ts';
 import { Outbox } from './outbox.ts';
 import { Publisher } from './publisher.ts';
+import { RegionLoad } from './region-load.ts';
 import { decodeRow, encodeRow, reviveLetter, type Row } from './rows.ts';
 
 /** One region under one epoch: its entities, and the parts that move them in, out and into the store. */
@@ -22,6 +23,7 @@ export class Region {
   readonly awake = new Set<Entity>();
   /** This tick's nearby events. */
   readonly events: SceneEvent[] = [];
+  readonly load = new RegionLoad();
   readonly outbox = new Outbox();
   readonly mail: Mail;
   readonly inbox: Inbox;

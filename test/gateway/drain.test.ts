@@ -1,0 +1,43 @@
+import { defineGame, defineSchema, t } from 'shardless';
+import { createTestWorld } from 'shardless/testing';
+import { expect, test } from 'vitest';
+
+const schema = defineSchema({
+  world: { width: 100, height: 100 },
+  interest: { radius: 10 },
+  avatar: 'player',
+  entities: { player: { sessions: t.int(0, 100).owner() } },
+});
+const game = defineGame(schema, {
+  join: (self, ctx) => void (self.x = ctx.random() * 100),
+  entities: { player: { connected: (self) => void self.sessions++ } },
+});
+
+test.each([false, true])('a stopping gateway passes its clients on gradually (public URLs: %s)', async (affinity) => {
+  const world = await createTestWorld(game, { gateways: 2, affinity });
+  const clients = await Promise.all(Array.from({ length: 40 }, () => world.connect({ gateway: 0 })));
+  await world.step(5);
+  const statuses = [];
+  for (const client of clients) client.on('status', (status) => statuses.push(status));
+  const lost = () => clients.map((client) => client.stats.lostSnapshots);
+  const before = lost();
+
+  const stopped = world.gateways[0].stop();
+  await world.step(1);
+  expect(world.cluster.gateways[0].service.readiness()).toBe('the gateway is stopping');
+  expect(await world.gateways[0].metric('shardless_redirects_total')).toBeLessThan(40);
+  await world.until(stopped, 40);
+  await world.step(5);
+
+  expect(await world.gateways[1].metric('shardless_clients')).toBe(40);
+  expect([statuses, lost()]).toEqual([[], before]);
+  expect(clients.every(({ self }) => self.sessions === 1)).toBe(true);
+});
+
+test('the last gateway has nowhere to send them, and stops at once', async () => {
+  const world = await createTestWorld(game);
+  const client = await world.connect();
+  await world.until(world.gateways[0].stop(), 2);
+  await world.step();
+  expect(client.status).toBe('reconnecting');
+});
