@@ -2,24 +2,41 @@ import { credentials, Metadata } from '@grpc/grpc-js';
 import { ZoneLinkClient } from '../../proto/generated/link.ts';
 import { messageOf } from '../runtime/errors.ts';
 import { GrpcEnd } from './grpc-end.ts';
+import { addProof } from './grpc-proof.ts';
 import { CLIENT_OPTIONS, DIAL_TIMEOUT_MS, GATEWAY_KEY } from './grpc-settings.ts';
 import type { DialLink, Downlink, LinkEnd, LinkHandler, Uplink } from './link.ts';
 
-/** Opens a link to a zone, on a connection of its own. */
-export const dialGrpc: DialLink = (address, gatewayId, handler) => {
-  try {
-    return open(address, gatewayId, handler);
-  } catch (error) {
-    queueMicrotask(() => handler.closed(`can't dial ${address}: ${messageOf(error)}`));
-    return { send: () => {}, backlog: () => 0, close: () => {} };
-  }
-};
+export interface GrpcDialOptions {
+  secret?: string;
+  /** `name` is what a zone's certificate must name, in place of the host that is dialled. */
+  tls?: { ca: Buffer; name?: string };
+}
 
-function open(address: string, gatewayId: string, handler: LinkHandler<Downlink>): LinkEnd<Uplink> {
+/** Each link to a zone gets a connection of its own. */
+export function grpcDialler(options: GrpcDialOptions = {}): DialLink {
+  return (address, gatewayId, handler) => {
+    try {
+      return open(address, gatewayId, handler, options);
+    } catch (error) {
+      queueMicrotask(() => handler.closed(`can't dial ${address}: ${messageOf(error)}`));
+      return { send: () => {}, backlog: () => 0, close: () => {} };
+    }
+  };
+}
+
+function open(
+  address: string,
+  gatewayId: string,
+  handler: LinkHandler<Downlink>,
+  { secret, tls }: GrpcDialOptions,
+): LinkEnd<Uplink> {
   const metadata = new Metadata();
   metadata.set(GATEWAY_KEY, gatewayId);
+  if (secret !== undefined) addProof(metadata, gatewayId, secret);
+  const security = tls ? credentials.createSsl(tls.ca) : credentials.createInsecure();
+  const naming = tls?.name === undefined ? {} : { 'grpc.ssl_target_name_override': tls.name };
   // Without a scheme, a host named "unix" or "dns" would be taken for one.
-  const client = new ZoneLinkClient(`dns:${address}`, credentials.createInsecure(), { ...CLIENT_OPTIONS });
+  const client = new ZoneLinkClient(`dns:${address}`, security, { ...CLIENT_OPTIONS, ...naming });
   const call = client.open(metadata);
 
   const end = new GrpcEnd<Uplink>(call, (reason) => {

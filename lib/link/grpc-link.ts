@@ -1,2 +1,2 @@
-export { dialGrpc } from './grpc-dial.ts';
+export { grpcDialler } from './grpc-dial.ts';
 export { listenGrpc, type GrpcListenOptions } from './grpc-listen.ts';

@@ -3,8 +3,10 @@ import { Metadata, Server, ServerCredentials, status, type ServerDuplexStream } 
 import { HealthImplementation } from 'grpc-health-check';
 import { ZoneLinkClient, ZoneLinkService, type ZoneLinkServer } from '../../proto/generated/link.ts';
 import { bind } from '../runtime/bind.ts';
+import type { Identity } from '../runtime/certificates.ts';
 import { advertisedAddress } from './advertised-address.ts';
 import { GrpcEnd } from './grpc-end.ts';
+import { hasProof } from './grpc-proof.ts';
 import { CLOSE_GRACE_MS, GATEWAY_KEY, SERVER_OPTIONS } from './grpc-settings.ts';
 import type { AcceptLink, Downlink, LinkServer, Uplink } from './link.ts';
 
@@ -15,10 +17,15 @@ export interface GrpcListenOptions {
   /** HOST or HOST:PORT, for when gateways must dial something other than what is bound. */
   advertise?: string;
   accept: AcceptLink;
+  /** A gateway that can't prove that it has this is refused. The health check stays open. */
+  secret?: string;
+  onRefusal?(): void;
+  tls?: Identity;
 }
 
 /** Serves a zone's links and the standard gRPC health check. */
-export async function listenGrpc({ host, port, advertise, accept }: GrpcListenOptions): Promise<LinkServer> {
+export async function listenGrpc(options: GrpcListenOptions): Promise<LinkServer> {
+  const { host, port, advertise, tls } = options;
   const ends = new Set<GrpcEnd<Downlink>>();
   let closing: Promise<void> | undefined;
 
@@ -26,7 +33,7 @@ export async function listenGrpc({ host, port, advertise, accept }: GrpcListenOp
   grpc.addService(ZoneLinkService, {
     open(call) {
       if (closing) call.emit('error', { code: status.UNAVAILABLE, details: 'the zone is closing' });
-      else serve(call, accept, ends);
+      else serve(call, options, ends);
     },
   } satisfies ZoneLinkServer);
   const services = ['', ZoneLinkClient.serviceName];
@@ -34,7 +41,11 @@ export async function listenGrpc({ host, port, advertise, accept }: GrpcListenOp
   health.addToServer(grpc);
 
   // The listener is ours because grpc-js logs a failed bind, hides its error code, and can't cut a stalled socket.
-  const injector = grpc.createConnectionInjector(ServerCredentials.createInsecure());
+  const injector = grpc.createConnectionInjector(
+    tls
+      ? ServerCredentials.createSsl(null, [{ cert_chain: tls.cert, private_key: tls.key }])
+      : ServerCredentials.createInsecure(),
+  );
   const sockets = new Set<Socket>();
   const listener = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket);
@@ -63,10 +74,20 @@ export async function listenGrpc({ host, port, advertise, accept }: GrpcListenOp
   }
 }
 
-function serve(call: ServerDuplexStream<Uplink, Downlink>, accept: AcceptLink, ends: Set<GrpcEnd<Downlink>>): void {
+function serve(
+  call: ServerDuplexStream<Uplink, Downlink>,
+  { accept, secret, onRefusal }: GrpcListenOptions,
+  ends: Set<GrpcEnd<Downlink>>,
+): void {
   const [gatewayId] = call.metadata.get(GATEWAY_KEY);
   if (gatewayId === undefined) {
     call.emit('error', { code: status.INVALID_ARGUMENT, details: `the "${GATEWAY_KEY}" metadata entry is missing` });
+    return;
+  }
+  if (secret !== undefined && !hasProof(call.metadata, String(gatewayId), secret)) {
+    onRefusal?.();
+    const details = "the gateway's SHARDLESS_CLUSTER_SECRET is missing, or is not the zone's";
+    call.emit('error', { code: status.UNAUTHENTICATED, details });
     return;
   }
   // The headers tell the gateway that its dial has succeeded.

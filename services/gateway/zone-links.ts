@@ -59,7 +59,10 @@ export class ZoneLinks implements Placement {
     const fields = { zone: link.zoneId, address: zone.address, reason };
     if (link.live) logger.info(fields, 'the link to a zone has closed');
     else if (!zone.failing)
-      logger.warn(fields, "cannot reach a zone. If this lasts, check the zone's --host and --advertise");
+      logger.warn(
+        fields,
+        "cannot reach a zone. If this lasts, check the zone's --host and --advertise, the cluster secret, and --link-ca",
+      );
     zone.failing = !link.live;
     zone.dialAt = clock.now() + REDIAL_MS;
   }

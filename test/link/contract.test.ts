@@ -5,11 +5,12 @@ import { credentials, makeClientConstructor } from '@grpc/grpc-js';
 import { service as healthService } from 'grpc-health-check';
 import { describe, expect, test as base, vi } from 'vitest';
 import { advertisedAddress } from '../../lib/link/advertised-address.ts';
-import { dialGrpc, listenGrpc } from '../../lib/link/grpc-link.ts';
+import { grpcDialler, listenGrpc } from '../../lib/link/grpc-link.ts';
 import { MemoryLinks } from '../../lib/link/memory-link.ts';
 import { freePort } from '../support/ports.ts';
 import { waitFor } from '../support/wait.ts';
 
+const dialGrpc = grpcDialler();
 const MB = 1024 * 1024;
 const none = new Uint8Array();
 const up = (number, inputs = none) => ({ inputs, commands: [], eventAcks: [], detached: [number] });

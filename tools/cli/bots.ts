@@ -14,7 +14,7 @@ import { missedThresholds, saturationWarning, type Thresholds } from '../bots/th
 import type { TokenOptions } from '../server/tokens.ts';
 import { startThread, swarmOf, type BotThread, type SwarmPlan } from './bot-thread.ts';
 import { fail, onStopSignal } from './exit.ts';
-import { variable } from './settings.ts';
+import { secret } from './settings.ts';
 import { table } from './table.ts';
 
 export interface BotFlags extends TokenOptions, Thresholds {
@@ -69,7 +69,7 @@ async function startThreads(addresses: string[], flags: BotFlags): Promise<BotTh
     commandsPerSecond: flags.commands,
     network: { loss, latencyMs: latency, jitterMs: jitter },
     scriptPath: flags.script,
-    tokens: { tokenSecret: variable('SHARDLESS_TOKEN_SECRET'), tokenIssuer, tokenAudience, playerPrefix },
+    tokens: { tokenSecret: secret('TOKEN'), tokenIssuer, tokenAudience, playerPrefix },
   };
   // Any mistake in the plan is found here, where it can be reported plainly.
   await swarmOf(plan);

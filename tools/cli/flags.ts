@@ -35,6 +35,8 @@ export const socketFlags = (): Option[] => [
   flag('--client <dir>', "serve this folder's index.html to players (default in dev: client/ beside the game)"),
   flag('--engine <name>', 'force uws or ws (default: uws if it loads)', oneOf('uws', 'ws')),
   flag('--budget-bytes <bytes>', 'the most that one snapshot holds (default: 1000)', number(100, 1_000_000)),
+  flag('--tls-cert <file>', 'serve wss:// with this PEM certificate chain'),
+  flag('--tls-key <file>', 'its key'),
   flag('--jwks <url>', 'check tokens against this key set, in place of SHARDLESS_TOKEN_SECRET'),
   ...claimFlags(),
 ];

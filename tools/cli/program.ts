@@ -4,7 +4,7 @@ import { SetupError } from '../../lib/runtime/errors.ts';
 import type { TokenOptions } from '../server/tokens.ts';
 import { packageJson } from '../site/package-root.ts';
 import { claimFlags, ruleFlags, serviceFlags, socketFlags, worldFlags } from './flags.ts';
-import { applyEnvironment, flag, number, port, unknownVariables, variable } from './settings.ts';
+import { applyEnvironment, flag, number, port, secret, unknownVariables } from './settings.ts';
 
 const GAME = 'a .ts or .js module whose default export is the game (default: the demo)';
 
@@ -42,6 +42,8 @@ export function createProgram(): Command {
     flag('--bus-redis <url>', 'another Redis for border summaries (default: the same)'),
     flag('--port <port>', 'for gateways (default: a free port)', port),
     flag('--advertise <host:port>', 'where gateways reach this zone (default: where it binds)'),
+    flag('--link-cert <file>', 'make gateways link over TLS, with this PEM certificate chain'),
+    flag('--link-key <file>', 'its key'),
     ...ruleFlags(),
     ...serviceFlags(),
   ])
@@ -57,6 +59,8 @@ export function createProgram(): Command {
     ),
     flag('--guests', 'admit clients that have no token'),
     flag('--public-url <url>', 'where clients can reach this very gateway; turns area affinity on'),
+    flag('--link-ca <file>', 'link to zones over TLS, trusting this PEM certificate'),
+    flag('--link-name <name>', "the name in the zones' certificates (default: the host that each advertises)"),
     ...socketFlags(),
     ...serviceFlags(),
   ]).action(lazily(async () => (await import('./serve.ts')).gatewayCommand));
@@ -108,7 +112,5 @@ function lazily<Args extends unknown[]>(
 async function tokenCommand(player: string, flags: TokenOptions & { hours: number }): Promise<void> {
   if (!isPlayerId(player)) throw new SetupError("A player's id has 1 to 256 characters.");
   const { signToken } = await import('../server/tokens.ts');
-  console.log(
-    await signToken(player, { ...flags, tokenSecret: variable('SHARDLESS_TOKEN_SECRET') }, flags.hours * 3600),
-  );
+  console.log(await signToken(player, { ...flags, tokenSecret: secret('TOKEN') }, flags.hours * 3600));
 }

@@ -8,7 +8,7 @@ import { startZone, type ZoneOptions } from '../server/start-zone.ts';
 import { PACKAGE_ROOT } from '../site/package-root.ts';
 import { fail, onStopSignal } from './exit.ts';
 import { loadGameModule } from './load-game.ts';
-import { required, variable } from './settings.ts';
+import { required, secret } from './settings.ts';
 
 export interface LogFlags {
   logLevel?: string;
@@ -35,8 +35,8 @@ export async function gatewayCommand(flags: Partial<GatewayOptions> & LogFlags):
   logger.info({ id, url, engine, adminPort }, 'gateway listening');
 }
 
-export function secrets(): { tokenSecret?: string; inspectorSecret?: string } {
-  return { tokenSecret: variable('SHARDLESS_TOKEN_SECRET'), inspectorSecret: variable('SHARDLESS_INSPECTOR_SECRET') };
+export function secrets(): { tokenSecret?: string; inspectorSecret?: string; clusterSecret?: string } {
+  return { tokenSecret: secret('TOKEN'), inspectorSecret: secret('INSPECTOR'), clusterSecret: secret('CLUSTER') };
 }
 
 export function loggerFor({ logLevel, logFormat }: LogFlags, name?: string): Logger {

@@ -1,9 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
 
 const PREFIX = 'SHARDLESS_';
 /** Secrets have no flag, because any user of a machine can read a process's arguments. */
-const SECRETS = ['SHARDLESS_TOKEN_SECRET', 'SHARDLESS_INSPECTOR_SECRET'];
+const SECRETS = ['TOKEN', 'INSPECTOR', 'CLUSTER'] as const;
 const TRUE = ['1', 'true', 'yes', 'on'];
 const FALSE = ['0', 'false', 'no', 'off'];
 
@@ -37,8 +38,25 @@ function variableOf(option: Option): string {
 }
 
 /** A variable as people set them: spaces and a CR around it don't count, and an empty one is not set. */
-export function variable(name: string): string | undefined {
+function variable(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
+}
+
+/** From its variable, or from the file that the same variable with `_FILE` names. */
+export function secret(which: (typeof SECRETS)[number]): string | undefined {
+  const name = `${PREFIX}${which}_SECRET`;
+  const file = variable(`${name}_FILE`);
+  if (file === undefined) return variable(name);
+  if (variable(name) !== undefined) throw new SetupError(`Both ${name} and ${name}_FILE are set. Leave one out.`);
+  let text: string;
+  try {
+    text = readFileSync(file, 'utf8').trim();
+  } catch (error) {
+    // What the variable holds is not shown, because it may be the secret itself.
+    throw new SetupError(`Can't read the file that ${name}_FILE names (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  if (text === '') throw new SetupError(`${name}_FILE names ${file}, which is empty.`);
+  return text;
 }
 
 /** Gives each flag that is not on the command line the value of its environment variable. */
@@ -60,7 +78,8 @@ export function applyEnvironment(command: Command): void {
 
 /** The variables that look meant for Shardless, but that no command reads. */
 export function unknownVariables(program: Command): string[] {
-  const known = new Set([...SECRETS, ...program.commands.flatMap((command) => command.options.map(variableOf))]);
+  const secrets = SECRETS.flatMap((which) => [`${PREFIX}${which}_SECRET`, `${PREFIX}${which}_SECRET_FILE`]);
+  const known = new Set([...secrets, ...program.commands.flatMap((command) => command.options.map(variableOf))]);
   return Object.keys(process.env).filter((name) => name.startsWith(PREFIX) && !known.has(name));
 }
 

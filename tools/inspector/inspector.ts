@@ -1,10 +1,11 @@
-import { createHash, randomUUID, timingSafeEqual } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import type { Bus } from '../../lib/bus/bus.ts';
 import { zonesIn } from '../../lib/cluster/members.ts';
 import { SURVEY_CHANNEL, decodeSurvey, encodeSurvey, type Survey, type ZoneSurvey } from '../../lib/cluster/survey.ts';
 import { messageOf } from '../../lib/runtime/errors.ts';
+import { isLoopback, sameSecret } from '../../lib/runtime/secrets.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { PACKAGE_ROOT } from '../site/package-root.ts';
@@ -21,10 +22,6 @@ export interface WorldSurvey {
   avatar: string;
   /** Every live zone, oldest first. One that did not answer in time has no survey. */
   zones: { id: string; load: number; entities: number; survey?: ZoneSurvey }[];
-}
-
-export function isLoopback(host: string): boolean {
-  return /^(localhost|127(\.\d+){3}|::1|\[::1\])$/i.test(host);
 }
 
 /** Serves a live map of the whole world. It asks the zones over the bus for each picture, and so is idle while closed. */
@@ -64,8 +61,7 @@ export class Inspector {
     // Without this, any web page could read the world by pointing a name of its own at 127.0.0.1.
     if (this.secret === undefined) return isLoopback((headers.host ?? '').replace(/:\d+$/, ''));
     const credentials = Buffer.from((headers.authorization ?? '').replace(/^Basic /i, ''), 'base64').toString();
-    const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-    return timingSafeEqual(digest(credentials.slice(credentials.indexOf(':') + 1)), digest(this.secret));
+    return sameSecret(credentials.slice(credentials.indexOf(':') + 1), this.secret);
   }
 
   private async answer(path: string, query: URLSearchParams, response: ServerResponse): Promise<void> {

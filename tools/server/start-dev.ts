@@ -1,5 +1,4 @@
 import { MemoryBus } from '../../lib/bus/memory-bus.ts';
-import { dialGrpc, listenGrpc } from '../../lib/link/grpc-link.ts';
 import type { AcceptLink, LinkServer } from '../../lib/link/link.ts';
 import { MemoryLinks } from '../../lib/link/memory-link.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
@@ -7,11 +6,12 @@ import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { emptyData } from '../../lib/store/memory-data.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { Swarm } from '../bots/swarm.ts';
+import { linkDialler, linkListener, type ClusterOptions } from './links.ts';
 import { Service, type ServiceOptions, type WorldOptions } from './service.ts';
 import { authenticatorFor, runGateway, type GatewayHandle, type Pages, type SocketOptions } from './start-gateway.ts';
 import { runZone, serveInspector, type RuleOptions, type RunningZone } from './start-zone.ts';
 
-export interface DevOptions extends Partial<WorldOptions>, ServiceOptions, SocketOptions, RuleOptions {
+export interface DevOptions extends Partial<WorldOptions>, ServiceOptions, SocketOptions, RuleOptions, ClusterOptions {
   /** How many bots to play along. */
   bots?: number;
 }
@@ -40,16 +40,12 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
     const bus = shared ? await service.openBus(shared) : new MemoryBus();
     // A world in Redis can have other processes, which must be able to reach this one.
     const links = new MemoryLinks();
-    const listen = async (accept: AcceptLink): Promise<LinkServer> =>
-      shared ? listenGrpc({ host: service.host, port: 0, accept }) : links.listen('memory', accept);
-    const { details, gateway } = await runGateway(
-      service,
-      options,
-      authenticate,
-      store,
-      shared ? dialGrpc : links.dial,
-      pages,
-    );
+    const { clusterSecret } = options;
+    const listen = shared
+      ? linkListener(service, { clusterSecret })
+      : async (accept: AcceptLink): Promise<LinkServer> => links.listen('memory', accept);
+    const dial = shared ? linkDialler({ clusterSecret }) : links.dial;
+    const { details, gateway } = await runGateway(service, options, authenticate, store, dial, pages);
     let game = first;
     let zone: RunningZone | undefined;
     let swarm: Swarm | undefined;

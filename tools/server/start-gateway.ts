@@ -1,5 +1,5 @@
-import { dialGrpc } from '../../lib/link/grpc-link.ts';
 import type { DialLink } from '../../lib/link/link.ts';
+import { readIdentity } from '../../lib/runtime/certificates.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
@@ -9,6 +9,7 @@ import { Gateway } from '../../services/gateway/gateway.ts';
 import { authenticator, type Authenticate } from '../../services/gateway/identity.ts';
 import { listen } from '../../services/gateway/transport/listen.ts';
 import type { Engine, Page } from '../../services/gateway/transport/transport.ts';
+import { linkDialler, type DialOptions } from './links.ts';
 import {
   Service,
   hostAndPort,
@@ -38,9 +39,12 @@ export interface SocketOptions extends TokenOptions {
   budgetBytes?: number;
   /** A folder with an index.html, to serve on the players' port. The scripts that it names are bundled. */
   client?: string;
+  /** The paths of a PEM certificate chain and its key. With them, the players' port serves wss:// and https://. */
+  tlsCert?: string;
+  tlsKey?: string;
 }
 
-export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOptions {
+export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOptions, DialOptions {
   /** Admits clients that have no token. */
   guests?: boolean;
   /** Where clients can reach this very gateway. Gateways that have one gather each part of the world on one of them. */
@@ -60,10 +64,11 @@ export interface GatewayHandle extends ServiceHandle {
 /** Starts a gateway. It resolves once it listens, and turns ready when it has found a zone. */
 export async function startGateway(options: GatewayOptions): Promise<GatewayHandle> {
   const authenticate = authenticatorFor(options, options.guests ?? false);
+  const dial = linkDialler(options);
   return Service.start(
     options,
     async (service) =>
-      (await runGateway(service, options, authenticate, await service.openStore(options), dialGrpc)).details,
+      (await runGateway(service, options, authenticate, await service.openStore(options), dial)).details,
   );
 }
 
@@ -90,6 +95,7 @@ export async function runGateway(
   if (budgetBytes !== undefined && !(budgetBytes >= MIN_BUDGET_BYTES)) {
     throw new SetupError(`--budget-bytes must be ${MIN_BUDGET_BYTES} or more, but it is ${budgetBytes}.`);
   }
+  const tls = readIdentity('--tls', options.tlsCert, options.tlsKey);
   const site = pages || options.client === undefined ? undefined : await buildSite(options.client, { minify: true });
   const page = pages ?? site?.page ?? ((): undefined => undefined);
   const publicUrl = options.publicUrl === undefined ? undefined : gatewayUrl(options.publicUrl, '--public-url');
@@ -108,12 +114,12 @@ export async function runGateway(
   });
   const limits = { maxMessageBytes: MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
   const transport = await listen(
-    { host, port: options.port ?? DEFAULT_PORT, ...limits, accept: gateway.accept, page },
+    { host, port: options.port ?? DEFAULT_PORT, ...limits, tls, accept: gateway.accept, page },
     options.engine,
   );
   const { engine, port } = service.own(transport);
   new MetricMaker(registry).gauge('socket_engine', 'The WebSocket server in use.', ['engine']).set({ engine }, 1);
   service.checks.push(() => gateway.readiness());
   service.own(gateway).start();
-  return { details: { id, url: `ws://${hostAndPort(host, port)}`, port, engine }, gateway };
+  return { details: { id, url: `${tls ? 'wss' : 'ws'}://${hostAndPort(host, port)}`, port, engine }, gateway };
 }

@@ -1,11 +1,12 @@
 import type { Bus } from '../../lib/bus/bus.ts';
-import { listenGrpc } from '../../lib/link/grpc-link.ts';
 import type { AcceptLink, LinkServer } from '../../lib/link/link.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
+import { isLoopback } from '../../lib/runtime/secrets.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Zone } from '../../services/zone/zone.ts';
-import { Inspector, isLoopback } from '../inspector/inspector.ts';
+import { Inspector } from '../inspector/inspector.ts';
+import { linkListener, type ListenOptions } from './links.ts';
 import { Service, memberId, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
 
 export interface RuleOptions {
@@ -17,11 +18,7 @@ export interface RuleOptions {
   onFatal?(error: Error): void;
 }
 
-export interface ZoneOptions extends WorldOptions, ServiceOptions, RuleOptions {
-  /** For gateways. Default: a free port. */
-  port?: number;
-  /** The `host:port` at which gateways reach this zone, if that is not where it binds. */
-  advertise?: string;
+export interface ZoneOptions extends WorldOptions, ServiceOptions, RuleOptions, ListenOptions {
   /** Another Redis for border summaries. Default: the store's. */
   busRedis?: string;
 }
@@ -36,11 +33,9 @@ export interface ZoneHandle extends ServiceHandle {
 export async function startZone(game: Game, options: ZoneOptions): Promise<ZoneHandle> {
   checkGame(game, "startZone's first argument");
   return Service.start(options, async (service) => {
+    const listen = linkListener(service, options);
     const store = await service.openStore(options);
     const bus = await service.openBus({ ...options, redis: options.busRedis ?? options.redis });
-    const { port = 0, advertise } = options;
-    const listen = (accept: AcceptLink): Promise<LinkServer> =>
-      listenGrpc({ host: service.host, port, advertise, accept });
     const { id, address, readiness } = service.own(await runZone(service, game, options, store, bus, listen));
     service.checks.push(readiness);
     serveInspector(service, options, store, bus, () => game);

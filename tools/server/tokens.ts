@@ -8,6 +8,7 @@ import {
   type JWTVerifyOptions,
 } from 'jose';
 import { SetupError } from '../../lib/runtime/errors.ts';
+import { requireStrong } from '../../lib/runtime/secrets.ts';
 import { Refusal, type VerifyToken } from '../../services/gateway/identity.ts';
 
 export interface TokenOptions {
@@ -20,8 +21,6 @@ export interface TokenOptions {
   tokenAudience?: string;
 }
 
-/** Anyone who has one token can try secrets against it offline. */
-const MIN_SECRET_LENGTH = 16;
 const SECRET_ALGORITHMS = ['HS256', 'HS384', 'HS512'];
 
 export function tokenVerifier({
@@ -91,10 +90,5 @@ export function signToken(
 }
 
 function keyOf(secret: string): Uint8Array {
-  if (secret.length < MIN_SECRET_LENGTH) {
-    throw new SetupError(
-      `SHARDLESS_TOKEN_SECRET must have ${MIN_SECRET_LENGTH} characters or more. Make one with: openssl rand -hex 32`,
-    );
-  }
-  return new TextEncoder().encode(secret);
+  return new TextEncoder().encode(requireStrong('SHARDLESS_TOKEN_SECRET', secret));
 }

@@ -1,3 +1,5 @@
+import type { Identity } from '../../../lib/runtime/certificates.ts';
+
 /** One client's WebSocket. Every method is safe to call after it has closed. */
 export interface ClientSocket {
   /** The peer's IP address. */
@@ -32,6 +34,7 @@ export interface TransportOptions {
   maxMessageBytes: number;
   /** Beyond this many buffered bytes, `send` drops its message. */
   maxBufferedBytes: number;
+  tls?: Identity;
   accept: AcceptSocket;
   /** Answers a plain HTTP GET. Undefined is a 404. */
   page(path: string): Page | undefined;

@@ -43,6 +43,7 @@ export interface UwsApp {
 
 export interface UwsModule {
   App(): UwsApp;
+  SSLApp(files: { cert_file_name: string; key_file_name: string }): UwsApp;
   DISABLED: number;
   LIBUS_LISTEN_EXCLUSIVE_PORT: number;
   us_socket_local_port(listener: object): number;

@@ -42,7 +42,8 @@ class UwsSocket extends BaseSocket {
 export async function listenUws(uws: UwsModule, options: TransportOptions): Promise<Transport> {
   const target: ListenTarget = { host: options.host, port: options.port, portFlag: '--port' };
   const address = await probe(target);
-  const app = uws.App();
+  const { tls } = options;
+  const app = tls ? uws.SSLApp({ cert_file_name: tls.certFile, key_file_name: tls.keyFile }) : uws.App();
   const sockets = new Set<UwsSocket>();
   let closing = false;
 

@@ -1,4 +1,5 @@
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { bind } from '../../../lib/runtime/bind.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
@@ -37,10 +38,12 @@ class WsSocket extends BaseSocket {
 }
 
 export async function listenWs(options: TransportOptions): Promise<Transport> {
-  const http = createServer((request, response) => {
+  const answer: RequestListener = (request, response) => {
     const { status, headers, body } = httpAnswer(request.method ?? '', request.url ?? '/', options);
     response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
-  });
+  };
+  const { tls } = options;
+  const http = tls ? createTlsServer({ cert: tls.cert, key: tls.key }, answer) : createServer(answer);
   // Not inline, because @types/ws lacks `closeTimeout`.
   const settings = {
     noServer: true,
