@@ -1,32 +1,31 @@
-import { RedisConnection } from '../redis/connection.ts';
+import { RedisConnection, type Observers } from '../redis/connection.ts';
 import { channelPrefix } from '../redis/names.ts';
 import { RedisSubscriber } from '../redis/subscriber.ts';
 import { parseRedisUrl } from '../redis/url.ts';
 import type { Cancel } from '../runtime/clock.ts';
-import type { Logger } from '../runtime/logger.ts';
 import type { Bus, BusListener } from './bus.ts';
 
 /** Publishes are dropped while more than this waits for the socket. It leaves room for a tick full of keyframes. */
 export const MAX_UNSENT_BYTES = 8 * 1024 * 1024;
 
 /** `unconfirmed`: it was sent, but Redis refused it or the connection broke first, so it may have arrived. */
-export type DropReason = 'disconnected' | 'backlog' | 'unconfirmed';
+export const DROP_REASONS = ['disconnected', 'backlog', 'unconfirmed'] as const;
+export type DropReason = (typeof DROP_REASONS)[number];
 
-export interface RedisBusOptions {
+export interface RedisBusOptions extends Observers {
   url: string;
   world: string;
-  logger: Logger;
   onDrop?: (reason: DropReason) => void;
 }
 
-export async function openRedisBus({ url, world, logger, onDrop = () => {} }: RedisBusOptions): Promise<Bus> {
+export async function openRedisBus({ url, world, onDrop = () => {}, ...observers }: RedisBusOptions): Promise<Bus> {
   const target = parseRedisUrl(url);
   const prefix = channelPrefix(world, target.db, 'bus');
-  const publisher = await RedisConnection.open(target, 'bus-publisher', logger);
+  const publisher = await RedisConnection.open(target, 'bus-publisher', observers);
   return publisher.setUp(async () => {
     // A user who may not use channels would otherwise start well and lose every message.
     await publisher.client.publish(channelPrefix(world, target.db, 'bell'), '');
-    return new RedisBus(prefix, publisher, await RedisSubscriber.open(target, 'bus-subscriber', logger), onDrop);
+    return new RedisBus(prefix, publisher, await RedisSubscriber.open(target, 'bus-subscriber', observers), onDrop);
   });
 }
 

@@ -4,6 +4,7 @@ import { Redis, type RedisOptions } from 'ioredis';
 import { SetupError } from '../runtime/errors.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { causeOf, refusal, unreachable } from './diagnosis.ts';
+import type { RedisTraffic } from './traffic.ts';
 import { describeTarget, type RedisTarget } from './url.ts';
 
 export const CONNECTION_LIMITS = {
@@ -21,6 +22,11 @@ export const CONNECTION_LIMITS = {
 } as const;
 
 const OLDEST_MAJOR_VERSION = 7;
+
+export interface Observers {
+  logger: Logger;
+  traffic?: RedisTraffic;
+}
 
 /**
  * One connection that mends itself. While it is down, commands reject at once; none is queued or sent twice.
@@ -48,8 +54,9 @@ export class RedisConnection {
   }
 
   /** `purpose` is one word that names the connection in logs and in CLIENT LIST. Rejects with a SetupError. */
-  static async open(target: RedisTarget, purpose: string, logger: Logger): Promise<RedisConnection> {
+  static async open(target: RedisTarget, purpose: string, { logger, traffic }: Observers): Promise<RedisConnection> {
     const connection = new RedisConnection(target, purpose, logger);
+    traffic?.watch(purpose, connection.client);
     await connection.setUp(() => connection.start());
     return connection;
   }

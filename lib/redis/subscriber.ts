@@ -1,6 +1,6 @@
 import type { Cancel } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
-import { RedisConnection } from './connection.ts';
+import { RedisConnection, type Observers } from './connection.ts';
 import { causeOf } from './diagnosis.ts';
 import type { RedisTarget } from './url.ts';
 
@@ -28,8 +28,8 @@ export class RedisSubscriber {
     }, PING_MS).unref();
   }
 
-  static async open(target: RedisTarget, purpose: string, logger: Logger): Promise<RedisSubscriber> {
-    return new RedisSubscriber(await RedisConnection.open(target, purpose, logger), logger);
+  static async open(target: RedisTarget, purpose: string, observers: Observers): Promise<RedisSubscriber> {
+    return new RedisSubscriber(await RedisConnection.open(target, purpose, observers), observers.logger);
   }
 
   subscribe(channel: string, listener: Listener): Cancel {

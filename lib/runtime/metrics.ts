@@ -8,6 +8,13 @@ export class MetricMaker {
     return new Counter({ ...this.about(name, help), labelNames });
   }
 
+  /** Each known value starts at 0, or Prometheus would not see its first increase. */
+  counterBy(name: string, help: string, label: string, values: readonly string[]): Counter {
+    const counter = this.counter(name, help, [label]);
+    for (const value of values) counter.inc({ [label]: value }, 0);
+    return counter;
+  }
+
   gauge(name: string, help: string, labelNames: string[] = []): Gauge {
     return new Gauge({ ...this.about(name, help), labelNames });
   }

@@ -1,4 +1,4 @@
-import { RedisConnection } from '../redis/connection.ts';
+import { RedisConnection, type Observers } from '../redis/connection.ts';
 import { channelPrefix, keyPrefix } from '../redis/names.ts';
 import { RedisSubscriber } from '../redis/subscriber.ts';
 import { describeTarget, parseRedisUrl } from '../redis/url.ts';
@@ -15,26 +15,25 @@ import type { Argument, ClaimReply, PageReply, ReportReply } from './redis-codec
 import { STORE_FORMAT } from './store.ts';
 import type * as S from './store.ts';
 
-export interface RedisStoreOptions {
+export interface RedisStoreOptions extends Observers {
   url: string;
   world: string;
-  logger: Logger;
 }
 
 /** Opening writes nothing. */
-export async function openRedisStore({ url, world, logger }: RedisStoreOptions): Promise<S.Store> {
+export async function openRedisStore({ url, world, ...observers }: RedisStoreOptions): Promise<S.Store> {
   const target = parseRedisUrl(url);
   const worldKey = `${keyPrefix(world)}world`;
-  const connection = await RedisConnection.open(target, 'store', logger);
+  const connection = await RedisConnection.open(target, 'store', observers);
   return connection.setUp(async () => {
-    checkServer(connection, logger);
+    checkServer(connection, observers.logger);
     const format = Number(await connection.client.hget(worldKey, 'format'));
     if (format > STORE_FORMAT) {
       throw new SetupError(
         `World "${world}" is stored in format ${format}, and this release reads up to ${STORE_FORMAT}. Upgrade Shardless`,
       );
     }
-    const bells = await RedisSubscriber.open(target, 'store-bells', logger);
+    const bells = await RedisSubscriber.open(target, 'store-bells', observers);
     return new RedisStore(connection, bells, worldKey, channelPrefix(world, target.db, 'bell'));
   });
 }

@@ -1,5 +1,10 @@
 import type { Registry } from 'prom-client';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
+import { CLOSE_CAUSES } from '../../lib/wire/close-causes.ts';
+
+const REDIRECTS = ['area', 'load', 'drain'];
+const QUEUES = ['inputs', 'link', 'despawns'];
+const REFUSALS = ['ack', ...Object.keys(CLOSE_CAUSES).filter((cause) => cause !== 'moved')];
 
 export type GatewayMetrics = ReturnType<typeof gatewayMetrics>;
 
@@ -24,13 +29,27 @@ export function gatewayMetrics(registry: Registry) {
     partialSnapshots: make.counter('partial_snapshots_total', 'Snapshots that could not hold every change.'),
     skippedSnapshots: make.counter('skipped_snapshots_total', 'Snapshots not sent, because their client was behind.'),
     viewedEntities: make.counter('viewed_entities_total', 'Entities in view, summed over the snapshots sent.'),
+    sampledBytes: make.counterBy(
+      'sampled_snapshot_bytes_total',
+      'Bytes of about one snapshot a tick: as it was sent, and as a full snapshot would have been.',
+      'as',
+      ['sent', 'full'],
+    ),
     frameSeconds: make.counter('frame_seconds_total', "Time spent turning zones' frames into snapshots."),
-    redirects: make.counter('redirects_total', 'Clients asked to go to another gateway.', ['reason']),
-    overflows: make.counter('gateway_overflows_total', 'Times that a queue in the gateway was full.', ['queue']),
+    redirects: make.counterBy('redirects_total', 'Clients asked to go to another gateway.', 'reason', REDIRECTS),
+    overflows: make.counterBy(
+      'gateway_overflows_total',
+      'Times that a queue in the gateway was full.',
+      'queue',
+      QUEUES,
+    ),
     zoneLinks: make.gauge('zone_links', 'Zones that this gateway hears from.'),
-    refusals: make.counter('refusals_total', 'Messages and sockets that were refused, or closed by the gateway.', [
+    refusals: make.counterBy(
+      'refusals_total',
+      'Messages and sockets that were refused, or closed.',
       'reason',
-    ]),
+      REFUSALS,
+    ),
     missedBroadcasts: make.counter(
       'missed_broadcasts_total',
       'Events for everyone that were dropped before being read.',
@@ -53,6 +72,8 @@ export class Tally {
   frameMs = 0;
   private stride = 1;
   private turn = 0;
+  private clients = 0;
+  private sinceWeighed = 0;
 
   constructor(readonly metrics: GatewayMetrics) {}
 
@@ -61,8 +82,16 @@ export class Tally {
     return (seat + this.turn) % this.stride === 0;
   }
 
+  /** True for about one snapshot a tick, and for each client in turn. */
+  weighs(): boolean {
+    if (++this.sinceWeighed <= this.clients) return false;
+    this.sinceWeighed = 0;
+    return true;
+  }
+
   flush(clients: number): void {
     const { metrics } = this;
+    this.clients = clients;
     metrics.clients.set(clients);
     metrics.sentBytes.inc(this.sentBytes);
     metrics.receivedBytes.inc(this.receivedBytes);

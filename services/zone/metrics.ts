@@ -1,6 +1,8 @@
 import type { Registry } from 'prom-client';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 
+const QUEUES = ['link', 'outbox', 'mail', 'summaries', 'events'];
+
 export type ZoneMetrics = ReturnType<typeof zoneMetrics>;
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The list below is the type.
@@ -9,6 +11,7 @@ export function zoneMetrics(registry: Registry, tickMs: number) {
   const seconds = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 2, 5, 20].map((ticks) => (ticks * tickMs) / 1000);
   return {
     regions: make.gauge('regions', 'Regions that this zone owns.'),
+    worldRegions: make.gauge('world_regions', 'Regions that the world has.'),
     entities: make.gauge('entities', 'Entities that this zone owns.'),
     tickDuration: make.histogram(
       'tick_duration_seconds',
@@ -31,11 +34,15 @@ export function zoneMetrics(registry: Registry, tickMs: number) {
       seconds,
     ),
     commitRetries: make.counter('commit_retries_total', 'Commits sent again because the store did not answer.'),
-    regionChanges: make.counter('region_changes_total', 'Regions loaded, moved away and lost.', ['change']),
+    regionChanges: make.counterBy('region_changes_total', 'Regions loaded, moved away and lost.', 'change', [
+      'loaded',
+      'moved',
+      'lost',
+    ]),
     ruleErrors: make.counter('rule_errors_total', 'Calls of a rule that threw, and were rolled back.'),
     returned: make.counter('returned_messages_total', 'Returned messages that reached their sender.'),
     deadLetters: make.gauge('dead_letters', "Dead letters filed since the world's birth."),
     droppedOutputs: make.gauge('dropped_outputs', "Outputs dropped unconsumed since the world's birth."),
-    overflows: make.counter('zone_overflows_total', 'Times that a queue in the zone was full.', ['queue']),
+    overflows: make.counterBy('zone_overflows_total', 'Times that a queue in the zone was full.', 'queue', QUEUES),
   };
 }

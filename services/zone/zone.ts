@@ -155,6 +155,7 @@ export class Zone {
   private observe(state: ClusterState): void {
     const { metrics, schemaHash } = this.environment;
     if (state.schemaHash !== schemaHash) return void this.readopt(state);
+    metrics.worldRegions.set(this.environment.grid.count);
     metrics.deadLetters.set(state.deadLetters);
     metrics.droppedOutputs.set(state.droppedOutputs);
     this.ticker.start();

@@ -34,7 +34,7 @@ export async function own(store: Store, region = 0) {
 
 /** A connection for looking behind the store's back. */
 export function connectTo(url: string): Promise<RedisConnection> {
-  return RedisConnection.open(parseRedisUrl(url), 'test', silentLogger);
+  return RedisConnection.open(parseRedisUrl(url), 'test', { logger: silentLogger });
 }
 
 export async function keysOf({ client }: RedisConnection, world: string, pattern = '*'): Promise<string[]> {

@@ -26,7 +26,7 @@ export async function statusCommand(
   const { world = DEFAULT_WORLD, deadLetters = LATEST_DEAD_LETTERS } = flags;
   const store = await openStore(
     { redis: required(flags.redis, 'redis', 'redis://localhost:6379'), world },
-    silentLogger,
+    { logger: silentLogger },
   );
   try {
     const status = await readStatus(store, world, deadLetters);

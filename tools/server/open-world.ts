@@ -17,7 +17,7 @@ export async function openWorld<S extends Schema>(
 ): Promise<BackEnd<S>> {
   if (!isSchema(schema)) throw new SetupError("openWorld's first argument must come from defineSchema.");
   const logger = options?.logger ?? createLogger();
-  const store = await openStore(options ?? {}, logger);
+  const store = await openStore(options ?? {}, { logger });
   try {
     checkMessages(schema.spec, (await storedSchemas(store, options.world)).current);
   } catch (error) {

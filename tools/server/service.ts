@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { Registry } from 'prom-client';
 import type { Bus } from '../../lib/bus/bus.ts';
-import { openRedisBus } from '../../lib/bus/redis-bus.ts';
+import { DROP_REASONS, openRedisBus } from '../../lib/bus/redis-bus.ts';
+import type { Observers } from '../../lib/redis/connection.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
@@ -9,7 +10,7 @@ import { openRedisStore } from '../../lib/store/redis-store.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { startAdmin, type AdminOptions } from './admin.ts';
 import { createLogger } from './logger.ts';
-import { watchProcess } from './process-metrics.ts';
+import { watchProcess, watchRedis } from './process-metrics.ts';
 
 export const DEFAULT_HOST = '127.0.0.1';
 export const DEFAULT_WORLD = 'default';
@@ -39,6 +40,7 @@ export interface ServiceHandle {
 /** The resources of one running process. They are closed in reverse order, also when starting fails halfway. */
 export class Service {
   readonly registry = new Registry();
+  readonly traffic = watchRedis(this.registry);
   readonly logger: Logger;
   readonly host: string;
   /** Each is true, or says why the service is not ready. */
@@ -70,7 +72,7 @@ export class Service {
         route: (request, response) => service.route?.(request, response) ?? false,
       });
       service.adminPort = service.own(admin).port;
-      watchProcess(registry);
+      watchProcess(registry, () => service.readiness() === true);
       const details = await build(service);
       service.started = true;
       return { ...details, adminPort: service.adminPort, close: () => service.close() };
@@ -86,15 +88,15 @@ export class Service {
   }
 
   async openStore(options: WorldOptions): Promise<Store> {
-    return this.own(await openStore(options, this.logger));
+    return this.own(await openStore(options, this));
   }
 
   async openBus({ redis, world = DEFAULT_WORLD }: WorldOptions): Promise<Bus> {
-    const drops = new MetricMaker(this.registry).counter('bus_drops_total', 'Messages that the bus dropped.', [
-      'reason',
-    ]);
+    const { logger, traffic } = this;
+    const make = new MetricMaker(this.registry);
+    const drops = make.counterBy('bus_drops_total', 'Messages that the bus dropped.', 'reason', DROP_REASONS);
     return this.own(
-      await openRedisBus({ url: redis, world, logger: this.logger, onDrop: (reason) => drops.inc({ reason }) }),
+      await openRedisBus({ url: redis, world, logger, traffic, onDrop: (reason) => drops.inc({ reason }) }),
     );
   }
 
@@ -110,10 +112,13 @@ export class Service {
   }
 }
 
-export function openStore({ redis, world = DEFAULT_WORLD }: WorldOptions, logger: Logger): Promise<Store> {
+export function openStore(
+  { redis, world = DEFAULT_WORLD }: WorldOptions,
+  { logger, traffic }: Observers,
+): Promise<Store> {
   if (typeof redis !== 'string')
     throw new SetupError('The redis option is missing. Give it a URL such as redis://localhost:6379.');
-  return openRedisStore({ url: redis, world, logger });
+  return openRedisStore({ url: redis, world, logger, traffic });
 }
 
 /** A restarted process is a new member, so that nothing meant for the old one reaches it. */

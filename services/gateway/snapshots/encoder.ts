@@ -59,6 +59,14 @@ export class SnapshotEncoder {
     return this.out.view();
   }
 
+  /** What a full snapshot would take, whatever the budget. */
+  fullBytes(subject: Subject, current: VersionList): number {
+    this.difference.find(format.NOTHING.versions, current, this.cache);
+    this.despawned = NONE;
+    this.write(subject, null, format.NOTHING);
+    return this.out.view().length;
+  }
+
   /** Also forgets the despawns that the client is known to have heard of. */
   private despawnedBeyondBaseline({ despawned, baseline, budgetBytes }: Subject): number[] {
     const ids: number[] = [];
@@ -102,9 +110,9 @@ export class SnapshotEncoder {
   }
 
   /** Writes every edit, or only some. */
-  private write(subject: Subject, some: readonly number[] | null): void {
+  private write(subject: Subject, some: readonly number[] | null, baseline = subject.baseline): void {
     const { out, model, tick } = this;
-    const { baseline, inputAck, inputLead } = subject;
+    const { inputAck, inputLead } = subject;
     out.reset();
     format.writeSnapshotHeader(out, { tick, baselineTick: baseline.tick, partial: some !== null, inputAck, inputLead });
     format.writePrivate(out, model, baseline.owned, subject.owned, subject.offset);

@@ -67,7 +67,8 @@ export class SnapshotStream implements Subject {
 
     const { encoder } = this.world;
     const versions = view.versions();
-    if (!this.transmit(encoder.encode(this, versions))) return;
+    const bytes = encoder.encode(this, versions);
+    if (!this.transmit(bytes)) return;
 
     const { baseline } = baselines;
     baselines.add({ tick, sentAt: now, owned: this.owned, versions, edits: encoder.edits });
@@ -78,6 +79,10 @@ export class SnapshotStream implements Subject {
     else {
       tally.delta++;
       if (tally.samples(this.seat)) tally.metrics.baselineAge.observe(tick - baseline.tick);
+    }
+    if (tally.weighs()) {
+      tally.metrics.sampledBytes.inc({ as: 'sent' }, bytes.length);
+      tally.metrics.sampledBytes.inc({ as: 'full' }, encoder.fullBytes(this, versions));
     }
   }
 
