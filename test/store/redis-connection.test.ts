@@ -11,6 +11,7 @@ import { SetupError } from '../../lib/runtime/errors.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import { STORE_FORMAT } from '../../lib/store/store.ts';
+import { selfSigned } from '../support/certificate.ts';
 import { freePort } from '../support/ports.ts';
 import { startProxy } from '../support/proxy.ts';
 import { startOwnRedis } from '../support/redis.ts';
@@ -73,15 +74,10 @@ function probe(sender, receiver = sender) {
   };
 }
 
-async function selfSigned(lab) {
+async function certificate(lab) {
   const dir = await mkdtemp(join(tmpdir(), 'shardless-tls-'));
   await lab.keep({ stop: () => rm(dir, { recursive: true }) });
-  const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
-  await run('openssl', [
-    ...'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=test'.split(' '),
-    ...['-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', cert],
-  ]);
-  return { cert, key };
+  return selfSigned(dir);
 }
 
 describe.concurrent('at start', () => {
@@ -165,7 +161,7 @@ describe.concurrent('at start', () => {
   });
 
   test('TLS trusts a private CA through NODE_EXTRA_CA_CERTS, also by way of Sentinel', async ({ lab }) => {
-    const tls = await selfSigned(lab);
+    const tls = await certificate(lab);
     const redis = await lab.redis({ tls, password: 'hunter2' });
     const sentinel = await lab.redis({ tls, sentinel: [`sentinel monitor main 127.0.0.1 ${redis.port} 1`] });
     await expectSetupError(lab.store(redis.url), /certificate.*NODE_EXTRA_CA_CERTS/);

@@ -1,0 +1,71 @@
+import { fileURLToPath } from 'node:url';
+import { metric, untilReady, type Cluster } from '../../support/cluster.ts';
+import { PATIENCE_MS } from '../../support/node-process.ts';
+import { freePort } from '../../support/ports.ts';
+import { waitFor } from '../../support/wait.ts';
+import { REGIONS, SIDE } from './game.ts';
+import { Traders } from './traders.ts';
+
+export const GAME = fileURLToPath(new URL('game.ts', import.meta.url));
+
+export interface Step {
+  name: string;
+  kind: 'zone' | 'gateway';
+  gapMs: number;
+}
+
+export async function untilShared(zones): Promise<void> {
+  const shared = async () => {
+    const counts = await Promise.all(zones.map((zone) => metric(zone, 'shardless_regions')));
+    return !counts.includes(0) && counts.reduce((a, b) => a + b) === REGIONS;
+  };
+  await waitFor(shared, 'the zones to share the regions', PATIENCE_MS);
+}
+
+/** Goes from one zone to four and back to two, then restarts each zone and each gateway, while bots trade. */
+export async function rescale(context, cluster: Cluster, bots: number): Promise<{ steps: Step[]; faults: string[] }> {
+  const startGateway = (port) => cluster.startGateway({ args: ['--port', `${port}`] });
+  const ports = [await freePort(), await freePort()];
+  const [first, ...gateways] = await Promise.all([cluster.startZone(GAME), ...ports.map(startGateway)]);
+  const zones = [first];
+  await untilReady(...gateways);
+  const traders = await Traders.join(
+    context,
+    gateways.map(({ url }) => url),
+    bots,
+    SIDE,
+  );
+
+  const steps: Step[] = [];
+  const step = async (name, kind, change) => steps.push({ name, kind, gapMs: await traders.gapDuring(change) });
+  const stop = async (service) => {
+    const { code, stderr } = await service.stop();
+    if (code !== 0 || stderr !== '') traders.faults.push(`${service.id} exited with ${code}: ${stderr}`);
+  };
+  const addZone = async () => {
+    zones.push(await cluster.startZone(GAME));
+    await untilShared(zones);
+  };
+  const removeZone = async () => {
+    await stop(zones.shift());
+    await untilShared(zones);
+  };
+
+  await traders.playOn();
+  await step('From 1 zone to 4', 'zone', () => addZone().then(addZone).then(addZone));
+  await step('From 4 zones to 2', 'zone', () => removeZone().then(removeZone));
+  await step('Restarting each zone', 'zone', () => removeZone().then(addZone).then(removeZone).then(addZone));
+  await step('Restarting each gateway', 'gateway', async () => {
+    for (const [i, port] of ports.entries()) {
+      await stop(gateways[i]);
+      gateways[i] = await startGateway(port);
+      await untilReady(gateways[i]);
+      // Its peers learn of it with their next heartbeat.
+      await traders.playOn();
+    }
+  });
+  const faults = await traders.audit();
+  await traders.leave();
+  await Promise.all([...zones, ...gateways].map((service) => service.stop('SIGKILL')));
+  return { steps, faults };
+}
