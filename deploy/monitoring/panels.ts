@@ -150,6 +150,12 @@ export const PANELS: Record<string, Panel[]> = {
       queries: { '{{instance}}': of('clients') },
     },
     {
+      title: 'Clients by link',
+      description: 'Those on UDP, and those that get less because their link cannot carry their stream.',
+      unit: 'short',
+      queries: { all: sum(of('clients')), UDP: sum(of('udp_clients')), throttled: sum(of('throttled_clients')) },
+    },
+    {
       title: 'Entities by zone',
       description: 'Those that each zone owns, without ghosts.',
       unit: 'short',

@@ -40,11 +40,11 @@ export class ClientSession {
   ) {
     const { clock, random } = platform;
     const { token, params, guest = randomSecret(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-    const { latencyMs = 0, loss = 0, jitterMs = 0, duplicates = 0 } = options.network ?? {};
-    this.network = { latencyMs, loss, jitterMs, duplicates };
-    const open = withConditions(platform.open, this.network, clock, random);
+    const { latencyMs = 0, loss = 0, jitterMs = 0, duplicates = 0, bytesPerSecond = 0 } = options.network ?? {};
+    this.network = { latencyMs, loss, jitterMs, duplicates, bytesPerSecond };
+    const { open, openChannel } = withConditions(platform, this.network);
     this.connection = new Connection(
-      { urls, open, clock, random, token, guest, params },
+      { urls, open, openChannel: options.udp === false ? undefined : openChannel, clock, random, token, guest, params },
       {
         welcomed: (welcome) => this.welcomed(welcome),
         message: (bytes) => this.play.receive(bytes),
@@ -78,13 +78,13 @@ export class ClientSession {
   }
 
   get stats(): ClientStats {
-    const { roundTripMs, bytesReceived } = this.connection;
+    const { roundTripMs, bytesReceived, transport } = this.connection;
     return {
       roundTripMs,
       bytesReceived,
       ...this.play.counts,
       corrections: this.play.presentation.corrections,
-      transport: 'websocket',
+      transport,
     };
   }
 

@@ -1,11 +1,13 @@
+import { Allowance } from '../runtime/allowance.ts';
 import { messageOf } from '../runtime/errors.ts';
 import { encodeCommand, type Command, type Outcome } from '../wire/commands.ts';
 import type { Model } from '../wire/model.ts';
-import { MAX_COMMANDS_IN_FLIGHT, MAX_MESSAGE_BYTES } from '../wire/protocol.ts';
+import { MAX_COMMANDS_IN_FLIGHT, MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, messageCost } from '../wire/protocol.ts';
 import { ShardlessError } from './errors.ts';
 
 interface Pending {
   command: Command;
+  bytes: Uint8Array;
   /** It has been sent at some time; on the present connection. */
   everSent: boolean;
   sent: boolean;
@@ -18,6 +20,7 @@ interface Pending {
 export class Commands {
   private pending: Pending[] = [];
   private lastNumber = 0;
+  private readonly allowance = new Allowance(MESSAGE_ALLOWANCE.perSecond / 2, MESSAGE_ALLOWANCE.burst / 2);
 
   constructor(private readonly model: Model) {}
 
@@ -29,27 +32,29 @@ export class Commands {
       throw new ShardlessError('busy', `${MAX_COMMANDS_IN_FLIGHT} commands are waiting for their answers`);
     }
     let command: Command;
+    let bytes: Uint8Array;
     try {
       const type = this.model.commands.get(name);
       command = { number, oldest, afterInput, viewTick, type, payload: type.fields.accept(payload) };
-      if (encodeCommand(this.model, command).length > MAX_MESSAGE_BYTES)
-        throw new Error(`${name} is over ${MAX_MESSAGE_BYTES} bytes`);
+      bytes = encodeCommand(this.model, command);
+      if (bytes.length > MAX_MESSAGE_BYTES) throw new Error(`${name} is over ${MAX_MESSAGE_BYTES} bytes`);
     } catch (error) {
       throw new ShardlessError('invalid', messageOf(error));
     }
     this.lastNumber = number;
     return new Promise((resolve, reject) =>
-      this.pending.push({ command, everSent: false, sent: false, resolve, reject }),
+      this.pending.push({ command, bytes, everSent: false, sent: false, resolve, reject }),
     );
   }
 
-  /** Sends, in order, those whose input has been sent. */
-  flush(latestInput: number, send: (bytes: Uint8Array) => void): void {
+  /** Sends, in order, those whose input has been sent, and no faster than a gateway takes them. */
+  flush(latestInput: number, now: number, send: (bytes: Uint8Array) => void): void {
     for (const entry of this.pending) {
       if (entry.sent || entry.answer) continue;
       if (entry.command.afterInput > latestInput) return;
+      if (!this.allowance.take(messageCost(entry.bytes.length), now)) return;
       entry.sent = entry.everSent = true;
-      send(encodeCommand(this.model, entry.command));
+      send(entry.bytes);
     }
   }
 

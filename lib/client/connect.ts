@@ -1,6 +1,7 @@
 import { systemClock } from '../runtime/clock.ts';
 import { isSchema, type Schema } from '../schema/schema.ts';
 import { ClientSession } from './client.ts';
+import { openDataChannel } from './data-channel.ts';
 import { ShardlessError } from './errors.ts';
 import { platformSocket, socketUrl } from './socket.ts';
 import type { Client, ConnectOptions } from './types.ts';
@@ -15,7 +16,12 @@ export async function connect<S extends Schema = Schema>(
   if (options.schema !== undefined && !isSchema(options.schema)) {
     throw new ShardlessError('invalid', 'the schema option must come from defineSchema');
   }
-  const platform = options.platform ?? { open: await platformSocket(), clock: systemClock, random: Math.random };
+  const platform = options.platform ?? {
+    open: await platformSocket(),
+    openChannel: openDataChannel,
+    clock: systemClock,
+    random: Math.random,
+  };
   const session = new ClientSession(urls, options as unknown as ConnectOptions, platform);
   await session.connected;
   return session as unknown as Client<S>;

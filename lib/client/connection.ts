@@ -2,15 +2,19 @@ import type { Cancel, Clock } from '../runtime/clock.ts';
 import { messageOf } from '../runtime/errors.ts';
 import type { Random } from '../runtime/random.ts';
 import { WireError } from '../wire/bits.ts';
-import { CLOSE_CAUSES, isCloseCause } from '../wire/close-causes.ts';
+import { CLOSE_CAUSES, causeOfStatus, isCloseCause } from '../wire/close-causes.ts';
 import * as protocol from '../wire/protocol.ts';
 import { isSnapshot } from '../wire/snapshot.ts';
+import type { OpenChannel } from './data-channel.ts';
 import { ShardlessError } from './errors.ts';
 import { socketUrl, type OpenSocket, type Socket } from './socket.ts';
+import { UdpPath } from './udp.ts';
 
 const PING_MS = 1000;
 /** A socket that has brought nothing, not even a pong, in this many pings is taken for dead. */
 const MAX_UNANSWERED_PINGS = 5;
+/** While UDP works, the gateway is alive, and the socket is more likely stalled by loss than dead. */
+const MAX_UNANSWERED_PINGS_ON_UDP = 20;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5000;
 const REDIRECT_MS = 5000;
@@ -26,6 +30,7 @@ interface NextSocket {
 export interface ConnectionOptions {
   urls: readonly string[];
   open: OpenSocket;
+  openChannel?: OpenChannel;
   clock: Clock;
   random: Random;
   token?: string | (() => string | Promise<string>);
@@ -48,6 +53,7 @@ export class Connection {
   /** The present socket has been welcomed. */
   ready = false;
   private socket: Socket | null = null;
+  private udp: UdpPath | null = null;
   private url = '';
   private next: NextSocket | null = null;
   private session: number | undefined;
@@ -81,8 +87,16 @@ export class Connection {
     this.cancelTimer = this.options.clock.after(PING_MS, () => this.keepAlive());
   }
 
+  get transport(): 'websocket' | 'udp' {
+    return this.udp?.works(this.roundTripMs) ? 'udp' : 'websocket';
+  }
+
   send(bytes: Uint8Array): void {
     if (this.ready) this.socket!.send(bytes);
+  }
+
+  sendUpdate(bytes: Uint8Array): void {
+    if (!this.udp?.send(bytes, this.roundTripMs)) this.send(bytes);
   }
 
   /** The session works again, so the next loss is retried promptly. */
@@ -128,14 +142,16 @@ export class Connection {
         socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, { ...hello, session: this.session }));
       },
       message: (bytes) => {
-        if (socket === this.socket) this.receive(bytes);
-        else if (socket === this.next?.socket) this.hold(this.next, bytes);
+        if (socket === this.next?.socket) return this.hold(this.next, bytes);
+        if (socket !== this.socket) return;
+        this.unansweredPings = 0;
+        this.receive(bytes);
       },
       closed: (status, detail) => {
         this.whenClosed?.();
         if (socket === this.next?.socket) this.abandonNext();
         if (socket !== this.socket) return;
-        const cause = Object.entries(CLOSE_CAUSES).find(([, closing]) => closing.status === status)?.[0];
+        const cause = causeOfStatus(status);
         if (cause) return this.dismissed({ cause, reason: '' });
         const problem = opened ? `the connection to ${url} was lost` : `could not connect to ${url}`;
         this.lose(new ShardlessError('failed', detail ? `${problem} (${detail})` : problem), false, opened);
@@ -173,8 +189,10 @@ export class Connection {
   private switchTo({ socket, url, held, cancelTimeout }: NextSocket): void {
     cancelTimeout();
     this.next = null;
+    this.closeUdp();
     this.socket?.close();
     this.socket = socket;
+    this.unansweredPings = 0;
     this.url = url;
     this.ready = false;
     for (const bytes of held) if (this.socket === socket) this.receive(bytes);
@@ -189,13 +207,13 @@ export class Connection {
   private receive(bytes: Uint8Array): void {
     const { clock } = this.options;
     this.bytesReceived += bytes.length;
-    this.unansweredPings = 0;
     try {
       if (bytes[0] === protocol.TO_CLIENT.goodbye)
         this.dismissed(protocol.decodeJson(bytes) as unknown as protocol.Goodbye);
       else if (bytes[0] === protocol.TO_CLIENT.welcome)
         this.welcomed(protocol.decodeJson(bytes) as unknown as protocol.Welcome);
       else if (bytes[0] === protocol.TO_CLIENT.redirect) void this.follow(protocol.decodeJson(bytes));
+      else if (bytes[0] === protocol.TO_CLIENT.udp) this.udp?.answered(bytes);
       else if (bytes[0] === protocol.TO_CLIENT.pong) {
         const sample = clock.now() - protocol.decodeSignal(bytes) / 1000;
         this.roundTripMs = this.roundTripMs === 0 ? sample : (this.roundTripMs + sample) / 2;
@@ -214,6 +232,15 @@ export class Connection {
     this.ready = true;
     this.events.welcomed(welcome);
     this.ping();
+    const { openChannel, clock } = this.options;
+    if (!welcome.udp || !openChannel) return;
+    const tickMs = 1000 / welcome.schema.world.tickRate;
+    this.udp ??= new UdpPath(openChannel, this.socket!, clock, tickMs, (bytes) => this.receive(bytes));
+  }
+
+  private closeUdp(): void {
+    this.udp?.close();
+    this.udp = null;
   }
 
   private dismissed({ cause, reason }: protocol.Goodbye): void {
@@ -225,7 +252,7 @@ export class Connection {
   }
 
   private keepAlive(): void {
-    if (++this.unansweredPings > MAX_UNANSWERED_PINGS) {
+    if (++this.unansweredPings > (this.transport === 'udp' ? MAX_UNANSWERED_PINGS_ON_UDP : MAX_UNANSWERED_PINGS)) {
       return this.lose(new ShardlessError('failed', 'the gateway does not answer'), false, true);
     }
     if (this.ready) this.ping();
@@ -234,7 +261,7 @@ export class Connection {
 
   private ping(): void {
     this.pingedAt = this.options.clock.now();
-    this.send(protocol.encodeSignal(protocol.TO_GATEWAY.ping, Math.floor(this.pingedAt * 1000)));
+    this.send(protocol.encodePing(this.pingedAt));
   }
 
   private lose(error: ShardlessError, final: boolean, opened: boolean): void {
@@ -257,6 +284,7 @@ export class Connection {
     this.ready = false;
     this.cancelTimer?.();
     this.abandonNext();
+    this.closeUdp();
     socket?.close();
   }
 }

@@ -2,7 +2,9 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
 import { TO_CLIENT, TO_GATEWAY } from '../wire/protocol.ts';
 import { isSnapshot } from '../wire/snapshot.ts';
+import type { OpenChannel } from './data-channel.ts';
 import type { OpenSocket } from './socket.ts';
+import type { Platform } from './types.ts';
 
 /** A worse network than the real one, for trying a game out. Changes take effect at once. */
 export interface NetworkConditions {
@@ -14,11 +16,17 @@ export interface NetworkConditions {
   jitterMs: number;
   /** The share of them that arrives twice. */
   duplicates: number;
+  /** What the link to the client can carry. The rest waits in a queue without an end. 0 is no limit. */
+  bytesPerSecond: number;
 }
+
+/** What a packet's headers take of that. */
+const HEADER_BYTES = 60;
 
 /** One direction of a simulated network. */
 class Path {
   private readonly waiting: { at: number; deliver: () => void }[] = [];
+  private busyUntil = 0;
 
   constructor(
     private readonly conditions: NetworkConditions,
@@ -26,20 +34,29 @@ class Path {
     private readonly random: Random,
   ) {}
 
-  reliably(deliver: () => void): void {
+  /** Given `bytes`, it takes its share of the link. */
+  reliably(deliver: () => void, bytes?: Uint8Array): void {
     const { clock, waiting } = this;
-    const delayMs = this.conditions.latencyMs / 2;
+    const delayMs = this.delayMs(bytes);
     if (delayMs === 0 && waiting.length === 0) return deliver();
     if (waiting.push({ at: clock.now() + delayMs, deliver }) === 1) this.drain();
   }
 
-  unreliably(deliver: () => void): void {
+  unreliably(deliver: () => void, bytes?: Uint8Array): void {
     const { loss, jitterMs, duplicates } = this.conditions;
     if (loss > 0 && this.random() < loss) return;
     for (let copies = duplicates > 0 && this.random() < duplicates ? 2 : 1; copies > 0; copies--) {
-      if (jitterMs === 0) this.reliably(deliver);
-      else this.clock.after(this.conditions.latencyMs / 2 + this.random() * jitterMs, deliver);
+      if (jitterMs === 0) this.reliably(deliver, bytes);
+      else this.clock.after(this.delayMs(bytes) + this.random() * jitterMs, deliver);
     }
+  }
+
+  private delayMs(bytes: Uint8Array | undefined): number {
+    const { latencyMs, bytesPerSecond } = this.conditions;
+    if (!bytes || !(bytesPerSecond > 0)) return latencyMs / 2;
+    const now = this.clock.now();
+    this.busyUntil = Math.max(this.busyUntil, now) + (1000 * (bytes.length + HEADER_BYTES)) / bytesPerSecond;
+    return latencyMs / 2 + this.busyUntil - now;
   }
 
   private drain(): void {
@@ -52,25 +69,32 @@ class Path {
 }
 
 export function withConditions(
-  open: OpenSocket,
+  { open, openChannel, clock, random }: Platform,
   conditions: NetworkConditions,
-  clock: Clock,
-  random: Random,
-): OpenSocket {
-  return (url, events) => {
-    const up = new Path(conditions, clock, random);
-    const down = new Path(conditions, clock, random);
-    const socket = open(url, {
-      opened: () => events.opened(),
-      message(bytes) {
-        const mayBeLost = isSnapshot(bytes) || bytes[0] === TO_CLIENT.probe;
-        down[mayBeLost ? 'unreliably' : 'reliably'](() => events.message(bytes));
-      },
-      closed: (status, detail) => down.reliably(() => events.closed(status, detail)),
-    });
-    return {
-      send: (bytes) => up[bytes[0] === TO_GATEWAY.update ? 'unreliably' : 'reliably'](() => socket.send(bytes)),
-      close: () => up.reliably(() => socket.close()),
-    };
+): { open: OpenSocket; openChannel?: OpenChannel } {
+  const paths = (): Path[] => [new Path(conditions, clock, random), new Path(conditions, clock, random)];
+  return {
+    open(url, events) {
+      const [up, down] = paths();
+      const socket = open(url, {
+        opened: () => events.opened(),
+        message(bytes) {
+          const mayBeLost = isSnapshot(bytes) || bytes[0] === TO_CLIENT.probe;
+          down[mayBeLost ? 'unreliably' : 'reliably'](() => events.message(bytes), bytes);
+        },
+        closed: (status, detail) => down.reliably(() => events.closed(status, detail)),
+      });
+      return {
+        send: (bytes) => up[bytes[0] === TO_GATEWAY.update ? 'unreliably' : 'reliably'](() => socket.send(bytes)),
+        close: () => up.reliably(() => socket.close()),
+      };
+    },
+    openChannel:
+      openChannel &&
+      (async (onMessage) => {
+        const [up, down] = paths();
+        const channel = await openChannel((bytes) => down.unreliably(() => onMessage(bytes), bytes));
+        return { ...channel, send: (bytes) => up.unreliably(() => channel.send(bytes)) };
+      }),
   };
 }

@@ -142,10 +142,11 @@ export class Play {
     this.updatedAt = this.clock.now();
     const ack = { ticks: history.ackTicks(), heldMs: this.updatedAt - this.shownAt, probed: history.probed };
     const { predicting } = this.presentation;
-    this.connection.send(encodeUpdate(this.out, this.model, { ack, predicting, inputs: this.inputs.recent() }));
+    this.connection.sendUpdate(encodeUpdate(this.out, this.model, { ack, predicting, inputs: this.inputs.recent() }));
   }
 
   private flushCommands(): void {
-    if (this.connection.ready) this.commands.flush(this.inputs.latest, (bytes) => this.connection.send(bytes));
+    if (this.connection.ready)
+      this.commands.flush(this.inputs.latest, this.clock.now(), (bytes) => this.connection.send(bytes));
   }
 }

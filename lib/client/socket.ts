@@ -28,18 +28,17 @@ export function socketUrl(given: string): string {
   throw new ShardlessError('invalid', `"${text}" is no gateway's address. One looks like ws://localhost:7700`);
 }
 
+export const inNode = globalThis.process?.versions?.node !== undefined;
+
+export function importInNode<Module>(name: string): Promise<Module> {
+  // Computed, so that bundlers leave it alone. A minifier would inline a constant.
+  return import(/* @vite-ignore */ /* webpackIgnore: true */ [name].join('')) as Promise<Module>;
+}
+
 /** The browser's WebSocket, or in Node the `ws` package, which is faster than Node's own and there on Node 20. */
 export async function platformSocket(): Promise<OpenSocket> {
-  let Implementation = globalThis.WebSocket;
-  if (globalThis.process?.versions?.node) {
-    // Computed, so that bundlers leave it alone. A minifier would inline a constant.
-    const name = ['w', 's'].join('');
-    const loading = import(/* @vite-ignore */ /* webpackIgnore: true */ name) as Promise<{ default: typeof WebSocket }>;
-    Implementation = await loading.then(
-      (module) => module.default,
-      () => Implementation,
-    );
-  }
+  const ws = inNode ? await importInNode<{ default: typeof WebSocket }>('ws').catch(() => undefined) : undefined;
+  const Implementation = ws?.default ?? globalThis.WebSocket;
   if (!Implementation) throw new ShardlessError('failed', 'there is no WebSocket here. Install the ws package');
   return (url, events) => {
     const socket = new Implementation(url);

@@ -3,6 +3,7 @@ import type { Random } from '../runtime/random.ts';
 import type { Id } from '../schema/fields.ts';
 import type { Schema } from '../schema/schema.ts';
 import type * as T from '../schema/types.ts';
+import type { OpenChannel } from './data-channel.ts';
 import type { ShardlessError } from './errors.ts';
 import type { NetworkConditions } from './network.ts';
 import type { LeaveReason } from './replica.ts';
@@ -47,7 +48,7 @@ export interface ClientEvents<S extends Schema> {
 
 export interface ClientStats {
   readonly roundTripMs: number;
-  /** Payload bytes, without WebSocket and TCP headers. */
+  /** Payload bytes, without the transport's headers. */
   readonly bytesReceived: number;
   readonly snapshots: number;
   readonly fullSnapshots: number;
@@ -57,6 +58,7 @@ export interface ClientStats {
   readonly baselineAgeTicks: number;
   /** How often the server put the predicted avatar right by more than the precision. */
   readonly corrections: number;
+  /** What carries snapshots, ACKs and inputs just now. */
   readonly transport: 'websocket' | 'udp';
 }
 
@@ -71,6 +73,8 @@ export interface ConnectOptions<S extends Schema = Schema> {
   params?: If<S, Partial<T.Params<S>>, Untyped>;
   /** How long `connect` tries. Default 10,000. */
   timeoutMs?: number;
+  /** False keeps the client on the WebSocket, even if the gateway offers UDP. */
+  udp?: boolean;
   network?: Partial<NetworkConditions>;
   /** @internal */
   platform?: Platform;
@@ -79,6 +83,7 @@ export interface ConnectOptions<S extends Schema = Schema> {
 /** @internal */
 export interface Platform {
   open: OpenSocket;
+  openChannel?: OpenChannel;
   clock: Clock;
   random: Random;
 }

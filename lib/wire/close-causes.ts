@@ -28,10 +28,24 @@ export const CLOSE_CAUSES = {
   shutdown: { status: 4012, error: 'busy', retry: true, text: 'the gateway is shutting down' },
   commands: { status: 4013, error: 'busy', retry: false, text: 'the client has too many commands in flight' },
   moved: { status: 4014, error: 'busy', retry: true, text: 'the session goes on over another connection' },
+  oversized: { status: 4015, error: 'invalid', retry: false, text: 'the client sent a message of over 64 KiB' },
+  flood: { status: 4016, error: 'busy', retry: false, text: 'the client sent messages too fast' },
+  late: { status: 4017, error: 'busy', retry: true, text: 'the client did not log in within 10 s' },
+  full: { status: 4018, error: 'busy', retry: true, text: 'the gateway is full' },
+  address: { status: 4019, error: 'busy', retry: true, text: 'there are too many connections from this address' },
+  origin: { status: 4020, error: 'unauthorized', retry: false, text: "the gateway does not admit this page's origin" },
 } as const satisfies Record<string, Closing>;
 
 export type CloseCause = keyof typeof CLOSE_CAUSES;
 
 export function isCloseCause(name: string): name is CloseCause {
   return Object.hasOwn(CLOSE_CAUSES, name);
+}
+
+/** What a WebSocket server closes with by itself when a message is far too long. */
+export const MESSAGE_TOO_BIG = 1009;
+
+export function causeOfStatus(status: number): CloseCause | undefined {
+  if (status === MESSAGE_TOO_BIG) return 'oversized';
+  return (Object.keys(CLOSE_CAUSES) as CloseCause[]).find((cause) => CLOSE_CAUSES[cause].status === status);
 }

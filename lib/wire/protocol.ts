@@ -1,12 +1,22 @@
 import { isRecord, type SchemaSpec } from '../schema/spec.ts';
 import { BitReader, BitWriter, WireError } from './bits.ts';
 import { decodeText } from './field-codec.ts';
+import type { UdpPeer } from './udp.ts';
 
 export const PROTOCOL_VERSION = 1;
 
 /** A message's first byte. All are even, because an odd one opens a snapshot. */
-export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6 } as const;
-export const TO_CLIENT = { welcome: 0, goodbye: 2, answer: 4, event: 6, probe: 8, pong: 10, redirect: 12 } as const;
+export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6, udp: 8 } as const;
+export const TO_CLIENT = {
+  welcome: 0,
+  goodbye: 2,
+  answer: 4,
+  event: 6,
+  probe: 8,
+  pong: 10,
+  redirect: 12,
+  udp: 14,
+} as const;
 
 /** A gateway sends no more while this many snapshots are unacknowledged. It bounds memory at both ends. */
 export const SNAPSHOT_WINDOW = 32;
@@ -14,6 +24,12 @@ export const SNAPSHOT_WINDOW = 32;
 export const MAX_COMMANDS_IN_FLIGHT = 64;
 /** The longest message that a gateway takes. */
 export const MAX_MESSAGE_BYTES = 64 * 1024;
+/** What a client may send beside five updates a tick, in the units of `messageCost`. The SDK keeps to half of it. */
+export const MESSAGE_ALLOWANCE = { perSecond: 200, burst: 1500 } as const;
+
+export function messageCost(bytes: number): number {
+  return 1 + (bytes >>> 10);
+}
 
 export interface Hello {
   protocol: number;
@@ -30,6 +46,8 @@ export interface Welcome {
   player: string;
   session: number;
   schema: SchemaSpec;
+  /** The gateway takes an offer of a data channel. */
+  udp?: boolean;
 }
 
 export interface Goodbye {
@@ -43,7 +61,7 @@ export interface Redirect {
 }
 
 /** The messages that open and close a connection are a type byte and JSON. */
-export function encodeJson(type: number, body: Hello | Welcome | Goodbye | Redirect): Uint8Array {
+export function encodeJson(type: number, body: Hello | Welcome | Goodbye | Redirect | UdpPeer): Uint8Array {
   return new TextEncoder().encode(String.fromCharCode(type) + JSON.stringify(body));
 }
 
@@ -63,6 +81,11 @@ export function encodeSignal(type: number, value: number): Uint8Array {
   const out = startMessage(type);
   out.wide(value);
   return out.finish();
+}
+
+/** The pong brings the number back, and the SDK's is its clock in microseconds. */
+export function encodePing(nowMs: number): Uint8Array {
+  return encodeSignal(TO_GATEWAY.ping, Math.floor(nowMs * 1000));
 }
 
 export function decodeSignal(bytes: Uint8Array): number {

@@ -5,6 +5,7 @@ import type { Store } from '../../lib/store/store.ts';
 import type { Authenticate } from './identity.ts';
 import type { Tally } from './metrics.ts';
 import type { Session } from './session.ts';
+import type { OpenDatagrams } from './transport/transport.ts';
 
 /** What the parts of one gateway share. */
 export interface Environment {
@@ -16,6 +17,8 @@ export interface Environment {
   readonly tally: Tally;
   readonly authenticate: Authenticate;
   readonly budgetBytes: number;
+  /** Absent if the gateway has no UDP port. */
+  readonly openDatagrams: OpenDatagrams | undefined;
   /** By seat. */
   readonly sessions: Map<number, Session>;
 }

@@ -10,12 +10,13 @@ import type { ClusterState, Store } from '../../lib/store/store.ts';
 import type { CloseCause } from '../../lib/wire/close-causes.ts';
 import { Affinity } from './affinity.ts';
 import { Broadcasts } from './broadcasts.ts';
+import { Door, type DoorOptions } from './door.ts';
 import { DEFAULT_DRAIN_SECONDS, drain } from './drain.ts';
 import type { Environment } from './environment.ts';
-import type { Authenticate } from './identity.ts';
+import { Refusal, type Authenticate } from './identity.ts';
 import { Tally, gatewayMetrics } from './metrics.ts';
 import { Session, dismiss } from './session.ts';
-import type { AcceptSocket } from './transport/transport.ts';
+import type { AcceptSocket, OpenDatagrams } from './transport/transport.ts';
 import { World } from './world.ts';
 import { ZoneLinks } from './zone-links.ts';
 
@@ -26,7 +27,7 @@ const ID_BLOCK = 4096;
 const UPLINK_PHASE = 0.8;
 const IDLE_TICK_MS = 100;
 
-export interface GatewayOptions {
+export interface GatewayOptions extends DoorOptions {
   id: string;
   store: Store;
   dial: DialLink;
@@ -37,6 +38,7 @@ export interface GatewayOptions {
   budgetBytes?: number;
   publicUrl?: string;
   drainSeconds?: number;
+  openDatagrams?: OpenDatagrams;
 }
 
 /** One gateway, without its sockets: the caller passes them to `accept`. */
@@ -44,6 +46,7 @@ export class Gateway {
   readonly environment: Environment;
   private readonly membership: Membership;
   private readonly broadcasts: Broadcasts;
+  private readonly door: Door;
   /** Null until a zone has given the world a schema. */
   private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
   private learning = false;
@@ -66,8 +69,10 @@ export class Gateway {
       tally: new Tally(gatewayMetrics(options.registry)),
       authenticate,
       budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES,
+      openDatagrams: options.openDatagrams,
       sessions: new Map(),
     };
+    this.door = new Door(options);
     this.broadcasts = new Broadcasts(this.environment, () => this.joined?.world);
     this.membership = new Membership({
       store,
@@ -93,16 +98,15 @@ export class Gateway {
 
   readonly accept: AcceptSocket = (socket) => {
     const { environment, joined } = this;
-    if (!joined || this.stopping) {
-      dismiss(
-        environment,
-        socket,
-        this.stopping ? 'shutdown' : 'unavailable',
-        this.stopping ? '' : 'no zone has started yet',
-      );
+    const refuse = (cause: CloseCause, reason: string): ReturnType<AcceptSocket> => {
+      dismiss(environment, socket, cause, reason);
       return { message: () => {}, closed: () => {} };
-    }
-    const session = new Session(environment, joined.world, ++this.lastSeat, socket);
+    };
+    if (this.stopping) return refuse('shutdown', '');
+    if (!joined) return refuse('unavailable', 'no zone has started yet');
+    const leave = this.door.admit(socket);
+    if (leave instanceof Refusal) return refuse(leave.closeCause, leave.message);
+    const session = new Session(environment, joined.world, ++this.lastSeat, socket, leave);
     environment.sessions.set(session.seat, session);
     return session;
   };
@@ -137,6 +141,8 @@ export class Gateway {
     for (const session of sessions.values()) {
       session.upstream.flush(now);
       session.check(now);
+      if (session.snapshots.udp?.inUse(now)) tally.onUdp++;
+      if (session.snapshots.throttled) tally.throttled++;
     }
     this.joined?.links.flush();
     tally.flush(sessions.size);

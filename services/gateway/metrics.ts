@@ -24,6 +24,8 @@ export function gatewayMetrics(registry: Registry) {
       [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64],
     ),
     clients: make.gauge('clients', 'Open client sockets.'),
+    udpClients: make.gauge('udp_clients', 'Clients whose snapshots go by UDP.'),
+    throttledClients: make.gauge('throttled_clients', 'Clients whose link cannot carry their whole stream.'),
     receivedBytes: make.counter('client_received_bytes_total', 'Payload bytes received from clients.'),
     snapshots: make.counter('snapshots_total', 'Snapshots sent.', ['kind']),
     partialSnapshots: make.counter('partial_snapshots_total', 'Snapshots that could not hold every change.'),
@@ -70,6 +72,8 @@ export class Tally {
   skipped = 0;
   viewed = 0;
   frameMs = 0;
+  onUdp = 0;
+  throttled = 0;
   private stride = 1;
   private turn = 0;
   private clients = 0;
@@ -93,6 +97,8 @@ export class Tally {
     const { metrics } = this;
     this.clients = clients;
     metrics.clients.set(clients);
+    metrics.udpClients.set(this.onUdp);
+    metrics.throttledClients.set(this.throttled);
     metrics.sentBytes.inc(this.sentBytes);
     metrics.receivedBytes.inc(this.receivedBytes);
     metrics.snapshots.inc({ kind: 'full' }, this.full);
@@ -102,7 +108,7 @@ export class Tally {
     metrics.viewedEntities.inc(this.viewed);
     metrics.frameSeconds.inc(this.frameMs / 1000);
     this.sentBytes = this.receivedBytes = this.full = this.delta = 0;
-    this.partial = this.skipped = this.viewed = this.frameMs = 0;
+    this.partial = this.skipped = this.viewed = this.frameMs = this.onUdp = this.throttled = 0;
     this.stride = Math.max(1, Math.ceil(clients / SAMPLES_PER_TICK));
     this.turn++;
   }

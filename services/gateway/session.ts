@@ -1,18 +1,27 @@
 import type { Claim, Reply } from '../../lib/link/link.ts';
+import { Allowance } from '../../lib/runtime/allowance.ts';
 import { WireError } from '../../lib/wire/bits.ts';
-import { CLOSE_CAUSES, isCloseCause, type CloseCause } from '../../lib/wire/close-causes.ts';
+import { CLOSE_CAUSES, MESSAGE_TOO_BIG, isCloseCause, type CloseCause } from '../../lib/wire/close-causes.ts';
 import { decodeCommand } from '../../lib/wire/commands.ts';
-import { TO_CLIENT, TO_GATEWAY, decodeJson, decodeSignal, encodeJson, encodeSignal } from '../../lib/wire/protocol.ts';
+import { MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, TO_CLIENT, TO_GATEWAY, messageCost } from '../../lib/wire/protocol.ts';
+import { decodeJson, decodeSignal, encodeJson, encodeSignal } from '../../lib/wire/protocol.ts';
+import { acceptPeer } from '../../lib/wire/udp.ts';
 import { decodeUpdate } from '../../lib/wire/update.ts';
 import type { Environment } from './environment.ts';
 import { Refusal } from './identity.ts';
 import { logIn, repeatLogin, type Ticket } from './login.ts';
 import { SnapshotStream } from './snapshots/stream.ts';
 import type { ClientSocket, SocketHandler } from './transport/transport.ts';
+import { UdpPath } from './udp-path.ts';
 import { Upstream } from './upstream.ts';
 import type { World } from './world.ts';
 import type { ZoneLink } from './zone-link.ts';
 
+/** What may wait for one client in this process. Only events and answers can pile up, and beyond it the socket closes. */
+export const MAX_BUFFERED_BYTES = 1024 * 1024;
+const UPDATES_PER_TICK = 5;
+/** An offer of UDP costs the gateway a key pair and a handshake, and the client this much of its allowance. */
+const OFFER_COST = 500;
 const HELLO_MS = 10_000;
 /** The SDK pings every second, even in a hidden tab. */
 const SILENT_MS = 30_000;
@@ -33,6 +42,7 @@ export class Session implements SocketHandler {
   ticket: Ticket | null = null;
   /** When it was last asked to go to another gateway. */
   redirectedAt = -Infinity;
+  private readonly allowance: Allowance;
   private greeted = false;
   private open = true;
   private heardAt: number;
@@ -46,17 +56,24 @@ export class Session implements SocketHandler {
     private readonly world: World,
     readonly seat: number,
     private readonly socket: ClientSocket,
+    private readonly onClosed: () => void,
   ) {
+    const { perSecond, burst } = MESSAGE_ALLOWANCE;
+    this.allowance = new Allowance(perSecond + UPDATES_PER_TICK * world.model.spec.world.tickRate, burst);
     this.snapshots = new SnapshotStream(world, socket, seat, environment.tally, environment.budgetBytes);
     this.upstream = new Upstream(seat);
     this.heardAt = environment.clock.now();
   }
 
-  message(bytes: Uint8Array): void {
+  /** `udp` is the path that it came by, if not the WebSocket. */
+  message(bytes: Uint8Array, udp?: UdpPath): void {
     if (!this.open) return;
+    const now = this.environment.clock.now();
     this.environment.tally.receivedBytes += bytes.length;
+    if (bytes.length > MAX_MESSAGE_BYTES) return this.close('oversized');
+    if (!this.allowance.take(messageCost(bytes.length), now)) return this.close('flood');
     try {
-      if (this.ticket) this.play(bytes);
+      if (this.ticket) this.play(bytes, now, udp);
       else if (bytes[0] === TO_GATEWAY.hello && !this.greeted) void this.greet(decodeJson(bytes));
       else throw new WireError('a client sends one hello, and then waits for the welcome');
     } catch (error) {
@@ -65,8 +82,17 @@ export class Session implements SocketHandler {
     }
   }
 
-  closed(): void {
+  control(): void {
+    if (!this.allowance.take(1, this.environment.clock.now())) this.close('flood');
+    else if (this.socket.bufferedBytes() > MAX_BUFFERED_BYTES) this.close('overflow');
+  }
+
+  closed(code?: number): void {
+    if (!this.open) return;
     this.open = false;
+    if (code === MESSAGE_TOO_BIG) this.environment.tally.metrics.refusals.inc({ reason: 'oversized' });
+    this.snapshots.udp?.channel.close();
+    this.onClosed();
     // Its zone finds out with its next frame, which names a seat that is no longer there.
     this.environment.sessions.delete(this.seat);
   }
@@ -104,25 +130,51 @@ export class Session implements SocketHandler {
 
   /** Once a tick. */
   check(now: number): void {
-    if (now - this.heardAt > (this.ticket ? SILENT_MS : HELLO_MS)) return this.close('silent');
+    if (now - this.heardAt > (this.ticket ? SILENT_MS : HELLO_MS)) return this.close(this.ticket ? 'silent' : 'late');
     if (!this.ticket || now - this.servedAt < this.patienceMs) return;
     this.servedAt = now;
     this.patienceMs = Math.min(2 * this.patienceMs, LOST_AVATAR_MAX_MS);
     void this.findAvatar(this.ticket);
   }
 
-  private play(bytes: Uint8Array): void {
+  private play(bytes: Uint8Array, now: number, udp: UdpPath | undefined): void {
     const { model } = this.world;
-    this.heardAt = this.environment.clock.now();
+    const { tally } = this.environment;
+    const { snapshots } = this;
+    this.heardAt = now;
+    if (udp) udp.heardAt = now;
     if (bytes[0] === TO_GATEWAY.update) {
       const { ack, predicting, inputs } = decodeUpdate(bytes, model);
-      this.snapshots.acknowledge(ack, this.heardAt);
-      this.snapshots.predicting = predicting;
-      if (!this.upstream.addInputs(inputs)) this.environment.tally.metrics.overflows.inc({ queue: 'inputs' });
-    } else if (bytes[0] === TO_GATEWAY.command) {
+      snapshots.acknowledge(ack, now);
+      snapshots.predicting = predicting;
+      if (snapshots.udp) snapshots.udp.chosen = udp !== undefined;
+      if (!this.upstream.addInputs(inputs)) tally.metrics.overflows.inc({ queue: 'inputs' });
+    } else if (bytes[0] === TO_GATEWAY.ping) {
+      const pong = encodeSignal(TO_CLIENT.pong, decodeSignal(bytes));
+      if (!udp) this.sendReliably(pong);
+      else if (udp.channel.send(pong)) tally.sentBytes += pong.length;
+    } else if (udp) throw new WireError('only updates and pings may come by UDP');
+    else if (bytes[0] === TO_GATEWAY.command) {
       if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) this.close('commands');
-    } else if (bytes[0] === TO_GATEWAY.ping) this.sendReliably(encodeSignal(TO_CLIENT.pong, decodeSignal(bytes)));
+    } else if (bytes[0] === TO_GATEWAY.udp) this.answerOffer(bytes, now);
     else throw new WireError('a message has an unknown type');
+  }
+
+  /** A new offer replaces the last. If it can't be answered, the client stays on the WebSocket. */
+  private answerOffer(bytes: Uint8Array, now: number): void {
+    const { openDatagrams, logger } = this.environment;
+    const offer = acceptPeer(decodeJson(bytes));
+    if (!openDatagrams) throw new WireError('this gateway has no UDP port');
+    if (!this.allowance.take(OFFER_COST, now)) return this.close('flood');
+    this.snapshots.udp?.channel.close();
+    this.snapshots.udp = null;
+    try {
+      const channel = openDatagrams(offer, { message: (datagram) => this.message(datagram, udp) });
+      const udp: UdpPath = (this.snapshots.udp = new UdpPath(channel, this.world.model.tickMs));
+      this.sendReliably(encodeJson(TO_CLIENT.udp, channel.answer));
+    } catch (error) {
+      logger.warn({ err: error }, 'could not open a data channel');
+    }
   }
 
   private async greet(hello: Record<string, unknown>): Promise<void> {
@@ -136,8 +188,9 @@ export class Session implements SocketHandler {
     const { id, session, login } = this.ticket;
     this.snapshots.selfId = id;
     this.heardAt = this.servedAt = this.environment.clock.now();
+    const udp = this.environment.openDatagrams && true;
     this.sendReliably(
-      encodeJson(TO_CLIENT.welcome, { self: id, player: login.player, session, schema: this.world.clientSpec }),
+      encodeJson(TO_CLIENT.welcome, { self: id, player: login.player, session, schema: this.world.clientSpec, udp }),
     );
     for (const reply of this.early.splice(0)) this.reply(reply);
   }

@@ -149,7 +149,7 @@ test.each([
   Object.assign(tap, { dropsUp: isUpdate, dropsDown, received: [] });
   await world.step(1200);
   const [session] = world.cluster.gateways[0].service.environment.sessions.values();
-  expect(session.snapshots.baselines.inFlight).toBe(SNAPSHOT_WINDOW);
+  expect(session.snapshots.baselines.inFlight).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
   expect(tap.received.filter(isSnapshot).length).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
 
   const resumedAt = world.tick;

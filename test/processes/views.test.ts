@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
-import { Oracle } from '../support/oracle.ts';
+import { lateTicks, range, readTruth } from '../support/truth.ts';
 import { waitFor } from '../support/wait.ts';
 
 // `npm run soak:views` sets these three.
@@ -20,7 +18,6 @@ const POPULATION = CLIENTS + 16 * WOLVES_PER_REGION;
 const SIDE = Math.max(320, 4 * Math.round(5.5 * Math.sqrt(POPULATION)));
 const PATIENCE_MS = 60_000 + 3000 * SECONDS;
 
-const range = (from, to) => Array.from({ length: Math.max(0, to - from + 1) }, (_, i) => from + i);
 const regionOf = ({ x, y }) => [x, y].map((value) => Math.min(3, Math.floor(value / (SIDE / 4)))).join();
 
 /** Steers through one corner of four regions after another, so that viewers cross borders and corners. */
@@ -55,31 +52,6 @@ function unpack(packed) {
     view.set(packed[i], { id: packed[i], x: packed[i + 1], y: packed[i + 2], hp: packed[i + 3] });
   }
   return view;
-}
-
-/** What the game's rules wrote, and for each zone the ticks in which it ran them. */
-function readTruth(cluster, zones) {
-  const oracle = new Oracle({ radius: 40, hysteresis: 5, precision: 0.01 });
-  const ticksRun = zones.map(({ pid }) => {
-    const bytes = readFileSync(join(cluster.dir, `truth-${pid}`));
-    const ticks = new Set();
-    for (let at = 0; at + 40 <= bytes.length; at += 40) {
-      const [tick, id, x, y, hp] = [0, 8, 16, 24, 32].map((offset) => bytes.readDoubleLE(at + offset));
-      oracle.record(tick, { id, x, y, hp });
-      ticks.add(tick);
-    }
-    return ticks;
-  });
-  return { oracle, ticksRun };
-}
-
-/** The ticks at which a zone said that it was not on time. An entity in a late handoff stands still until it arrives. */
-function lateTicks(zones) {
-  const logged = (msg) => zones.flatMap((zone) => zone.logged(msg));
-  return {
-    summaries: new Set(logged('late summary').map(({ tick }) => tick)),
-    handoffs: new Set(logged('late handoff').flatMap(({ left, tick }) => range(left + 1, tick - 1))),
-  };
 }
 
 test(

@@ -2,8 +2,9 @@ const MAX_ROUND_TRIPS = 200_000;
 
 /** What some bots did in some span of time. */
 export interface Sample {
-  /** At its end: the bots connected, and the lowest snapshot rate that any has had over its life. */
+  /** At its end: the bots connected, those on UDP, and the lowest snapshot rate that any has had over its life. */
   connected: number;
+  onUdp: number;
   slowestRate: number;
   /** The share of the time that the busiest thread was working. */
   busy: number;
@@ -20,7 +21,7 @@ export interface Sample {
 
 export function emptySample(): Sample {
   const counts = { reconnects: 0, botSeconds: 0, bytes: 0, snapshots: 0, fullSnapshots: 0, lostSnapshots: 0 };
-  return { connected: 0, slowestRate: Infinity, busy: 0, errors: {}, ...counts, roundTripsMs: [] };
+  return { connected: 0, onUdp: 0, slowestRate: Infinity, busy: 0, errors: {}, ...counts, roundTripsMs: [] };
 }
 
 /** Joins the samples that several threads took at one moment. */
@@ -29,6 +30,7 @@ export function mergeSamples(samples: readonly Sample[]): Sample {
   for (const sample of samples) {
     addSample(merged, sample);
     merged.connected += sample.connected;
+    merged.onUdp += sample.onUdp;
     merged.slowestRate = Math.min(merged.slowestRate, sample.slowestRate);
     merged.busy = Math.max(merged.busy, sample.busy);
   }
@@ -52,6 +54,7 @@ export interface Report {
   bots: number;
   /** When the run ended. */
   connected: number;
+  onUdp: number;
   errors: number;
   errorMessages: Record<string, number>;
   reconnects: number;
@@ -73,6 +76,7 @@ export function reportOf(sample: Sample, bots: number, seconds: number): Report 
   return {
     bots,
     connected: sample.connected,
+    onUdp: sample.onUdp,
     errors: Object.values(sample.errors).reduce((sum, count) => sum + count, 0),
     errorMessages: sample.errors,
     reconnects: sample.reconnects,
@@ -102,7 +106,7 @@ export function progressLine(report: Report, errorsSoFar: number): string {
 
 export function reportRows(report: Report): string[][] {
   return [
-    ['Bots connected', `${report.connected} of ${report.bots}`],
+    ['Bots connected', `${report.connected} of ${report.bots}${report.onUdp > 0 ? `, ${report.onUdp} on UDP` : ''}`],
     ['Errors', `${report.errors}`],
     ...Object.entries(report.errorMessages).map(([message, count]) => ['', `${count} × ${message}`]),
     ['Reconnects', `${report.reconnects}`],

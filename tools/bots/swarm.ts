@@ -21,6 +21,7 @@ export interface SwarmOptions {
   seed?: number;
   commandsPerSecond?: number;
   network?: ConnectOptions['network'];
+  udp?: boolean;
   /** Gives each bot its token. Default: they are guests. */
   token?(index: number): Promise<string>;
   /** Plays one bot, in place of the random player. */
@@ -73,6 +74,7 @@ export class Swarm {
       }
       if (status !== 'connected') continue;
       sample.connected++;
+      if (stats.transport === 'udp') sample.onUdp++;
       if (stats.roundTripMs > 0) sample.roundTripsMs.push(stats.roundTripMs);
     }
     return sample;
@@ -85,13 +87,21 @@ export class Swarm {
   }
 
   private async launch(index: number): Promise<void> {
-    const { urls, network, token, script, seed = 1, commandsPerSecond = DEFAULT_COMMANDS_PER_SECOND } = this.options;
+    const {
+      urls,
+      network,
+      udp = false,
+      token,
+      script,
+      seed = 1,
+      commandsPerSecond = DEFAULT_COMMANDS_PER_SECOND,
+    } = this.options;
     const fail = (error: unknown): void => {
       const message = messageOf(error);
       this.pending.errors[message] = (this.pending.errors[message] ?? 0) + 1;
     };
     try {
-      const client = await connect(urls, { network, token: token && (() => token(index)) });
+      const client = await connect(urls, { network, udp, token: token && (() => token(index)) });
       if (this.closed) return await client.close();
       const stats = { bytesReceived: 0, snapshots: 0, fullSnapshots: 0, lostSnapshots: 0 };
       this.bots.push({ client, connectedAt: performance.now(), sampledAt: performance.now(), stats });

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
+import { SetupError } from '../../lib/runtime/errors.ts';
 import { gatewayUrl } from '../bots/gateway-url.ts';
 import {
   addSample,
@@ -23,6 +24,8 @@ export interface BotFlags extends TokenOptions, Thresholds {
   loss?: number;
   latency?: number;
   jitter?: number;
+  bandwidth?: number;
+  udp?: boolean;
   commands?: number;
   seed?: number;
   threads?: number;
@@ -67,12 +70,18 @@ async function startThreads(addresses: string[], flags: BotFlags): Promise<BotTh
     seed,
     rampSeconds: flags.ramp,
     commandsPerSecond: flags.commands,
-    network: { loss, latencyMs: latency, jitterMs: jitter },
+    network: { loss, latencyMs: latency, jitterMs: jitter, bytesPerSecond: flags.bandwidth },
+    udp: flags.udp ?? false,
     scriptPath: flags.script,
     tokens: { tokenSecret: secret('TOKEN'), tokenIssuer, tokenAudience, playerPrefix },
   };
   // Any mistake in the plan is found here, where it can be reported plainly.
-  await swarmOf(plan);
+  const swarm = await swarmOf(plan);
+  if (plan.udp) {
+    if (plan.stride! > 1) throw new SetupError("--udp can't be used with --threads. Run several swarms instead.");
+    swarm.start();
+    return [{ sample: async () => swarm.sample(), close: () => swarm.close() }];
+  }
   return Array.from({ length: plan.stride! }, (_, first) => startThread({ ...plan, first }, fail));
 }
 
@@ -89,6 +98,7 @@ async function play(
     const sample = mergeSamples(await Promise.all(threads.map((thread) => thread.sample())));
     addSample(total, sample);
     total.connected = sample.connected;
+    total.onUdp = sample.onUdp;
     total.slowestRate = sample.slowestRate;
     total.busy += (sample.busy - total.busy) / samples;
     const errors = Object.values(total.errors).reduce((sum, each) => sum + each, 0);

@@ -1,5 +1,5 @@
 import type { Option } from 'commander';
-import { flag, number, oneOf, port } from './settings.ts';
+import { flag, list, number, oneOf, port } from './settings.ts';
 
 export const worldFlags = (): Option[] => [
   flag('--redis <url>', 'the Redis that stores the world, such as redis://localhost:6379'),
@@ -37,6 +37,12 @@ export const socketFlags = (): Option[] => [
   flag('--budget-bytes <bytes>', 'the most that one snapshot holds (default: 1000)', number(100, 1_000_000)),
   flag('--tls-cert <file>', 'serve wss:// with this PEM certificate chain'),
   flag('--tls-key <file>', 'its key'),
+  flag('--udp-port <port>', 'offer clients UDP on this port (default: no UDP)', port),
+  flag('--udp-address <host[:port]>', 'where clients reach that port (default: where it binds)'),
+  flag('--max-clients <count>', 'the most sockets that it holds (default: 10000)', number(1, 1e7)),
+  flag('--max-per-address <count>', 'the most from one public address; 0 is no limit (default: 256)', number(0, 1e7)),
+  flag('--trust-proxy <count>', 'how many proxies in front add to X-Forwarded-For (default: 0)', number(0, 16)),
+  flag('--origins <list>', 'the pages that may connect, such as https://game.example (default: any)', list),
   flag('--jwks <url>', 'check tokens against this key set, in place of SHARDLESS_TOKEN_SECRET'),
   ...claimFlags(),
 ];

@@ -71,6 +71,8 @@ export function createProgram(): Command {
     flag('--loss <share>', 'drop this share of snapshots, ACKs and inputs, such as 0.2', number(0, 1, 'any')),
     flag('--latency <ms>', 'add this to the round trip', number(0, 10_000, 'any')),
     flag('--jitter <ms>', 'delay each of those by up to this much more', number(0, 10_000, 'any')),
+    flag('--bandwidth <bytes>', "what each bot's link carries in a second", number(100, 1e9)),
+    flag('--udp', 'upgrade to UDP if the gateway offers it; runs in one thread'),
     flag('--commands <rate>', 'random commands a second, for each bot (default: 0.05)', number(0, 20, 'any')),
     flag('--seed <number>', "for the bots' choices (default: 1)", number(0, 2 ** 20)),
     flag('--threads <count>', 'spread the bots over this many threads (default: 1)', number(1, 256)),

@@ -31,8 +31,11 @@ export async function zoneCommand(path: string | undefined, flags: Partial<ZoneO
 export async function gatewayCommand(flags: Partial<GatewayOptions> & LogFlags): Promise<void> {
   const redis = required(flags.redis, 'redis', REDIS_EXAMPLE);
   const logger = loggerFor(flags, 'gateway');
-  const { id, url, engine, adminPort } = await serve(logger, startGateway({ ...flags, ...secrets(), redis, logger }));
-  logger.info({ id, url, engine, adminPort }, 'gateway listening');
+  const { id, url, engine, udpPort, adminPort } = await serve(
+    logger,
+    startGateway({ ...flags, ...secrets(), redis, logger }),
+  );
+  logger.info({ id, url, engine, udpPort, adminPort }, 'gateway listening');
 }
 
 export function secrets(): { tokenSecret?: string; inspectorSecret?: string; clusterSecret?: string } {

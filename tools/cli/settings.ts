@@ -26,6 +26,13 @@ export function oneOf<const Choice extends string>(...choices: Choice[]): Parse<
   };
 }
 
+/** Separated by commas or spaces. */
+export const list: Parse<string[]> = (text) => {
+  const items = text.split(/[\s,]+/).filter(Boolean);
+  if (items.length === 0) throw new InvalidArgumentError('It must name at least one.');
+  return items;
+};
+
 export const port = number(0, 65_535);
 
 export function flag(flags: string, description: string, parse: Parse<unknown> = (text) => text.trim()): Option {

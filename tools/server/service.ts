@@ -3,6 +3,7 @@ import { Registry } from 'prom-client';
 import type { Bus } from '../../lib/bus/bus.ts';
 import { DROP_REASONS, openRedisBus } from '../../lib/bus/redis-bus.ts';
 import type { Observers } from '../../lib/redis/connection.ts';
+import { bareHost, joinAddress } from '../../lib/runtime/address.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
@@ -54,7 +55,7 @@ export class Service {
 
   private constructor(options: ServiceOptions) {
     this.logger = options.logger ?? createLogger();
-    this.host = options.host ?? DEFAULT_HOST;
+    this.host = bareHost(options.host ?? DEFAULT_HOST);
   }
 
   static async start<Details>(
@@ -127,6 +128,5 @@ export function memberId(role: string): string {
 }
 
 export function hostAndPort(host: string, port: number): string {
-  const reachable = host === '0.0.0.0' || host === '::' ? 'localhost' : host;
-  return `${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+  return joinAddress(host === '0.0.0.0' || host === '::' ? 'localhost' : host, port);
 }

@@ -28,8 +28,8 @@ const READY_MS = 5000;
 /** Runs a zone and a gateway in one process, with guests admitted. Without `redis`, the world lives in memory. */
 export async function startDev(game: Game, options: DevOptions = {}): Promise<GatewayHandle> {
   checkGame(game, "startDev's first argument");
-  const { id, url, port, engine, adminPort, close } = await startReloadable(game, options);
-  return { id, url, port, engine, adminPort, close };
+  const { id, url, port, engine, udpPort, adminPort, close } = await startReloadable(game, options);
+  return { id, url, port, engine, udpPort, adminPort, close };
 }
 
 export async function startReloadable(first: Game, options: DevOptions, pages?: Pages): Promise<ReloadableDev> {

@@ -5,10 +5,13 @@ import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { MAX_MESSAGE_BYTES } from '../../lib/wire/protocol.ts';
+import type { DoorOptions } from '../../services/gateway/door.ts';
 import { Gateway } from '../../services/gateway/gateway.ts';
 import { authenticator, type Authenticate } from '../../services/gateway/identity.ts';
+import { MAX_BUFFERED_BYTES } from '../../services/gateway/session.ts';
 import { listen } from '../../services/gateway/transport/listen.ts';
 import type { Engine, Page } from '../../services/gateway/transport/transport.ts';
+import { listenUdp } from '../../services/gateway/transport/udp-port.ts';
 import { linkDialler, type DialOptions } from './links.ts';
 import {
   Service,
@@ -23,14 +26,12 @@ import { buildSite } from '../site/site.ts';
 import { tokenVerifier, type TokenOptions } from './tokens.ts';
 
 export const DEFAULT_PORT = 7700;
-/** What may wait for one client in this process. Only events and answers can pile up, and beyond it the socket closes. */
-const MAX_BUFFERED_BYTES = 1024 * 1024;
 /** A smaller budget could not hold a header and a few entities. */
 const MIN_BUDGET_BYTES = 100;
 
 export type Pages = (path: string) => Page | undefined;
 
-export interface SocketOptions extends TokenOptions {
+export interface SocketOptions extends TokenOptions, DoorOptions {
   /** For players. Default 7700; 0 picks a free one. */
   port?: number;
   /** Forces a WebSocket server. Default: uWebSockets.js if it loads, and otherwise ws. */
@@ -42,6 +43,10 @@ export interface SocketOptions extends TokenOptions {
   /** The paths of a PEM certificate chain and its key. With them, the players' port serves wss:// and https://. */
   tlsCert?: string;
   tlsKey?: string;
+  /** Offers clients UDP on this port; 0 picks a free one. Default: no UDP. */
+  udpPort?: number;
+  /** The `host` or `host:port` at which clients reach that port. Default: where it binds. */
+  udpAddress?: string;
 }
 
 export interface GatewayOptions extends WorldOptions, ServiceOptions, SocketOptions, DialOptions {
@@ -59,6 +64,7 @@ export interface GatewayHandle extends ServiceHandle {
   readonly url: string;
   readonly port: number;
   readonly engine: Engine;
+  readonly udpPort: number | undefined;
 }
 
 /** Starts a gateway. It resolves once it listens, and turns ready when it has found a zone. */
@@ -99,6 +105,10 @@ export async function runGateway(
   const site = pages || options.client === undefined ? undefined : await buildSite(options.client, { minify: true });
   const page = pages ?? site?.page ?? ((): undefined => undefined);
   const publicUrl = options.publicUrl === undefined ? undefined : gatewayUrl(options.publicUrl, '--public-url');
+  const { udpPort, udpAddress, maxClients, maxPerAddress, trustProxy, origins } = options;
+  if (udpAddress !== undefined && udpPort === undefined) throw new SetupError('--udp-address needs --udp-port.');
+  const udp =
+    udpPort === undefined ? undefined : service.own(await listenUdp({ host, port: udpPort, address: udpAddress }));
   const id = memberId('gateway');
   const gateway = new Gateway({
     id,
@@ -111,8 +121,11 @@ export async function runGateway(
     budgetBytes,
     publicUrl,
     drainSeconds: options.drainSeconds,
+    openDatagrams: udp?.open,
+    ...{ maxClients, maxPerAddress, trustProxy, origins },
   });
-  const limits = { maxMessageBytes: MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
+  // Up to twice the limit, the gateway can tell the client why it is closed. uWS would only cut the connection.
+  const limits = { maxMessageBytes: 2 * MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
   const transport = await listen(
     { host, port: options.port ?? DEFAULT_PORT, ...limits, tls, accept: gateway.accept, page },
     options.engine,
@@ -121,5 +134,8 @@ export async function runGateway(
   new MetricMaker(registry).gauge('socket_engine', 'The WebSocket server in use.', ['engine']).set({ engine }, 1);
   service.checks.push(() => gateway.readiness());
   service.own(gateway).start();
-  return { details: { id, url: `${tls ? 'wss' : 'ws'}://${hostAndPort(host, port)}`, port, engine }, gateway };
+  return {
+    details: { id, url: `${tls ? 'wss' : 'ws'}://${hostAndPort(host, port)}`, port, engine, udpPort: udp?.port },
+    gateway,
+  };
 }

@@ -7,6 +7,10 @@ import { applyEdits, type Edit, type VersionList } from '../../../lib/wire/versi
 export interface SentSnapshot {
   readonly tick: number;
   readonly sentAt: number;
+  /** Of the whole stream, up to and with this snapshot. */
+  readonly sentBytes: number;
+  /** No other was unacknowledged when it was sent. */
+  readonly alone: boolean;
   readonly owned: Values;
   readonly versions: VersionList;
   /** For a partial snapshot, what it held. The client then has not `versions`, but its last view with these edits. */
@@ -21,6 +25,10 @@ export class Baselines {
 
   get inFlight(): number {
     return this.sent.length;
+  }
+
+  get oldestSentAt(): number {
+    return this.sent.length > 0 ? this.sent[0].sentAt : Infinity;
   }
 
   get full(): boolean {

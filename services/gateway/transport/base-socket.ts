@@ -1,5 +1,5 @@
-import { isIPv6, SocketAddress } from 'node:net';
-import type { AcceptSocket, ClientSocket, SocketHandler } from './transport.ts';
+import { canonicalAddress } from '../../../lib/runtime/address.ts';
+import type { AcceptSocket, ClientSocket, RequestHeaders, SocketHandler } from './transport.ts';
 
 export const GOING_AWAY = 1001;
 export const SHUTDOWN_REASON = 'the gateway is closing';
@@ -13,12 +13,16 @@ const MAX_REASON_BYTES = 123;
 /** A socket's life, which is the same under every engine. */
 export abstract class BaseSocket implements ClientSocket {
   readonly address: string;
+  readonly origin: string | undefined;
+  readonly forwardedFor: string | undefined;
   /** Set once the socket has closed. */
   protected closeCode: number | undefined = undefined;
   private handler: SocketHandler | undefined = undefined;
 
-  constructor(address: string) {
-    this.address = canonical(address);
+  constructor(address: string, headers: RequestHeaders) {
+    this.address = canonicalAddress(address);
+    this.origin = headers.origin;
+    this.forwardedFor = headers.forwardedFor;
   }
 
   abstract send(bytes: Uint8Array): boolean;
@@ -36,6 +40,10 @@ export abstract class BaseSocket implements ClientSocket {
     this.handler?.message(bytes);
   }
 
+  control(): void {
+    this.handler?.control?.();
+  }
+
   close(code: number, reason: string): void {
     if (this.closeCode !== undefined) return;
     // Cut between characters: a peer fails the connection over broken UTF-8.
@@ -51,10 +59,4 @@ export abstract class BaseSocket implements ClientSocket {
     this.handler = undefined;
     handler?.closed(code);
   }
-}
-
-/** One spelling per peer: uWS writes IPv6 out in full, and a dual-stack listener maps IPv4 into it. */
-function canonical(address: string): string {
-  if (!isIPv6(address)) return address;
-  return new SocketAddress({ address, family: 'ipv6' }).address.replace(/^::ffff:(?=\d+\.)/, '');
 }

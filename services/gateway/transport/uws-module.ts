@@ -15,11 +15,14 @@ interface UwsResponse {
   writeStatus(status: string): void;
   writeHeader(name: string, value: string): void;
   end(body: string | Uint8Array): void;
+  upgrade(userData: object, key: string, protocol: string, extensions: string, context: object): void;
 }
 
 interface UwsRequest {
   getMethod(): string;
   getUrl(): string;
+  getHeader(name: string): string;
+  forEach(visit: (name: string, value: string) => void): void;
 }
 
 interface UwsBehavior<Socket> {
@@ -28,9 +31,12 @@ interface UwsBehavior<Socket> {
   sendPingsAutomatically: boolean;
   maxPayloadLength: number;
   maxBackpressure: number;
+  upgrade?(response: UwsResponse, request: UwsRequest, context: object): void;
+  ping?(ws: Socket): void;
+  pong?(ws: Socket): void;
   open(ws: Socket): void;
   message(ws: Socket, message: ArrayBuffer): void;
-  close(ws: Socket, code: number): void;
+  close(ws: Socket, code: number, reason: ArrayBuffer): void;
 }
 
 export interface UwsApp {

@@ -2,13 +2,15 @@ import { STATUS_CODES } from 'node:http';
 import { createServer } from 'node:net';
 import { bind } from '../../../lib/runtime/bind.ts';
 import { listenError, type ListenTarget } from '../../../lib/runtime/listen-error.ts';
+import { MESSAGE_TOO_BIG } from '../../../lib/wire/close-causes.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
 import { httpAnswer } from './http-answer.ts';
-import type { Transport, TransportOptions } from './transport.ts';
+import type { RequestHeaders, Transport, TransportOptions } from './transport.ts';
 import type { UwsModule, UwsWebSocket } from './uws-module.ts';
 
 const SENT = 1;
 const DROPPED = 2;
+const CUT_OFF = 1006;
 
 /** Every method checks `closeCode` first, because those of a closed uWS socket throw. */
 class UwsSocket extends BaseSocket {
@@ -17,9 +19,10 @@ class UwsSocket extends BaseSocket {
 
   constructor(
     private readonly ws: UwsWebSocket,
+    headers: RequestHeaders,
     private readonly maxBufferedBytes: number,
   ) {
-    super(Buffer.from(ws.getRemoteAddressAsText()).toString());
+    super(Buffer.from(ws.getRemoteAddressAsText()).toString(), headers);
   }
 
   send(bytes: Uint8Array): boolean {
@@ -47,8 +50,7 @@ export async function listenUws(uws: UwsModule, options: TransportOptions): Prom
   const sockets = new Set<UwsSocket>();
   let closing = false;
 
-  // With no `upgrade` handler, uWS upgrades synchronously.
-  app.ws<{ socket?: UwsSocket }>('/*', {
+  app.ws<{ headers: RequestHeaders; socket?: UwsSocket }>('/*', {
     compression: uws.DISABLED,
     // The gateway times silent clients out, under either engine.
     idleTimeout: 0,
@@ -56,17 +58,31 @@ export async function listenUws(uws: UwsModule, options: TransportOptions): Prom
     maxPayloadLength: options.maxMessageBytes,
     // No limit here, or uWS would drop the close frame of a full socket too. `send` enforces ours.
     maxBackpressure: 0,
+    // Synchronously, because a deferred upgrade has closed fresh sockets.
+    upgrade(response, request, context) {
+      const forwarded: string[] = [];
+      request.forEach((name, value) => name === 'x-forwarded-for' && forwarded.push(value));
+      const headers = {
+        origin: request.getHeader('origin') || undefined,
+        forwardedFor: forwarded.join(', ') || undefined,
+      };
+      const header = (name: string): string => request.getHeader(`sec-websocket-${name}`);
+      response.upgrade({ headers }, header('key'), header('protocol'), header('extensions'), context);
+    },
+    ping: (ws) => ws.socket?.control(),
+    pong: (ws) => ws.socket?.control(),
     open(ws) {
       if (closing) return ws.close();
-      ws.socket = new UwsSocket(ws, options.maxBufferedBytes);
+      ws.socket = new UwsSocket(ws, ws.headers, options.maxBufferedBytes);
       sockets.add(ws.socket);
       ws.socket.start(options.accept);
     },
     message: (ws, message) => ws.socket?.receive(new Uint8Array(message)),
-    close({ socket }, code) {
+    close({ socket }, code, reason) {
       if (!socket) return;
       sockets.delete(socket);
-      socket.closed(code);
+      // uWS cuts the connection without a close frame, and says why only in words.
+      socket.closed(code === CUT_OFF && /too big/.test(Buffer.from(reason).toString()) ? MESSAGE_TOO_BIG : code);
     },
   });
   app.any('/*', (response, request) => {

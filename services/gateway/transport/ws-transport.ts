@@ -1,21 +1,34 @@
-import { createServer, type RequestListener } from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { bind } from '../../../lib/runtime/bind.ts';
+import { MESSAGE_TOO_BIG } from '../../../lib/wire/close-causes.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
 import { httpAnswer } from './http-answer.ts';
 import type { Transport, TransportOptions } from './transport.ts';
 
 /** A peer that ignores a close frame is cut off after this long. The default is 30 s. */
 const CLOSE_TIMEOUT_MS = 4000;
+/** For a connection to send its request, which is also what uWS allows. */
+const REQUEST_TIMEOUT_MS = 10_000;
+/** A peer that sends this many more after the close frame is no longer read. */
+const MAX_LATE_MESSAGES = 100;
 
 class WsSocket extends BaseSocket {
+  private lateMessages = 0;
+
   constructor(
     private readonly ws: WebSocket,
-    address: string,
+    { socket, headers }: IncomingMessage,
     private readonly maxBufferedBytes: number,
   ) {
-    super(address);
+    super(socket.remoteAddress ?? '', { origin: headers.origin, forwardedFor: headers['x-forwarded-for']?.toString() });
+    ws.on('message', (data) => this.isOpen() && this.receive(data as Buffer));
+    for (const frame of ['ping', 'pong']) ws.on(frame, () => this.isOpen() && this.control());
+    // ws closes the socket itself after a bad frame, but throws if nothing listens.
+    ws.on('error', ({ code }: NodeJS.ErrnoException) => {
+      if (code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH') this.closed(MESSAGE_TOO_BIG);
+    });
   }
 
   send(bytes: Uint8Array): boolean {
@@ -35,6 +48,11 @@ class WsSocket extends BaseSocket {
   protected end(code: number, reason: Uint8Array): void {
     this.ws.close(code, Buffer.from(reason));
   }
+
+  private isOpen(): boolean {
+    if (this.closeCode !== undefined && ++this.lateMessages > MAX_LATE_MESSAGES) this.ws.pause();
+    return this.closeCode === undefined;
+  }
 }
 
 export async function listenWs(options: TransportOptions): Promise<Transport> {
@@ -43,7 +61,15 @@ export async function listenWs(options: TransportOptions): Promise<Transport> {
     response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
   };
   const { tls } = options;
-  const http = tls ? createTlsServer({ cert: tls.cert, key: tls.key }, answer) : createServer(answer);
+  const timeouts = {
+    headersTimeout: REQUEST_TIMEOUT_MS,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionsCheckingInterval: 1000,
+  };
+  const http = tls
+    ? createTlsServer({ ...timeouts, handshakeTimeout: REQUEST_TIMEOUT_MS, cert: tls.cert, key: tls.key }, answer)
+    : createServer(timeouts, answer);
+  http.timeout = REQUEST_TIMEOUT_MS;
   // Not inline, because @types/ws lacks `closeTimeout`.
   const settings = {
     noServer: true,
@@ -57,11 +83,8 @@ export async function listenWs(options: TransportOptions): Promise<Transport> {
 
   http.on('upgrade', (request, stream, head) => {
     upgrader.handleUpgrade(request, stream, head, (ws) => {
-      const socket = new WsSocket(ws, request.socket.remoteAddress ?? '', options.maxBufferedBytes);
+      const socket = new WsSocket(ws, request, options.maxBufferedBytes);
       sockets.set(ws, socket);
-      ws.on('message', (data) => socket.receive(data as Buffer));
-      // ws closes the socket itself after a bad frame, but throws if nothing listens.
-      ws.on('error', () => {});
       ws.on('close', (code) => {
         sockets.delete(ws);
         socket.closed(code);

@@ -1,0 +1,101 @@
+import { BlockList, isIP, isIPv6 } from 'node:net';
+import { canonicalAddress } from '../../lib/runtime/address.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import { Refusal } from './identity.ts';
+import type { ClientSocket } from './transport/transport.ts';
+
+export const DEFAULT_MAX_CLIENTS = 10_000;
+/** A school or a mobile carrier can put many players behind one address. */
+export const DEFAULT_MAX_PER_ADDRESS = 256;
+
+export interface DoorOptions {
+  /** The most sockets that this gateway holds. Default 10,000. */
+  maxClients?: number;
+  /** The most from one public address. Default 256; 0 is no limit. */
+  maxPerAddress?: number;
+  /** How many proxies in front of the gateway add to X-Forwarded-For. Default 0. */
+  trustProxy?: number;
+  /** The pages that may connect, such as https://game.example or https://*.game.example. Default: any. */
+  origins?: readonly string[];
+}
+
+/** Load tests come from these, and so does everyone behind a proxy that the gateway has not been told of. */
+const PRIVATE = new BlockList();
+for (const range of [
+  '127.0.0.0/8',
+  '10.0.0.0/8',
+  '172.16.0.0/12',
+  '192.168.0.0/16',
+  '100.64.0.0/10',
+  '::1/128',
+  'fc00::/7',
+]) {
+  const [address, bits] = range.split('/');
+  PRIVATE.addSubnet(address, Number(bits), isIPv6(address) ? 'ipv6' : 'ipv4');
+}
+
+/** Decides which sockets get as far as their hello. */
+export class Door {
+  private count = 0;
+  private readonly byAddress = new Map<string, number>();
+  private readonly origins: readonly RegExp[] | undefined;
+
+  constructor(private readonly options: DoorOptions) {
+    this.origins = options.origins?.map(originPattern);
+  }
+
+  /** Returns the function to call once when the socket has closed, or else why it may not come in. */
+  admit(socket: ClientSocket): (() => void) | Refusal {
+    const { maxClients = DEFAULT_MAX_CLIENTS, maxPerAddress = DEFAULT_MAX_PER_ADDRESS } = this.options;
+    const { byAddress, origins } = this;
+    const origin = socket.origin?.toLowerCase();
+    // Only browsers send an origin, and only they can be kept from lying about it.
+    if (origin && origins && !origins.some((pattern) => pattern.test(origin))) {
+      return new Refusal('origin', origin.slice(0, 200));
+    }
+    if (this.count >= maxClients) return new Refusal('full', '');
+    const key = maxPerAddress > 0 ? this.keyOf(socket) : undefined;
+    if (key && (byAddress.get(key) ?? 0) >= maxPerAddress) return new Refusal('address', '');
+    const add = (change: number): void => {
+      this.count += change;
+      if (key && byAddress.set(key, (byAddress.get(key) ?? 0) + change).get(key) === 0) byAddress.delete(key);
+    };
+    add(1);
+    return () => add(-1);
+  }
+
+  /** What a client's sockets are counted under, unless its address is private. */
+  private keyOf({ address: peer, forwardedFor }: ClientSocket): string | undefined {
+    const { trustProxy = 0 } = this.options;
+    // Each proxy adds its peer on the right. Anything further left is the client's own word.
+    const chain = trustProxy > 0 && forwardedFor ? forwardedFor.split(',').slice(-trustProxy) : [];
+    const named = chain[0]?.trim().replace(/^\[(.*)\](:\d+)?$|^([\d.]+):\d+$/, '$1$3') ?? '';
+    const address = canonicalAddress(isIP(named) ? named : peer);
+    if (!isIP(address) || PRIVATE.check(address, isIPv6(address) ? 'ipv6' : 'ipv4')) return undefined;
+    return isIPv6(address) ? networkOf(address) : address;
+  }
+}
+
+/** The first 64 bits, since one subscriber has all the addresses that share them. */
+function networkOf(address: string): string {
+  const [head, tail = []] = address.split('::').map((half) => (half ? half.split(':') : []));
+  const groups = [...head, ...new Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
+  return groups.slice(0, 4).join(':');
+}
+
+/** With no scheme, both http and https match. */
+function originPattern(given: string): RegExp {
+  const text = given.trim().toLowerCase();
+  if (text === '*') return /^/;
+  const match = /^(?:([a-z][a-z\d+.-]*):\/\/)?(\*\.)?([a-z\d._-]+|\[[\da-f:.]+\])(?::(\d+))?\/?$/.exec(text);
+  if (!match || /^wss?$/.test(match[1])) {
+    throw new SetupError(`--origins has "${given}", which is no page's origin. One looks like https://game.example`);
+  }
+  const [, scheme, anySubdomain, host, port] = match;
+  const literal = (part: string): string => part.replace(/[.+[\]]/g, '\\$&');
+  // A browser leaves the default port out.
+  const suffix = port === undefined || { http: '80', https: '443' }[scheme] === port ? '' : `:${port}`;
+  return new RegExp(
+    `^${scheme ? literal(scheme) : 'https?'}://${anySubdomain ? '[a-z\\d._-]+\\.' : ''}${literal(host)}${suffix}$`,
+  );
+}
