@@ -13,10 +13,11 @@ enterOwnNamespace();
 
 const QUICK = process.argv.includes('--quick');
 const GAME = fileURLToPath(new URL('../processes/fixtures/restless-game.ts', import.meta.url));
+const CROWD_GAME = fileURLToPath(new URL('crowd-game.ts', import.meta.url));
 const TICK_MS = 50;
 const TRANSPORTS = ['websocket', 'udp'];
 const LOSS_MS = QUICK ? 3000 : 30_000;
-const CAP_BYTES = 6000;
+const CAP_BYTES = 8000;
 
 const rows = [['', 'Measured', 'Target']];
 const failures = [];
@@ -31,11 +32,11 @@ const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(
 const gapsOf = ({ shown }, key) => shown.slice(1).map((each, i) => each[key] - shown[i][key]);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 
-async function startWorld(context, redis, side, wolves) {
+async function startWorld(context, redis, game, side) {
   const cluster = await Cluster.create(context, redis);
-  const env = { WORLD_SIDE: `${side}`, WOLVES_PER_REGION: `${wolves}` };
+  const env = { WORLD_SIDE: `${side}`, WOLVES_PER_REGION: '10' };
   const [zone, gateway] = await Promise.all([
-    cluster.startZone(GAME, { env, args: ['--grace-seconds', '0'] }),
+    cluster.startZone(game, { env, args: ['--grace-seconds', '0'] }),
     cluster.startGateway({ args: ['--host', '0.0.0.0', '--udp-port', '0'] }),
   ]);
   await untilReady(gateway);
@@ -122,13 +123,13 @@ async function onThinLink(host: FarHost, { url, gateway }, transport) {
     Math.max(...shown.map(({ tick }, i) => (shown[i + 1]?.at ?? endedAt) - tick * TICK_MS - offsetMs));
   const throttled = () => metric(gateway, 'shardless_throttled_clients');
 
-  const name = `${transport}, ${free.bytes / 2} B/s capped at ${CAP_BYTES}`;
+  const name = `${transport}, ${Math.round(free.bytes / 2000)} kB/s capped at ${CAP_BYTES / 1000}`;
   host.cap(CAP_BYTES);
   report(`${name}: oldest view in the first 4 s, ms`, oldest(await record(4000)));
   await waitFor(throttled, 'the gateway to throttle', 30_000);
   const capped = await record(QUICK ? 2000 : 40_000);
   report(`${name}: oldest view after that, ms`, oldest(capped), { max: 1000, timed: true });
-  report(`${name}: bytes a snapshot`, capped.bytes / capped.shown.length, { max: 700 });
+  report(`${name}: bytes a snapshot`, capped.bytes / capped.shown.length, { max: 900, timed: true });
   host.cap();
   const freedAt = performance.now();
   await waitFor(async () => (await throttled()) === 0, 'the stream to recover', 60_000);
@@ -140,18 +141,17 @@ await runScript(async (context) => {
   const redis = await startOwnRedis({});
   context.onTestFinished(() => redis.stop());
   const host = await FarHost.start(context);
-  const inWorld = async (side, wolves, play) => {
-    const world = await startWorld(context, redis, side, wolves);
+  const inWorld = async (game, side, play) => {
+    const world = await startWorld(context, redis, game, side);
     await play(world);
     await world.stop();
   };
-  await inWorld(320, 10, async (world) => {
+  await inWorld(GAME, 320, async (world) => {
     for (const transport of TRANSPORTS) await underLoss(host, world, transport);
     await blockingUdp(host, world);
   });
   for (const transport of QUICK ? [] : TRANSPORTS)
-    await inWorld(800, 10, (world) => gatewayCost(host, world, transport));
-  // So many wolves that every snapshot fills its budget.
-  for (const transport of TRANSPORTS) await inWorld(320, 500, (world) => onThinLink(host, world, transport));
+    await inWorld(GAME, 800, (world) => gatewayCost(host, world, transport));
+  for (const transport of TRANSPORTS) await inWorld(CROWD_GAME, 100, (world) => onThinLink(host, world, transport));
   return { rows, failures };
 });
