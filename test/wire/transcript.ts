@@ -1,0 +1,66 @@
+import { History } from '../../lib/client/history.ts';
+import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/wire/commands.ts';
+import { Model } from '../../lib/wire/model.ts';
+import { TO_CLIENT, TO_GATEWAY, decodeJson, decodeSignal } from '../../lib/wire/protocol.ts';
+import { isSnapshot } from '../../lib/wire/snapshot.ts';
+import { decodeUpdate } from '../../lib/wire/update.ts';
+import { viewOf } from '../../lib/wire/version.ts';
+
+/** Says what each message of one connection means, in the form of `proto/vectors.json`. */
+export class Transcript {
+  model: Model;
+  history: History;
+  private latestInput = 0;
+
+  read(from: 'gateway' | 'client', bytes: Uint8Array): { type: string; means: unknown } {
+    const types = from === 'client' ? TO_GATEWAY : TO_CLIENT;
+    const type = isSnapshot(bytes) ? 'snapshot' : Object.keys(types).find((name) => types[name] === bytes[0]);
+    return { type, means: (this[type] ?? decodeJson).call(this, bytes) };
+  }
+
+  welcome(bytes) {
+    const welcome = decodeJson(bytes);
+    this.model = new Model(welcome.schema);
+    this.history = new History(this.model);
+    return welcome;
+  }
+
+  snapshot(bytes) {
+    const applied = this.history.apply(bytes, this.latestInput);
+    if (!applied) return null;
+    const { space, avatar } = this.model;
+    const { tick, baselineTick, partial, inputAck, inputLead, offset, owned, despawned, versions } = applied;
+    return {
+      ...{ tick, baselineTick: baselineTick < 0 ? null : baselineTick, partial, inputAck, inputLead },
+      owned: avatar.owned.named(owned),
+      offset: offset && space.axes.map(({ name }) => offset[name]),
+      despawned: despawned.toSorted((a, b) => a - b),
+      entities: versions.map((version) => viewOf(version, tick, space)),
+    };
+  }
+
+  update(bytes) {
+    const { ack, predicting, inputs } = decodeUpdate(bytes, this.model);
+    this.latestInput = Math.max(this.latestInput, inputs.at(-1)?.number ?? 0);
+    return {
+      ...ack,
+      predicting,
+      inputs: inputs.map((each) => ({ ...each, values: this.model.input.named(each.values) })),
+    };
+  }
+
+  command(bytes) {
+    const { type, payload, ...rest } = decodeCommand(bytes, this.model);
+    return { ...rest, name: type.name, payload: type.fields.named(payload) };
+  }
+
+  probe(bytes) {
+    this.history.probed = Math.max(this.history.probed, decodeSignal(bytes));
+    return decodeSignal(bytes);
+  }
+
+  answer = (bytes) => decodeAnswer(bytes, this.model);
+  event = (bytes) => decodeEvent(bytes, this.model);
+  ping = decodeSignal;
+  pong = decodeSignal;
+}
