@@ -1,0 +1,73 @@
+"""Positions: a track is an origin and a velocity, in units of a 32nd of the world's precision."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from bits import Reader
+from schema import Json
+
+
+@dataclass(frozen=True)
+class Track:
+    since: int
+    origin: list[int]
+    velocity: list[int]
+
+    def at(self, tick: int) -> list[int]:
+        return [o + v * (tick - self.since) for o, v in zip(self.origin, self.velocity)]
+
+
+def _steps(units: int) -> int:
+    return (units + 16) // 32
+
+
+class Space:
+    """A world's axes, and the reading of tracks along them."""
+
+    def __init__(self, world: Json) -> None:
+        self._precision = world["precision"]
+        self._axes = {"x": (0, world["width"]), "y": (0, world["height"])}
+        if world.get("elevation"):
+            self._axes["z"] = tuple(world["elevation"])
+
+    def position(self, track: Track, tick: int) -> dict[str, float]:
+        return {
+            name: min(max(units * self._precision / 32, low), high)
+            for (name, (low, high)), units in zip(self._axes.items(), track.at(tick))
+        }
+
+    def read_vector(self, r: Reader, k: int) -> list[int]:
+        return [r.signed(k) for _ in self._axes]
+
+    def _read_fine_vector(self, r: Reader) -> list[int]:
+        return self.read_vector(r, (0, 2, 6, 10)[r.bits(2)])
+
+    def read_track(self, r: Reader, tick: int) -> Track:
+        moving = r.flag()
+        origin = []
+        for low, high in self._axes.values():
+            lowest = math.floor(low / self._precision) - 2
+            step_bits = (math.ceil(high / self._precision) + 2 - lowest).bit_length()
+            if r.flag():
+                origin.append(r.signed(10))
+            elif moving:
+                origin.append(r.bits(step_bits + 5) + 32 * lowest)
+            else:
+                origin.append(32 * (r.bits(step_bits) + lowest))
+        return Track(tick, origin, self._read_fine_vector(r) if moving else [0] * len(origin))
+
+    def read_changed_track(self, r: Reader, tick: int, old: Track) -> Track:
+        since = tick - r.golomb(0)
+        if r.flag():
+            velocity = [32 * (_steps(v) + d) for v, d in zip(old.velocity, self.read_vector(r, 2))]
+        elif r.flag():
+            velocity = [v + d for v, d in zip(old.velocity, self._read_fine_vector(r))]
+        else:
+            velocity = [0] * len(self._axes)
+        weight = 1
+        while weight < 4 and r.flag():
+            weight += 1
+        expected = [at + weight * (new - was) for at, new, was in zip(old.at(since), velocity, old.velocity)]
+        return Track(since, [32 * (r.signed(0) - _steps(-e)) for e in expected], velocity)
