@@ -1,6 +1,8 @@
 import type { Cancel } from '../runtime/clock.ts';
 import { schemaOf, type Schema } from '../schema/schema.ts';
-import { clientSpec, firstDifference, type SchemaSpec } from '../schema/spec.ts';
+import { clientSpec, firstDifference, isRecord, type SchemaSpec } from '../schema/spec.ts';
+import { isId } from '../schema/values.ts';
+import { WireError } from '../wire/bits.ts';
 import { Model } from '../wire/model.ts';
 import type { Welcome } from '../wire/protocol.ts';
 import type { AnyEntity } from '../wire/state.ts';
@@ -127,6 +129,7 @@ export class ClientSession {
   }
 
   private welcomed({ self, player, schema }: Welcome): void {
+    if (!isId(self) || !isRecord(schema)) throw new WireError('its welcome has no avatar or no schema');
     const ours = this.play?.model.spec ?? (this.options.schema && clientSpec(this.options.schema.spec));
     const difference = ours && firstDifference(ours, schema, 'on the server');
     if (difference) throw new ShardlessError('schema', `the client's schema differs from the server's: ${difference}`);

@@ -14,10 +14,10 @@ declare global {
 
 const DEMO = fileURLToPath(new URL('../../examples/demo', import.meta.url));
 
-export async function startDemo(context: TestContext, zoneCount: number) {
+export async function startDemo(context: TestContext, zoneCount: number, gatewayArgs: string[] = []) {
   const cluster = await Cluster.create(context);
   const [gateway, ...zones] = await Promise.all([
-    cluster.startGateway({ args: ['--client', `${DEMO}/client`] }),
+    cluster.startGateway({ args: ['--client', `${DEMO}/client`, ...gatewayArgs] }),
     ...Array.from({ length: zoneCount }, () => cluster.startZone(`${DEMO}/game.ts`)),
   ]);
   await untilReady(gateway, ...zones);

@@ -15,6 +15,8 @@ const FLAGS = [
   '--disable-component-update',
   '--disable-sync',
   '--disable-quic',
+  // WebRTC would announce itself on the local network.
+  '--disable-features=WebRtcHideLocalIpsWithMdns',
   '--disable-gpu',
   '--disable-dev-shm-usage',
   '--window-size=500,400',

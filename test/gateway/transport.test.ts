@@ -22,10 +22,14 @@ async function start(engine, options = {}, onAccept = () => {}) {
       maxMessageBytes: 1000,
       maxBufferedBytes: 200_000,
       accept(socket) {
-        const server = { socket, messages: [], codes: [] };
+        const server = { socket, messages: [], codes: [], controls: [] };
         accepted.push(server);
         onAccept(socket);
-        return { message: (bytes) => server.messages.push([...bytes]), closed: (code) => server.codes.push(code) };
+        return {
+          message: (bytes) => server.messages.push([...bytes]),
+          control: () => server.controls.push(1),
+          closed: (code) => server.codes.push(code),
+        };
       },
       page(path) {
         if (path === '/broken') throw new Error('broken');
@@ -38,9 +42,9 @@ async function start(engine, options = {}, onAccept = () => {}) {
   );
   onTestFinished(() => transport.close());
 
-  async function join(path = '/', host = '127.0.0.1') {
+  async function join(path = '/', host = '127.0.0.1', headers = {}) {
     const index = accepted.length;
-    const client = new WebSocket(`ws://${host}:${transport.port}${path}`);
+    const client = new WebSocket(`ws://${host}:${transport.port}${path}`, { headers });
     onTestFinished(() => client.terminate());
     const received = [];
     client.on('message', (data, isBinary) => received.push(isBinary ? data : 'text'));
@@ -142,7 +146,17 @@ describe.each(uwsLoads ? ['uws', 'ws'] : ['ws'])('the %s transport', (engine) =>
     client.send(new Uint8Array(1001));
     await closed;
     await until(() => codes.length > 0);
-    expect([messages.map(({ length }) => length), codes.length]).toEqual([[1000], 1]);
+    expect([messages.map(({ length }) => length), codes]).toEqual([[1000], [1009]]);
+  });
+
+  test('passes on the origin, every X-Forwarded-For, and the pings that it answers', async () => {
+    const headers = { origin: 'https://game.example', 'x-forwarded-for': ['10.0.0.1', '203.0.113.7'] };
+    const { client, socket, controls } = await (await start(engine)).join('/', '127.0.0.1', headers);
+    expect(socket).toMatchObject({ origin: 'https://game.example', forwardedFor: '10.0.0.1, 203.0.113.7' });
+    client.pong();
+    client.ping();
+    await once(client, 'pong');
+    await until(() => controls.length === 2);
   });
 
   test('serves pages', async () => {

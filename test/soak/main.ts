@@ -1,4 +1,5 @@
-import { fork } from 'node:child_process';
+import { fork, spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { simulate } from './simulate.ts';
 
@@ -70,4 +71,10 @@ if (given.seed === undefined) await soak(given);
 else {
   await simulate(given.seed, console.log);
   console.log(`Seed ${given.seed} passed`);
+}
+
+if (process.argv.length === 2) {
+  const fuzzer = fileURLToPath(new URL('../fuzz/main.ts', import.meta.url));
+  if (spawnSync(process.execPath, [...process.execArgv, fuzzer], { stdio: 'inherit' }).status !== 0)
+    process.exitCode = 1;
 }

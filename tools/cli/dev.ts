@@ -59,7 +59,7 @@ function banner(path: string | undefined, game: Game, flags: DevOptions, dev: Re
     '',
     ...(hasPage ? [`Play       ${dev.url.replace('ws', 'http')}`] : []),
     ...(dev.inspector ? [`Inspect    ${admin}/inspector/`] : []),
-    `Connect    ${dev.url} (${dev.engine})`,
+    `Connect    ${dev.url} (${dev.engine}${dev.udpPort ? `, with UDP on port ${dev.udpPort}` : ''})`,
     `Metrics    ${admin}/metrics`,
     `Load it    npx shardless bots ${dev.url} --count 100`,
     `World      ${width} × ${height} in ${regions.join(' × ')} regions, ${tickRate} ticks a second, ${flags.redis ? 'stored in Redis' : 'in memory'}`,

@@ -35,7 +35,8 @@ export function tokenVerifier({
   const rules = { issuer: tokenIssuer, audience: tokenAudience, clockTolerance: 5 };
   if (tokenSecret !== undefined) {
     const key = keyOf(tokenSecret);
-    return async (token) => (await jwtVerify(token, key, { ...rules, algorithms: SECRET_ALGORITHMS })).payload;
+    const checks = { ...rules, algorithms: SECRET_ALGORITHMS };
+    return async (token) => (await jwtVerify(token, key, checks).catch(plainly)).payload;
   }
   if (jwks === undefined) return undefined;
   if (!/^https?:\/\//i.test(jwks) || !URL.canParse(jwks)) {
@@ -47,9 +48,15 @@ export function tokenVerifier({
       return await verifyWithKeySet(token, keys, rules);
     } catch (error) {
       // A key server that is down says nothing of the token, so the client should try again.
-      throw isTokensFault(error) ? error : new Refusal('unavailable', 'the key set could not be fetched');
+      if (isTokensFault(error)) plainly(error);
+      throw new Refusal('unavailable', 'the key set could not be fetched');
     }
   };
+}
+
+/** The commonest refusal is one that players get to read. */
+function plainly(error: unknown): never {
+  throw error instanceof errors.JWTExpired ? new Error('it has expired') : error;
 }
 
 /** While keys are rotated, a token that names none can match several. */

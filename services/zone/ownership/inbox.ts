@@ -1,10 +1,12 @@
-import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
+import type { SessionEntry } from '../../../lib/cluster/entries.ts';
 import type { Cancel } from '../../../lib/runtime/clock.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
 import { ENTRY, LIMITS } from '../../../lib/store/store.ts';
 import type { Environment } from '../environment.ts';
 import type { Sessions } from '../rules/sessions.ts';
 import type { Region } from './region.ts';
 import type { Row } from './rows.ts';
+import { parseLetter, parseRow, parseSession } from './stored-shapes.ts';
 
 /** The entities, messages and logins that the store holds for one region. A commit says how many have been taken. */
 export class Inbox {
@@ -43,18 +45,35 @@ export class Inbox {
   take(tick: number, sessions: Sessions): void {
     let taken = 0;
     for (const entry of this.entries) {
-      const body: unknown = JSON.parse(entry.slice(1));
+      const text = entry.slice(1);
       if (entry[0] === ENTRY.entity) {
+        const row = this.parse(parseRow, text);
         // Its old owner's clock is ahead of ours, and has run this tick for it already.
-        if (((body as Row).carry?.tick ?? -1) >= tick) break;
-        this.adopt(body as Row, entry.slice(1), tick);
-      } else if (entry[0] === ENTRY.letter) this.region.receive(body as Letter);
-      else this.admit(body as SessionEntry, sessions);
+        if ((row?.carry?.tick ?? -1) >= tick) break;
+        if (row) this.adopt(row, text, tick);
+      } else if (entry[0] === ENTRY.letter) {
+        const letter = this.parse(parseLetter, text);
+        if (letter) this.region.receive(letter);
+      } else {
+        const login = this.parse(parseSession, text);
+        if (login) this.admit(login, sessions);
+      }
       taken++;
     }
     this.cursor += taken;
     if (taken > 0) this.entries = this.entries.slice(taken);
     this.read();
+  }
+
+  /** What is damaged becomes a dead letter, so that the entries behind it can go on. */
+  private parse<Entry>(parser: (text: string) => Entry, text: string): Entry | undefined {
+    try {
+      return parser(text);
+    } catch (error) {
+      this.environment.logger.error({ region: this.region.index }, messageOf(error));
+      this.region.outbox.append('dead', JSON.stringify({ name: '(damaged)', payload: { text }, returned: 'damaged' }));
+      return undefined;
+    }
   }
 
   private admit(entry: SessionEntry, sessions: Sessions): void {

@@ -8,6 +8,7 @@ import { refusePromise } from '../rules/call.ts';
 import type { Entity } from '../rules/entity.ts';
 import { Region } from './region.ts';
 import type { Row } from './rows.ts';
+import { parseRow } from './stored-shapes.ts';
 
 /** Ids that are at hand before `populate` runs. If it needs more, it runs again with more. */
 const FIRST_IDS = 16_384;
@@ -26,7 +27,7 @@ export async function loadRegion(
   const spawned = rule ? await seed(environment, index, seeding, rule, from) : [];
 
   const region = new Region(environment, index, loaded);
-  const rows = loaded.rows.map((text) => JSON.parse(text) as Row);
+  const rows = parseRows(index, loaded.rows);
   // A fresh entity's track starts at this tick, so the region must not run an earlier one.
   region.firstTick = rows.reduce((first, row) => Math.max(first, (row.carry?.tick ?? -1) + 1), currentTick());
   for (const row of rows) {
@@ -39,6 +40,14 @@ export async function loadRegion(
   }
   for (const entity of spawned) region.spawn(entity, region.firstTick + 1);
   return region;
+}
+
+function parseRows(region: number, texts: readonly string[]): Row[] {
+  try {
+    return texts.map(parseRow);
+  } catch (cause) {
+    throw new SetupError(`Region ${region} can't be loaded. ${messageOf(cause)}. Mend that row, or restore a backup.`);
+  }
 }
 
 async function seed(

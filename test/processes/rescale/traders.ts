@@ -20,7 +20,7 @@ export class Traders {
     context.onTestFinished(() => traders.leave());
     while (traders.clients.length < count) {
       const batch = Array.from({ length: 10 }, () =>
-        connect(urls, { schema, params: { span }, timeoutMs: PATIENCE_MS }),
+        connect(urls, { schema, params: { span }, udp: false, timeoutMs: PATIENCE_MS }),
       );
       for (const client of await Promise.all(batch)) traders.watch(client);
     }

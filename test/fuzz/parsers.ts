@@ -1,0 +1,136 @@
+import { readFileSync } from 'node:fs';
+import { seededRandom } from '../../lib/runtime/random.ts';
+import { BitReader, WireError } from '../../lib/wire/bits.ts';
+import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/wire/commands.ts';
+import { emptyViewerRow, readInputRows, readViewerRow } from '../../lib/wire/link-rows.ts';
+import { decodeJson, decodeSignal } from '../../lib/wire/protocol.ts';
+import { NOTHING, readPrivate, readSnapshotBody, readSnapshotHeader } from '../../lib/wire/snapshot.ts';
+import { acceptPeer } from '../../lib/wire/udp.ts';
+import { decodeUpdate } from '../../lib/wire/update.ts';
+import { StreamReader, readPacketHeader } from '../../lib/wire/version-stream.ts';
+import { readTail } from '../../services/zone/borders/summary.ts';
+import { decodeRow, reviveLetter } from '../../services/zone/ownership/rows.ts';
+import { parseLetter, parseRow, parseSession } from '../../services/zone/ownership/stored-shapes.ts';
+import { Transcript } from '../wire/transcript.ts';
+import { anyOf, mutateBytes, mutateJson } from './mutate.ts';
+import { tappedWorld } from './tapped-world.ts';
+
+/** What a parser makes of a message may be this much larger than it, in JSON, beside what its context holds. */
+const MAX_GROWTH = 1000;
+
+/** By parser: valid messages, each with the function that parses it in the state in which it came. */
+type Corpus = Record<string, { data: Uint8Array | string; parse(data): unknown }[]>;
+
+function addClientTraffic(add): void {
+  const { sessions } = JSON.parse(readFileSync(new URL('../../proto/vectors.json', import.meta.url), 'utf8'));
+  for (const { messages } of sessions) {
+    const transcript = new Transcript();
+    for (const { from, bytes: hex, type, means } of messages) {
+      const bytes = Uint8Array.from(Buffer.from(hex, 'hex'));
+      const { model, history } = transcript;
+      const baseline = history?.applied.find(({ tick }) => tick === means?.baselineTick) ?? NOTHING;
+      const snapshot = (data) => {
+        const source = new BitReader(data);
+        const { tick } = readSnapshotHeader(source, means.tick - 1, 0);
+        return [readPrivate(source, model, baseline.owned), readSnapshotBody(source, model, baseline.versions, tick)];
+      };
+      const decode = {
+        snapshot,
+        update: decodeUpdate,
+        command: decodeCommand,
+        answer: decodeAnswer,
+        event: decodeEvent,
+      }[type];
+      const other = typeof means === 'number' ? decodeSignal : decodeJson;
+      if (means !== null) add(decode ? type : 'signal or JSON', bytes, (data) => (decode ?? other)(data, model));
+      transcript.read(from, bytes);
+    }
+  }
+  const offer = { ufrag: 'abcd', password: 'p'.repeat(22), fingerprint: Array(32).fill('0F').join(':') };
+  add('UDP offer', Buffer.from(`\b${JSON.stringify(offer)}`), (data) => acceptPeer(decodeJson(data)));
+}
+
+async function addClusterTraffic(add): Promise<void> {
+  const passed = [];
+  const { world, step } = await tappedWorld(1, (kind, data) => (passed.push([kind, data.slice()]), data));
+  for (let tick = 0; tick < 120; tick++) await step().then(() => tick === 100 && world.cluster.store.restart());
+  await world.close();
+  const { environment } = world.cluster.zones[0].service;
+  const { model } = environment;
+
+  // Each packet is read into a copy of the table that the first reader to accept it had.
+  const table = { add: (version) => ({ version }), change() {}, drop() {} };
+  const readers = [new Map()];
+  const packet = (rows, data, rest) => {
+    const [reader, source] = [new StreamReader(model, table), new BitReader(data)];
+    for (const [handle, row] of rows) reader.rows.set(handle, row);
+    reader.readRows(source, readPacketHeader(source));
+    return [reader.rows, rest(source)];
+  };
+  const addPacket = (kind, data, rest) => {
+    for (const rows of readers.toReversed()) {
+      try {
+        readers.push(packet(rows, data, rest)[0]);
+        return add(kind, data, (damaged) => packet(rows, damaged, rest));
+      } catch {
+        // It belongs to another stream.
+      }
+    }
+  };
+  const viewers = (data) => {
+    const [source, rows] = [new BitReader(data), []];
+    for (let row = emptyViewerRow(); readViewerRow(source, model, row); row = emptyViewerRow()) rows.push(row);
+    return rows;
+  };
+  const stored = {
+    'stored entity': (json) => decodeRow(environment, parseRow(json), 100).values,
+    'stored message': (json) => reviveLetter(environment, parseLetter(json)),
+    'stored login': parseSession,
+  };
+  for (const [kind, data] of passed) {
+    if (kind === 'summary') addPacket(kind, data, readTail);
+    else if (kind === 'frame') addPacket(kind, data, () => {});
+    else if (kind === 'viewers') add("frame's viewers", data, viewers);
+    else if (kind === 'inputs')
+      add('uplink', data, (damaged) => readInputRows(new BitReader(damaged), model, () => {}));
+    else if (typeof data === 'string') {
+      const { kind: entity, payload } = JSON.parse(data);
+      const name = entity ? 'stored entity' : payload ? 'stored message' : 'stored login';
+      add(name, data, stored[name]);
+    }
+  }
+}
+
+/** A stored text is refused with a message of ours. Any other kind of error means that something was not checked. */
+const isRefusal = (error, data) =>
+  typeof data === 'string' ? ['Error', 'ValueError'].includes(error.name) : error instanceof WireError;
+
+const sizeOf = (result) =>
+  JSON.stringify(result ?? null, (key, value) => (key === 'kind' ? 0 : value instanceof Map ? [...value] : value))
+    .length;
+
+/** Gives each parser its share of damaged messages. Resolves to how many each accepted and refused. */
+export async function fuzzParsers(cases: number, seed: number) {
+  const corpus: Corpus = {};
+  const add = (name, data, parse) => void (corpus[name] ??= []).push({ data, parse, size: sizeOf(parse(data)) });
+  addClientTraffic(add);
+  await addClusterTraffic(add);
+
+  const random = seededRandom(seed);
+  const names = Object.keys(corpus);
+  const tally = Object.fromEntries(names.map((name) => [name, { accepted: 0, refused: 0 }]));
+  for (let i = 0; i < cases; i++) {
+    const name = names[i % names.length];
+    const { data, parse, size } = anyOf(random, corpus[name]);
+    const damaged = typeof data === 'string' ? mutateJson(random, data) : mutateBytes(random, data);
+    try {
+      if (sizeOf(parse(damaged)) > size + MAX_GROWTH * damaged.length) throw new RangeError('the result is too large');
+      tally[name].accepted++;
+    } catch (cause) {
+      const shown = typeof data === 'string' ? damaged : Buffer.from(damaged).toString('hex');
+      if (!isRefusal(cause, data)) throw new Error(`Case ${i} of seed ${seed}, a ${name}: ${shown}`, { cause });
+      tally[name].refused++;
+    }
+  }
+  return tally;
+}
