@@ -1,4 +1,4 @@
-import { cp, readFile, readdir, writeFile } from 'node:fs/promises';
+import { cp, readFile, readdir, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
 import { PACKAGE_ROOT, packageJson } from '../site/package-root.ts';
@@ -58,5 +58,17 @@ async function ownSource(folder: string): Promise<string> {
   const source = dependencies?.shardless ?? devDependencies?.shardless;
   if (source === undefined) return asFile(PACKAGE_ROOT);
   const path = source.replace(/^file:/, '');
-  return source.startsWith('file:') || isAbsolute(path) ? asFile(resolve(project, path)) : source;
+  if (!source.startsWith('file:') && !isAbsolute(path)) return source;
+  return asFile(await vendored(resolve(project, path), folder));
+}
+
+/** Copies a tarball into the project, because the build of an image sees nothing outside it. A folder stays put. */
+async function vendored(path: string, folder: string): Promise<string> {
+  const stats = await stat(path).catch(() => {
+    throw new SetupError(`Shardless was installed from ${path}, which is gone. Put it back, or install it again.`);
+  });
+  if (stats.isDirectory()) return path;
+  const copy = join(folder, 'vendor', basename(path));
+  await cp(path, copy);
+  return copy;
 }
