@@ -1,0 +1,35 @@
+{{/* Short enough for every suffix, and for what Kubernetes appends to a StatefulSet's name. */}}
+{{- define "shardless.name" -}}
+{{- $name := ternary .Release.Name (printf "%s-shardless" .Release.Name) (contains "shardless" .Release.Name) -}}
+{{- if gt (len $name) 46 -}}
+{{- $name = printf "%s-%s" (trunc 39 $name) (sha256sum $name | trunc 6) -}}
+{{- end -}}
+{{- $name -}}
+{{- end }}
+
+{{- define "shardless.secretName" -}}
+{{- .Values.secrets.existing | default (include "shardless.name" .) -}}
+{{- end }}
+
+{{- define "shardless.release" -}}
+app.kubernetes.io/name: shardless
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{/* This and the next take (list $ ROLE). */}}
+{{- define "shardless.selector" -}}
+{{ include "shardless.release" (first .) }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "shardless.labels" -}}
+{{- $ := first . -}}
+{{ include "shardless.selector" . }}
+app.kubernetes.io/managed-by: {{ $.Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* Empty for false. */}}
+{{- define "shardless.bundlesRedis" -}}
+{{- if not (or .Values.redis.url .Values.redis.urlSecret) }}true{{ end -}}
+{{- end }}

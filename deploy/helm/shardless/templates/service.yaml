@@ -1,0 +1,21 @@
+{{- $service := .Values.gateway.service -}}
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "shardless.name" . }}-gateway
+  labels: {{- include "shardless.labels" (list . "gateway") | nindent 4 }}
+  {{- with $service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  type: {{ $service.type }}
+  {{- if ne $service.type "ClusterIP" }}
+  # Keeps players' addresses, which the gateway's limits go by.
+  externalTrafficPolicy: Local
+  {{- end }}
+  selector: {{- include "shardless.selector" (list . "gateway") | nindent 4 }}
+  ports:
+    - name: players
+      port: {{ $service.port }}
+      targetPort: players
+      appProtocol: {{ ternary "kubernetes.io/ws" "kubernetes.io/wss" (empty .Values.gateway.tlsSecret) }}
