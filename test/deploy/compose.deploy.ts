@@ -75,13 +75,13 @@ test('the proxy ends X-Forwarded-For with its peer, in one line', async () => {
   ]);
 });
 
-test('with UDP and tokens, the proxy finds both gateways', async () => {
+test('with the UDP file, bots log in with tokens and reach the port that each gateway publishes', async () => {
   const tokens = { SHARDLESS_GUESTS: 'false', SHARDLESS_TOKEN_SECRET: 'a-secret-for-this-test' };
   const compose = await Compose.create({ PUBLIC_ADDRESS: HUB_ADDRESS, BOTS, ...tokens }, UDP);
   await compose.up('zone', 1);
   const gateways = (await Promise.all([compose.up('gateway'), compose.up('gateway-2')])).flat();
   await compose.up('proxy');
-  await compose.start('bots', [...STRICT, '--ramp', '3']);
-  await expect.poll(() => total(gateways, 'clients')).toBe(BOTS);
-  expect(await gauges(gateways, 'clients')).not.toContain(0);
+  await compose.start('bots', [...STRICT, '--ramp', '3', '--udp']);
+  await expect.poll(() => total(gateways, 'udp_clients')).toBe(BOTS);
+  expect(await gauges(gateways, 'udp_clients')).not.toContain(0);
 });

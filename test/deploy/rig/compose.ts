@@ -62,6 +62,8 @@ export class Compose {
         ? new Container(this.network, await this.network.isolate(), spec)
         : await Container.start(this.network, [name, ...(service.networks.default?.aliases ?? [])], spec);
     this.containers.set(name, [...this.replicas(name), container]);
+    for (const { protocol, published, target } of service.ports ?? [])
+      if (protocol === 'udp') await this.network.publishUdp(published, container.host, target);
     return container;
   }
 

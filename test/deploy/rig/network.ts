@@ -71,6 +71,15 @@ export class Network {
     return { address: '127.0.0.1', enter: enter(await this.namespace()), leave() {} };
   }
 
+  /** Publishes a host's UDP port on the hub's address, by the address translation that an engine uses. */
+  async publishUdp(published: string, { address }: Host, target: number): Promise<void> {
+    const rules = `table ip published${published} {
+      chain destination { type nat hook prerouting priority -100; ip daddr ${HUB_ADDRESS} udp dport ${published} dnat to ${address}:${target}; }
+      chain source { type nat hook postrouting priority 100; ct status dnat masquerade; }
+    }`;
+    await run([...enter(this.hub), 'sh', '-ec', 'echo 1 >/proc/sys/net/ipv4/ip_forward; nft -f -'], { input: rules });
+  }
+
   /** Asks from the hub. It rejects unless the answer is a success. */
   get(url: string, ...flags: string[]): Promise<string> {
     return run([...enter(this.hub), 'curl', '-fsS', '--noproxy', '*', '--max-time', '10', ...flags, url]);
