@@ -18,10 +18,10 @@ FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates git
 WORKDIR /app
 COPY . .
-RUN npm ci --no-audit --no-fund --omit=dev && rm -rf vendor/shardless*.tgz && chmod -R a+rX .
-RUN [ -e node_modules/shardless/dist ] || { \
-    echo 'Shardless is linked from outside this folder. Put its tarball in vendor/, and npm install that.' >&2; \
-    exit 1; }
+RUN if grep -F '"shardless": "file:..' package.json; then \
+    echo 'A build sees nothing outside this folder. Put a tarball of Shardless in vendor/, and npm install that.' >&2; \
+    exit 1; fi
+RUN npm ci --no-audit --no-fund --omit=dev && rm -f vendor/shardless*.tgz && chmod -R a+rX .
 
 FROM ${BASE}
 COPY --from=uws /uws/node_modules /node_modules
