@@ -68,6 +68,7 @@ class Path {
   }
 }
 
+/** @internal */
 export function withConditions(
   { open, openChannel, clock, random }: Platform,
   conditions: NetworkConditions,
