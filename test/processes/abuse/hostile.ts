@@ -54,3 +54,5 @@ function open(index: number): void {
 }
 
 for (let i = 0; i < Number(count); i++) setTimeout(() => open(i), 5 * i);
+// In case whoever started it has gone.
+setTimeout(() => process.exit(), 600_000);
