@@ -5,6 +5,8 @@ export interface ZoneDetails {
   address: string;
   /** It is stopping, and wants no regions. */
   draining: boolean;
+  /** It wants no regions yet, because some gateway has still to link to it. */
+  joining?: boolean;
   /** The share of a tick that its work takes. */
   load: number;
   entities: number;
@@ -34,4 +36,9 @@ function membersIn<Details>(state: ClusterState, role: string): (Details & { id:
   return state.members
     .filter((member) => member.role === role)
     .map(({ id, details }) => ({ ...(JSON.parse(details) as Details), id }));
+}
+
+/** The zones that regions may be given to. */
+export function takersAmong(zones: readonly (ZoneDetails & { id: string })[]): string[] {
+  return zones.filter(({ draining, joining }) => !draining && !joining).map(({ id }) => id);
 }

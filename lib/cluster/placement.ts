@@ -47,13 +47,13 @@ export function balance(grid: RegionGrid, zones: readonly string[], current: Pla
     for (const { zone, load } of givers.reverse()) {
       if (region >= 0 || (load <= NEAR_MEAN * mean && lightest.load > 0)) break;
       const gap = load - lightest.load;
-      const fits =
-        (least: number) =>
-        (each: number): boolean =>
-          weights[each] >= least && weights[each] <= 0.75 * gap;
-      // A region that weighs next to nothing is not worth moving, unless the taker has none.
-      region = bestToMove(grid, plan, zone, lightest.zone, fits((WORTH_MOVING * mean * zones.length) / grid.count));
-      if (region < 0 && lightest.load === 0) region = bestToMove(grid, plan, zone, lightest.zone, fits(0));
+      const fits = (each: number): boolean => weights[each] <= 0.75 * gap;
+      const counts = (each: number): boolean => weights[each] >= (WORTH_MOVING * mean * zones.length) / grid.count;
+      // Regions that weigh next to nothing move only on the way to one that counts, or if the taker has none. Passing
+      // over them would leave islands.
+      if (lightest.load === 0 || plan.some((owner, each) => owner === zone && fits(each) && counts(each))) {
+        region = bestToMove(grid, plan, zone, lightest.zone, fits);
+      }
     }
     if (region < 0) return plan;
     plan[region] = lightest.zone;

@@ -1,7 +1,7 @@
 import type { Registry } from 'prom-client';
 import type { Bus } from '../../lib/bus/bus.ts';
 import { IdSource } from '../../lib/cluster/id-source.ts';
-import type { ZoneDetails } from '../../lib/cluster/members.ts';
+import { gatewaysIn, takersAmong, zonesIn, type ZoneDetails } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { RegionGrid } from '../../lib/cluster/region-grid.ts';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
@@ -32,6 +32,8 @@ export const DEFAULT_GRACE_SECONDS = 10;
 const ID_BLOCK = 32_768;
 /** How long a stopping zone tries to hand its regions over. */
 const DRAIN_MS = 10_000;
+/** How long a new zone waits for the gateways. Players in a region that came sooner would freeze until they had linked. */
+const JOIN_MS = 1000;
 const POLL_MS = 10;
 
 export interface ZoneOptions {
@@ -62,6 +64,8 @@ export class Zone {
   private readonly stopSurveys: Cancel;
   private address = '';
   private started = false;
+  /** Null once it takes regions. */
+  private joinBy: number | null = Infinity;
   private adopting = false;
   private failure: SetupError | null = null;
 
@@ -101,6 +105,7 @@ export class Zone {
     this.address = address;
     await adoptSchema(store, clock, game);
     await this.environment.ids.reserve(ID_BLOCK);
+    this.joinBy = clock.now() + JOIN_MS;
     this.membership.start();
     while (!this.failure && !this.ownership.draining && !this.ownership.settled) await sleep(clock, POLL_MS);
     if (this.failure) {
@@ -149,7 +154,8 @@ export class Zone {
     const regionLoads = Object.fromEntries(
       measured.map((region) => [region.index, +(region.load.ms / model.tickMs).toFixed(5)]),
     );
-    return { address: this.address, draining: this.ownership.draining, load, entities, regionLoads, priorities };
+    const { address, ownership, joinBy } = this;
+    return { address, draining: ownership.draining, joining: joinBy !== null, load, entities, regionLoads, priorities };
   }
 
   private observe(state: ClusterState): void {
@@ -160,6 +166,15 @@ export class Zone {
     metrics.droppedOutputs.set(state.droppedOutputs);
     this.ticker.start();
     this.ownership.observe(state);
+    if (this.joinBy !== null) this.join(state, this.joinBy);
+  }
+
+  private join(state: ClusterState, deadline: number): void {
+    const { links, clock } = this.environment;
+    const needed = takersAmong(zonesIn(state)).length === 0;
+    if (!needed && clock.now() < deadline && !gatewaysIn(state).every(({ id }) => links.has(id))) return;
+    this.joinBy = null;
+    this.membership.beatSoon();
   }
 
   /** The store has lost the world or this zone's schema, or another schema took its place while this zone was away. */

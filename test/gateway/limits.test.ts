@@ -43,6 +43,17 @@ test('a socket that says no hello is closed after ten seconds', async () => {
   expect([statuses, await refusals(world, 'late')]).toEqual([[4017], 1]);
 });
 
+test('WebSocket pings count as messages, and their pongs may not pile up', async () => {
+  const { world, join } = await arena();
+  await join();
+  await join();
+  const [flooding, deaf] = world.cluster.gateways[0].service.environment.sessions.values();
+  times(1600, () => flooding.control());
+  deaf.socket.bufferedBytes = () => 2 ** 20 + 1;
+  deaf.control();
+  expect([await refusals(world, 'flood'), await refusals(world, 'overflow')]).toEqual([1, 1]);
+});
+
 test('the SDK spaces out commands that would count as a flood', async () => {
   const { world, join } = await arena();
   const { client } = await join();

@@ -79,6 +79,17 @@ describe('choosing an engine', () => {
   });
 });
 
+test('ws counts what tiny messages hold while they wait', async () => {
+  const { client, socket } = await (await start('ws')).join();
+  client.pause();
+  while (socket.bufferedBytes() === 0) socket.send(new Uint8Array(60_000));
+  let taken = 0;
+  while (socket.send(new Uint8Array(1))) taken++;
+  expect(taken).toBeLessThan(400);
+  client.resume();
+  await until(() => socket.bufferedBytes() === 0);
+});
+
 describe.each(uwsLoads ? ['uws', 'ws'] : ['ws'])('the %s transport', (engine) => {
   test('takes binary and text on any path, uncompressed', async () => {
     const { client, socket, messages } = await (await start(engine)).join('/any/path?x=1');

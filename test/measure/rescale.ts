@@ -5,9 +5,10 @@ import { GAME, rescale, untilShared } from '../processes/rescale/steps.ts';
 import { Traders } from '../processes/rescale/traders.ts';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
 import { startOwnRedis } from '../support/redis.ts';
-import { runScript } from './script.ts';
+import { median, runScript } from './script.ts';
 
 const BOTS = 300;
+const TRIALS = 5;
 const MAX_GAP_MS = { zone: 250, gateway: 500 };
 const MAX_UNEVENNESS = 1.3;
 const SETTLE_MS = 30_000;
@@ -38,7 +39,9 @@ async function gatherInAQuarter(context, cluster: Cluster) {
 await runScript(async (context) => {
   const redis = await startOwnRedis({ aof: true });
   context.onTestFinished(() => redis.stop());
-  const { steps, faults } = await rescale(context, await Cluster.create(context, redis), BOTS);
+  const trials = [];
+  while (trials.length < TRIALS) trials.push(await rescale(context, await Cluster.create(context, redis), BOTS));
+  const faults = trials.flatMap((trial) => trial.faults);
   const { first, settled, ...quarter } = await gatherInAQuarter(context, await Cluster.create(context, redis));
 
   const rows = [['', 'Measured', 'Target']];
@@ -47,7 +50,11 @@ await runScript(async (context) => {
     rows.push([name, value.toFixed(digits), target === undefined ? '' : `at most ${target}`]);
     if (value > target) failures.push(name);
   };
-  for (const { name, kind, gapMs } of steps) judge(`${name}: longest gap, ms`, gapMs, 0, MAX_GAP_MS[kind]);
+  for (const [i, { name, kind }] of trials[0].steps.entries()) {
+    const gaps = trials.map(({ steps }) => steps[i].gapMs);
+    judge(`${name}: longest gap in the median trial, ms`, median(gaps), 0);
+    judge(`${name}: in the worst trial`, Math.max(...gaps), 0, MAX_GAP_MS[kind]);
+  }
   judge('Lost sessions, failed commands or a wrong total', faults.length, 0, 0);
   judge('Bots in a quarter: busiest zone over the mean, at first', first.unevenness, 2);
   judge('The same, once settled', settled.unevenness, 2, MAX_UNEVENNESS);

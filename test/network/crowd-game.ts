@@ -11,7 +11,7 @@ const schema = defineSchema({
 /** So much changes in view that every snapshot fills its budget. */
 export default defineGame(schema, {
   populate({ random, spawn }) {
-    for (let i = 0; i < 200; i++) spawn('wolf', { x: 30 * random(), y: 30 * random() });
+    for (let i = 0; i < 200; i++) spawn('wolf', { x: 35 + 30 * random(), y: 35 + 30 * random() });
   },
   entities: { wolf: { tick: (self, ctx) => void (self.mood = Math.floor(ctx.random() * 2 ** 48)) } },
 });

@@ -1,10 +1,14 @@
 import { expect, test } from 'vitest';
 import { RegionGrid } from '../../lib/cluster/region-grid.ts';
-import { place } from '../../lib/cluster/placement.ts';
+import { balance, place } from '../../lib/cluster/placement.ts';
+import { seededRandom } from '../../lib/runtime/random.ts';
 import { range } from './fixtures.ts';
 
 const gridOf = (...regions) => new RegionGrid({ width: 1000, height: 1000, regions });
 const moves = (from, to) => to.filter((zone, region) => zone !== from[region]).length;
+/** On a grid of 8 × 8. */
+const sidesCut = (plan) =>
+  plan.reduce((sum, zone, i) => sum + +(i % 8 < 7 && zone !== plan[i + 1]) + +(i < 56 && zone !== plan[i + 8]), 0);
 const share = (plan, zone) => plan.filter((owner) => owner === zone).length;
 
 test.each([
@@ -42,8 +46,19 @@ test.each([2, 4, 8])('%i zones keep most borders to themselves, started together
   const zones = range(0, count).map(String);
   const oneByOne = zones.reduce((plan, _, i) => place(grid, zones.slice(0, i + 1), plan), []);
   for (const plan of [place(grid, zones, []), oneByOne]) {
-    const cuts = plan.map((zone, i) => +(i % 8 < 7 && zone !== plan[i + 1]) + +(i < 56 && zone !== plan[i + 8]));
     // Of 112 sides, rectangles would cut 8, 16 and 32.
-    expect(cuts.reduce((a, b) => a + b)).toBeLessThanOrEqual({ 2: 16, 4: 32, 8: 48 }[count]);
+    expect(sidesCut(plan)).toBeLessThanOrEqual({ 2: 16, 4: 32, 8: 48 }[count]);
   }
+});
+
+test('balancing by weight keeps most borders inside a zone too', () => {
+  const grid = gridOf(8, 8);
+  const zones = [...'abcd'];
+  const cuts = range(1, 41).map((seed) => {
+    const random = seededRandom(seed);
+    const weights = range(0, 64).map(() => 0.01 + random() ** 2);
+    const plan = zones.reduce((before, _, i) => balance(grid, zones.slice(0, i + 1), before, weights), []);
+    return sidesCut(plan);
+  });
+  expect(Math.max(...cuts)).toBeLessThanOrEqual(32);
 });

@@ -13,9 +13,13 @@ const CLOSE_TIMEOUT_MS = 4000;
 const REQUEST_TIMEOUT_MS = 10_000;
 /** A peer that sends this many more after the close frame is no longer read. */
 const MAX_LATE_MESSAGES = 100;
+/** About what the objects of one waiting message take. Uncounted, a megabyte of tiny messages would hold fifty. */
+const QUEUED_MESSAGE_BYTES = 512;
 
 class WsSocket extends BaseSocket {
   private lateMessages = 0;
+  /** Messages that wait behind another. */
+  private queued = 0;
 
   constructor(
     private readonly ws: WebSocket,
@@ -24,7 +28,12 @@ class WsSocket extends BaseSocket {
   ) {
     super(socket.remoteAddress ?? '', { origin: headers.origin, forwardedFor: headers['x-forwarded-for']?.toString() });
     ws.on('message', (data) => this.isOpen() && this.receive(data as Buffer));
-    for (const frame of ['ping', 'pong']) ws.on(frame, () => this.isOpen() && this.control());
+    ws.on('pong', () => this.isOpen() && this.control());
+    ws.on('ping', (data) => {
+      if (!this.isOpen()) return;
+      ws.pong(data, false, this.whenSent());
+      this.control();
+    });
     // ws closes the socket itself after a bad frame, but throws if nothing listens.
     ws.on('error', ({ code }: NodeJS.ErrnoException) => {
       if (code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH') this.closed(MESSAGE_TOO_BIG);
@@ -33,20 +42,27 @@ class WsSocket extends BaseSocket {
 
   send(bytes: Uint8Array): boolean {
     const { ws } = this;
-    if (ws.readyState !== ws.OPEN || ws.bufferedAmount > this.maxBufferedBytes) return false;
+    if (ws.readyState !== ws.OPEN || this.bufferedBytes() > this.maxBufferedBytes) return false;
     // ws keeps what it is given until the kernel takes it. Small copies come out of Node's buffer pool.
     const copy = Buffer.allocUnsafe(bytes.length);
     copy.set(bytes);
-    ws.send(copy);
+    ws.send(copy, this.whenSent());
     return true;
   }
 
   bufferedBytes(): number {
-    return this.closeCode === undefined ? this.ws.bufferedAmount : 0;
+    return this.closeCode === undefined ? this.ws.bufferedAmount + this.queued * QUEUED_MESSAGE_BYTES : 0;
   }
 
   protected end(code: number, reason: Uint8Array): void {
     this.ws.close(code, Buffer.from(reason));
+  }
+
+  /** Counts the next message for as long as it waits. While nothing does, a send needs no callback. */
+  private whenSent(): (() => void) | undefined {
+    if (this.ws.bufferedAmount === 0) return undefined;
+    this.queued++;
+    return () => this.queued--;
   }
 
   private isOpen(): boolean {
@@ -74,6 +90,7 @@ export async function listenWs(options: TransportOptions): Promise<Transport> {
   const settings = {
     noServer: true,
     clientTracking: false,
+    autoPong: false,
     perMessageDeflate: false,
     maxPayload: options.maxMessageBytes,
     closeTimeout: CLOSE_TIMEOUT_MS,

@@ -44,6 +44,10 @@ export class GatewayLinks {
     };
   };
 
+  has(gateway: string): boolean {
+    return this.links.has(gateway);
+  }
+
   /** Gives a viewer to each of a region's avatars that lacks one, and whose gateway is here. */
   attach(region: Region, tick: number, avatars: Iterable<Entity> = region.avatars.values()): void {
     for (const entity of avatars) {

@@ -1,4 +1,4 @@
-import { zonesIn } from '../../../lib/cluster/members.ts';
+import { takersAmong, zonesIn } from '../../../lib/cluster/members.ts';
 import type { Plan } from '../../../lib/cluster/placement.ts';
 import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
 import type { ClusterState } from '../../../lib/store/store.ts';
@@ -11,6 +11,8 @@ import type { Region } from './region.ts';
 
 /** How long a region that the game could not load is left alone. */
 const LOAD_RETRY_MS = 5000;
+/** A whole world's regions would move in this many ticks. All at once, they would stall both zones for several. */
+const HAND_OVER_TICKS = 64;
 
 export interface OwnershipHost {
   currentTick(): number;
@@ -36,6 +38,8 @@ export class Ownership {
   private plan: Plan = [];
   private takers: string[] = [];
   private run: string | null = null;
+  /** In this tick. */
+  private handOversLeft = 0;
 
   constructor(
     private readonly environment: Environment,
@@ -68,7 +72,7 @@ export class Ownership {
     }
     this.run = state.run;
     this.plan = JSON.parse(state.plan ?? '[]') as Plan;
-    this.takers = zones.filter((zone) => !zone.draining).map((zone) => zone.id);
+    this.takers = takersAmong(zones);
     this.proposal = undefined;
     if (zones[0]?.id === zoneId) {
       const plan = JSON.stringify(this.planner.next(zones, this.plan, clock.now()));
@@ -90,6 +94,7 @@ export class Ownership {
   startTick(tick: number): void {
     const { metrics, logger } = this.environment;
     let changed = false;
+    this.handOversLeft = Math.ceil(this.environment.grid.count / HAND_OVER_TICKS);
     for (const region of this.running.values()) {
       const moved = region.handedOver;
       if (!moved && !region.stale) continue;
@@ -119,7 +124,9 @@ export class Ownership {
     const nextOwner = planned !== null && this.takers.includes(planned) ? planned : null;
     const leaves =
       nextOwner === null ? this.draining && this.takers.length === 0 : nextOwner !== this.environment.zoneId;
-    if (!leaves || !region.committer.idle) return region.committer.commitIfDue(tick);
+    const paced = nextOwner !== null && this.handOversLeft === 0;
+    if (!leaves || paced || !region.committer.idle) return region.committer.commitIfDue(tick);
+    if (nextOwner !== null) this.handOversLeft--;
     for (const { avatar } of region.avatars.values()) {
       avatar!.viewer?.link.departures.push({ seat: avatar!.viewer.seat, region: region.index });
     }

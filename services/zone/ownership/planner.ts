@@ -1,4 +1,4 @@
-import type { ZoneDetails } from '../../../lib/cluster/members.ts';
+import { takersAmong, type ZoneDetails } from '../../../lib/cluster/members.ts';
 import { balance, loadsOf, place, type Plan } from '../../../lib/cluster/placement.ts';
 import type { RegionGrid } from '../../../lib/cluster/region-grid.ts';
 
@@ -30,7 +30,7 @@ export class Planner {
 
   next(zones: readonly (ZoneDetails & { id: string })[], plan: Plan, now: number): Plan {
     const { grid, weights } = this;
-    const takers = zones.filter((zone) => !zone.draining).map((zone) => zone.id);
+    const takers = takersAmong(zones);
     let settledRegions = 0;
     for (const { id, regionLoads = {} } of zones) {
       for (const [region, load] of Object.entries(regionLoads)) {

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { metric, untilReady, type Cluster } from '../../support/cluster.ts';
+import { untilReady, type Cluster } from '../../support/cluster.ts';
 import { PATIENCE_MS } from '../../support/node-process.ts';
 import { freePort } from '../../support/ports.ts';
 import { waitFor } from '../../support/wait.ts';
@@ -14,9 +14,10 @@ export interface Step {
   gapMs: number;
 }
 
+/** By their logs, because polling their metrics would take the processor time that a move needs. */
 export async function untilShared(zones): Promise<void> {
-  const shared = async () => {
-    const counts = await Promise.all(zones.map((zone) => metric(zone, 'shardless_regions')));
+  const shared = () => {
+    const counts = zones.map(({ logs }) => logs.findLast(({ regions }) => regions)?.regions.length ?? 0);
     return !counts.includes(0) && counts.reduce((a, b) => a + b) === REGIONS;
   };
   await waitFor(shared, 'the zones to share the regions', PATIENCE_MS);
