@@ -94,7 +94,8 @@ export class Ownership {
   startTick(tick: number): void {
     const { metrics, logger } = this.environment;
     let changed = false;
-    this.handOversLeft = Math.ceil(this.environment.grid.count / HAND_OVER_TICKS);
+    // A zone that stays can take twice as long, which gives a new one time to warm up.
+    this.handOversLeft = this.draining || tick % 2 === 0 ? Math.ceil(this.environment.grid.count / HAND_OVER_TICKS) : 0;
     for (const region of this.running.values()) {
       const moved = region.handedOver;
       if (!moved && !region.stale) continue;
