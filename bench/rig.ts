@@ -65,7 +65,7 @@ export class Rig {
     });
     for (let i = 0; i < gateways; i++) {
       const own = { id: `gateway-${i}`, registry: new Registry(), publicUrl: affinity ? `${i}` : undefined };
-      this.gateways.push(new Gateway({ ...common, ...own, dial: this.dial, authenticate }));
+      this.gateways.push(new Gateway({ ...common, ...own, dial: this.dial, authenticate, maxClients: Infinity }));
     }
   }
 
