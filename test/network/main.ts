@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { runScript } from '../measure/script.ts';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
-import { startOwnRedis } from '../support/redis.ts';
+import { findRedisBinary, startOwnRedis } from '../support/redis.ts';
 import { lateTicks, readTruth } from '../support/truth.ts';
 import { waitFor } from '../support/wait.ts';
 import { FarHost, SERVER, enterOwnNamespace } from './hosts.ts';
 
+// Nothing can be downloaded from inside the namespace.
+await findRedisBinary();
 enterOwnNamespace();
 
 const QUICK = process.argv.includes('--quick');

@@ -56,9 +56,14 @@ export async function startRedis(): Promise<TestRedis> {
   return startOwnRedis();
 }
 
+/** The one on the PATH, or else a build that it downloads once. */
+export function findRedisBinary(): Promise<RedisBinary> {
+  return (binary ??= binaryOnPath().then((onPath) => onPath ?? unpackedBinary()));
+}
+
 /** A Redis process on loopback that the test may do anything to. */
 export async function startOwnRedis(initial: OwnRedisOptions = {}): Promise<OwnRedis> {
-  const found = await (binary ??= binaryOnPath().then((onPath) => onPath ?? unpackedBinary()));
+  const found = await findRedisBinary();
   const dir = await mkdtemp(join(tmpdir(), 'shardless-redis-'));
   let options = initial;
   let port = 0;
