@@ -50,15 +50,16 @@ test.each([
 });
 
 test.each([
-  ['loss', { loss: 0.2 }],
-  ['jitter', { jitterMs: 100 }],
-  ['a longer route', { latencyMs: 200 }],
-  ['a far longer route', { latencyMs: 600 }],
-])('%s is not taken for congestion for long', async (_, conditions) => {
+  ['loss', { loss: 0.2 }, 0],
+  ['jitter', { jitterMs: 100 }, 0],
+  ['a longer route', { latencyMs: 200 }, 4],
+  ['a far longer route', { latencyMs: 600 }, 11],
+  ['a longer route with jitter', { latencyMs: 250, jitterMs: 40 }, 5],
+])('%s is not taken for congestion for long', async (_, conditions, seconds) => {
   const { client, play, throttled } = await crowded();
   await play(1);
   Object.assign(client.network, conditions);
-  await play(6);
+  await play(seconds);
   for (let i = 0; i < 10; i++) expect([(await play(1)).bytesEach > 900, await throttled()]).toEqual([true, 0]);
 });
 

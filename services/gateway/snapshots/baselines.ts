@@ -9,8 +9,6 @@ export interface SentSnapshot {
   readonly sentAt: number;
   /** Of the whole stream, up to and with this snapshot. */
   readonly sentBytes: number;
-  /** No other was unacknowledged when it was sent. */
-  readonly alone: boolean;
   readonly owned: Values;
   readonly versions: VersionList;
   /** For a partial snapshot, what it held. The client then has not `versions`, but its last view with these edits. */

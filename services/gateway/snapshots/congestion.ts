@@ -7,16 +7,30 @@ const STEP_ACKS = 3;
 /** Delay beyond the route's own. Above the first the stream is cut, and below the second it may grow. */
 const QUEUED_MS = 120;
 const CLEAR_MS = 50;
+/** Both rise by this many times the jitter, which is a mean over about this many ACKs. */
+const JITTER_ROOM = 4;
+const JITTER_ACKS = 16;
 /** In each step. It is wary near the rate at which the link was last found full. */
 const GROWTH = 1.2;
 const WARY_GROWTH = 1.04;
-/** A cut that moves the delay by less than this shows that the delay is not of our making. */
-const STEADY_MS = 15;
+/** A delay that moves by less than this from step to step is steady. */
+const STEADY_MS = 35;
 /** About what IP, TCP or UDP, and the encryption add to each snapshot. */
 const PACKET_BYTES = 80;
 /** Below this budget snapshots get rarer, not smaller. */
 const LEAST_BUDGET_BYTES = 150;
 const LEAST_BYTES_PER_MS = 0.4;
+
+/** A spell of too long a delay, as of its last step. */
+interface Lateness {
+  ms: number;
+  /** That step cut the rate; some step has halved it. */
+  cut: boolean;
+  halved: boolean;
+  /** The limit before the spell, and what got through at its start. */
+  bytesPerMs: number;
+  deliveredPerMs: number;
+}
 
 /**
  * Finds the rate that a client's link can carry, from how late its ACKs are. Each step goes by its least delay, since
@@ -37,8 +51,10 @@ export class Congestion {
   private stepBytes = 0;
   private stepAcks = 0;
   private leastMs = Infinity;
-  /** While the delay is too long: what it was in the last step, whether that cut, and the rate before the first cut. */
-  private late: { ms: number; cut: boolean; bytesPerMs: number } | null = null;
+  private lastMs = 0;
+  /** The mean fall from one delay to the next. */
+  private jitterMs = 0;
+  private late: Lateness | null = null;
 
   constructor(
     private readonly tickMs: number,
@@ -64,15 +80,18 @@ export class Congestion {
     this.nextAt = Math.min(dueAt, now + 1000);
   }
 
-  noteAck({ sentAt, sentBytes, alone }: SentSnapshot, lagMs: number, now: number): void {
-    // A snapshot with none ahead of it met no queue of ours.
-    this.routeMs = alone ? lagMs : Math.min(this.routeMs, lagMs);
+  noteAck({ sentAt, sentBytes }: SentSnapshot, lagMs: number, now: number): void {
+    this.routeMs = Math.min(this.routeMs, lagMs);
+    // A queue only lengthens the delay until it is cut, so what shortens it before that is jitter.
+    if (!this.late) this.jitterMs += (Math.max(0, this.lastMs - lagMs) - this.jitterMs) / JITTER_ACKS;
+    this.lastMs = lagMs;
     if (sentAt < this.cutAt) return;
     this.leastMs = Math.min(this.leastMs, lagMs);
     const arrivedAt = sentAt + lagMs;
     if (this.stepAt !== null) {
       if (++this.stepAcks < STEP_ACKS || arrivedAt - this.stepAt < STEP_MS) return;
-      this.step((sentBytes - this.stepBytes) / (arrivedAt - this.stepAt), now);
+      const bytes = sentBytes - this.stepBytes;
+      this.step(bytes / (arrivedAt - this.stepAt), bytes / this.stepAcks, now);
     }
     this.stepAt = this.cutAt === now ? null : arrivedAt;
     this.stepBytes = sentBytes;
@@ -80,23 +99,33 @@ export class Congestion {
     this.leastMs = Infinity;
   }
 
-  private step(deliveredPerMs: number, now: number): void {
+  private step(deliveredPerMs: number, bytesEach: number, now: number): void {
     const { leastMs, late } = this;
-    const queuedMs = leastMs - this.routeMs;
+    const queuedMs = leastMs - this.routeMs - Math.min(QUEUED_MS, JITTER_ROOM * this.jitterMs);
     this.late = null;
     // Right after a cut, a delay that rose and then fell can look steady.
-    if (late && !late.cut && Math.abs(leastMs - late.ms) < STEADY_MS) this.routeMs = leastMs;
-    if (late && late.ms < this.routeMs + STEADY_MS) {
-      // The route has become longer, and there was no need to cut.
-      this.bytesPerMs = late.bytesPerMs;
+    const steady = late !== null && !late.cut && Math.abs(leastMs - late.ms) < STEADY_MS;
+    if (steady && late.halved) {
+      // It is no queue. Either the link is so thin that one snapshot takes this long, or the route has become longer.
+      const thin = leastMs - this.routeMs < (1.5 * bytesEach) / late.deliveredPerMs;
+      this.routeMs = leastMs;
+      this.fullAtPerMs = late.deliveredPerMs;
+      this.bytesPerMs = thin ? late.deliveredPerMs / 2 : late.bytesPerMs;
       return;
     }
     if (queuedMs <= QUEUED_MS) return this.grow(queuedMs < CLEAR_MS, deliveredPerMs);
-    const cut = late === null || leastMs >= late.ms + STEADY_MS;
-    this.late = { ms: leastMs, cut, bytesPerMs: late?.bytesPerMs ?? this.bytesPerMs };
+    const cut = late === null || steady || leastMs >= late.ms + STEADY_MS;
+    this.late = {
+      ms: leastMs,
+      cut,
+      halved: steady || late?.halved === true,
+      bytesPerMs: late?.bytesPerMs ?? this.bytesPerMs,
+      deliveredPerMs: late?.deliveredPerMs ?? deliveredPerMs,
+    };
     if (!cut) return;
-    // The longer the queue, the harder the cut, so that it drains in about a second.
-    const share = Math.min(0.8, Math.max(0.4, 1 - queuedMs / 1000));
+    // The longer the queue, the harder the cut, so that it drains in about a second. A steady delay may be a queue
+    // that the last cut only just matched, and halving tells that from a longer route.
+    const share = steady ? 0.5 : Math.min(0.8, Math.max(0.4, 1 - queuedMs / 1000));
     this.bytesPerMs = Math.max(LEAST_BYTES_PER_MS, share * Math.min(deliveredPerMs, this.bytesPerMs));
     this.cutAt = now;
     this.fullAtPerMs = deliveredPerMs;
@@ -105,7 +134,7 @@ export class Congestion {
   /** A limit that is far above what the stream takes, or above all that it could take, is lifted. */
   private grow(clear: boolean, deliveredPerMs: number): void {
     const share = this.bytesPerMs / this.fullAtPerMs;
-    const factor = clear && (share < 0.75 || share > 1.3) ? GROWTH : WARY_GROWTH;
+    const factor = clear && (share < 0.75 || share > 1.5) ? GROWTH : WARY_GROWTH;
     const ceiling = Math.min(4 * deliveredPerMs, (this.fullBudget + PACKET_BYTES) / this.tickMs);
     this.bytesPerMs = this.bytesPerMs * factor > ceiling ? Infinity : this.bytesPerMs * factor;
   }

@@ -95,15 +95,7 @@ export class SnapshotStream implements Subject {
     const { baseline } = baselines;
     const { sentBytes } = congestion;
     const { edits } = encoder;
-    baselines.add({
-      tick,
-      sentAt: now,
-      sentBytes,
-      alone: baselines.inFlight === 0,
-      owned: this.owned,
-      versions,
-      edits,
-    });
+    baselines.add({ tick, sentAt: now, sentBytes, owned: this.owned, versions, edits });
     this.sentTick = tick;
     tally.viewed += versions.length;
     if (edits) tally.partial++;
