@@ -96,7 +96,7 @@ export class ClientSession {
         `There is no client event "${name}". Use ${EVENT_NAMES.join(', ')}, or onEvent for the game's.`,
       );
     }
-    if (name === 'enter') for (const entity of [...this.entities.values()]) (listener as Events['enter'])(entity);
+    if (name === 'enter') for (const entity of this.play.replica.announced()) (listener as Events['enter'])(entity);
     return this.events.on(name, listener);
   }
 

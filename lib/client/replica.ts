@@ -28,11 +28,18 @@ export class Replica {
   /** One for each of `versions`. */
   private readonly objects: LiveEntity[] = [];
   private refillUntil = -1;
+  /** In view already, but their turn to be told to the listeners has not come. */
+  private readonly unannounced = new Set<AnyEntity>();
 
   constructor(
     private readonly model: Model,
     private readonly events: Emitter<ReplicaEvents>,
   ) {}
+
+  /** Those that a listener who subscribes now will get no `enter` for. */
+  announced(): AnyEntity[] {
+    return [...this.entities.values()].filter((entity) => !this.unannounced.has(entity));
+  }
 
   /** Changes every entity first, and then tells the listeners, so that each of them sees a whole tick. */
   show(snapshot: Applied, selfId: number, firstOfConnection: boolean, beforeListeners: () => void): void {
@@ -69,7 +76,10 @@ export class Replica {
       // It stays where it was last seen.
       placeOfEntity(entity).clock = { tick: this.tick };
     }
-    for (const entity of entered) this.entities.set(entity.id as number, entity);
+    for (const entity of entered) {
+      this.entities.set(entity.id as number, entity);
+      this.unannounced.add(entity);
+    }
     this.tick = tick;
     this.versions = versions;
     this.self = this.entities.get(selfId) ?? this.self;
@@ -80,7 +90,10 @@ export class Replica {
     const despawned = left.length > 0 ? new Set(snapshot.despawned) : null;
     for (const entity of left)
       this.events.emit('leave', entity, despawned!.has(entity.id as number) ? 'despawned' : 'out-of-view');
-    for (const entity of entered) this.events.emit('enter', entity);
+    for (const entity of entered) {
+      this.unannounced.delete(entity);
+      this.events.emit('enter', entity);
+    }
     for (const [entity, fields] of changed) this.events.emit('change', entity, fields);
   }
 }

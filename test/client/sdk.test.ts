@@ -22,6 +22,20 @@ test('enter is called at once for those in view, and then for newcomers until it
   expect(client.entities.size).toBe(4);
 });
 
+test('enter that is subscribed from another listener still hears of each entity once', async () => {
+  const { world, join, wolf } = await arena();
+  const { client } = await join();
+  const heard = [];
+  const stop = client.on('enter', ({ kind }) => {
+    if (kind !== 'wolf') return;
+    stop();
+    client.on('enter', ({ id }) => heard.push(id));
+  });
+  const wolves = [wolf(), wolf(), wolf()];
+  await world.step(2);
+  expect(heard.sort()).toEqual([client.self.id, ...wolves].sort());
+});
+
 test('entities change in place, change names only declared fields, and leave says why', async () => {
   const { world, join, wolf } = await arena();
   const [a, b] = [wolf(), wolf()];
