@@ -3,7 +3,9 @@ import { connect } from 'shardless/client';
 import { openWorld, startDev } from 'shardless/server';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { silentLogger as logger } from '../../lib/runtime/logger.ts';
+import { Consumer } from '../../tools/server/consumer.ts';
 import { signToken } from '../../tools/server/tokens.ts';
+import { VirtualClock } from '../../tools/testing/virtual-clock.ts';
 import { startRedis, uniqueWorld } from '../support/redis.ts';
 import { waitFor } from '../support/wait.ts';
 import { numbers, range, recordingGame, schema, stage } from './stage.ts';
@@ -82,6 +84,22 @@ test('close waits for a consumer that is already stopping, so its progress is st
   later.consume('group', 'score', ({ n }) => seen.push(n));
   await waitFor(() => seen.length > 0, 'the next consumer', 3000);
   expect(seen).toEqual([2]);
+});
+
+test('a consumer that the store refuses says so once, and goes on afterwards', async () => {
+  const clock = new VirtualClock();
+  const [warnings, seen] = [[], []];
+  const replies = [null, null, null, { run: 'a', start: 0, entries: ['{"id":"1"}'] }];
+  const consume = async () => (replies.length > 0 ? (replies.shift() ?? Promise.reject(new Error('OOM'))) : 'held');
+  const parts = {
+    store: { consume, listen: () => () => {} },
+    clock,
+    logger: { ...logger, warn: ({ err }) => warnings.push(err.message) },
+  };
+  const consumer = new Consumer(parts, { log: 'output:score', group: 'g', consumer: 'c' }, ({ id }) => seen.push(id));
+  await clock.advance(3000);
+  await consumer.stop();
+  expect([warnings, seen]).toEqual([['OOM'], ['1']]);
 });
 
 test('mistakes are named', async () => {

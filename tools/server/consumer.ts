@@ -21,6 +21,7 @@ export class Consumer {
   private stopping = false;
   private rung = false;
   private failures = 0;
+  private storeIsFailing = false;
   private wake: (() => void) | null = null;
 
   constructor(
@@ -54,8 +55,16 @@ export class Consumer {
   }
 
   private async checkpoint(leaseMs: number): Promise<LogPage | null> {
-    const page = await this.parts.store.consume({ ...this.identity, leaseMs, done: this.done }).catch(() => null);
-    return page === 'held' ? null : page;
+    const { store, logger } = this.parts;
+    try {
+      const page = await store.consume({ ...this.identity, leaseMs, done: this.done });
+      this.storeIsFailing = false;
+      return page === 'held' ? null : page;
+    } catch (error) {
+      if (!this.storeIsFailing) logger.warn({ err: error, ...this.identity }, 'could not read outputs; trying again');
+      this.storeIsFailing = true;
+      return null;
+    }
   }
 
   private async handle({ run, start, entries }: LogPage): Promise<void> {
