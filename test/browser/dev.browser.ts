@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { applyEdit, tutorialEdits } from '../docs/tutorial-edits.ts';
@@ -25,6 +25,12 @@ test('dev reloads the game and the page, outlives syntax errors, and plays the t
   await expect.poll(text).toMatch(/70\d gold/);
   await replace('client/main.ts', 'Walk with', 'Stroll with');
   await expect.poll(text).toMatch(/70\d gold\. Stroll/);
+
+  const fetched = (path: string) => fetch(new URL(path, page.url())).then((response) => response.text());
+  await mkdir(join(cluster.dir, 'client/maps'));
+  await dev.waitForOutput(/change to client.maps/);
+  await writeFile(join(cluster.dir, 'client/maps/cave.json'), '["new"]');
+  await expect.poll(() => fetched('/maps/cave.json')).toBe('["new"]');
 
   for (const [name, good] of [
     ['game.ts', 'self.gold = 700'],

@@ -25,19 +25,20 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
   );
   console.log(banner(path, game, flags, dev, site !== undefined));
 
+  const folders = (): string[] => [...files.map((file) => dirname(file)), ...(site?.folders ?? [])];
   // After a failure nobody knows which files matter, so any source file is worth another try.
   let gameIsStale = false;
   let broken = false;
   const watcher = new Watcher(async (changed) => {
     gameIsStale ||= changed.some((file) => files.includes(file));
     const cause = changed.find(
-      (file) => files.includes(file) || site?.files.includes(file) || (broken && /\.[cm]?[jt]sx?$/.test(file)),
+      (file) => files.includes(file) || site?.dependsOn(file) || (broken && /\.[cm]?[jt]sx?$/.test(file)),
     );
     if (cause === undefined) return;
     try {
       if (gameIsStale) ({ game, files } = await loadGame(path));
       site = await loadSite();
-      watcher.add([...files, ...(site?.files ?? [])]);
+      watcher.watch(folders());
       if (gameIsStale) await dev.reload(game);
       gameIsStale = broken = false;
       live.succeeded();
@@ -48,7 +49,7 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
       console.error(`${describeFailure(error)}\nSave again to retry.`);
     }
   });
-  watcher.add([...files, ...(site?.files ?? [])]);
+  watcher.watch(folders());
 }
 
 function banner(path: string | undefined, game: Game, flags: DevOptions, dev: ReloadableDev, hasPage: boolean): string {

@@ -1,5 +1,5 @@
 import { watch, type FSWatcher } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 
 /** An editor saves in several steps. */
 const SETTLE_MS = 80;
@@ -14,14 +14,16 @@ export class Watcher {
   /** `onChange` gets every file that changed in those folders. One call ends before the next begins. */
   constructor(private readonly onChange: (files: string[]) => Promise<void>) {}
 
-  add(files: readonly string[]): void {
-    for (const folder of files.map((file) => dirname(file))) {
-      if (this.folders.has(folder)) continue;
+  /** Each is watched anew, since a folder that was removed and made again is another one. */
+  watch(folders: readonly string[]): void {
+    for (const folder of new Set(folders)) {
+      const earlier = this.folders.get(folder);
       const watcher = watch(folder, (_event, name) => name && this.note(join(folder, name)));
       this.folders.set(
         folder,
         watcher.on('error', () => this.folders.delete(folder)),
       );
+      earlier?.close();
     }
   }
 

@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs';
 import { readFile, readdir, realpath } from 'node:fs/promises';
-import { extname, join, resolve } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { SetupError } from '../../lib/runtime/errors.ts';
@@ -33,8 +34,10 @@ const TYPES: Record<string, string> = {
 /** A folder with an index.html, made ready to serve from memory. Each script that it names is bundled. */
 export interface Site {
   page(path: string): Page | undefined;
-  /** The files that it was made from. */
-  readonly files: readonly string[];
+  /** Where the files are that it was made from, and where a new one would be served from. */
+  readonly folders: readonly string[];
+  /** Whether a file that was changed, added or removed calls for a new build. */
+  dependsOn(file: string): boolean;
 }
 
 export async function buildSite(given: string, { minify = false } = {}): Promise<Site> {
@@ -43,15 +46,34 @@ export async function buildSite(given: string, { minify = false } = {}): Promise
     throw new SetupError(`There is no index.html in ${folder}. --client names the folder that holds it.`);
   });
   const pages = new Map<string, Page>();
-  const files = await addAssets(pages, folder, '');
+  const served = await addAssets(pages, folder, '');
+  const sources: string[] = [];
   pages.set('/index.html', { contentType: TYPES['.html'], body: html });
   for (const [, source] of html.matchAll(SCRIPT)) {
     const path = `/${source.replace(/^\.?\//, '')}`;
     const { code, inputs } = await bundle(join(folder, path), folder, minify);
     pages.set(path, { contentType: SCRIPT_TYPE, body: code });
-    files.push(...inputs);
+    sources.push(...inputs);
   }
-  return { files, page: (path) => pages.get(path === '/' ? '/index.html' : decoded(path)) };
+  return {
+    page: (path) => pages.get(path === '/' ? '/index.html' : decoded(path)),
+    folders: [...served, ...sources.map((file) => dirname(file))],
+    dependsOn: (file) =>
+      sources.includes(file) || served.includes(file) || (served.includes(dirname(file)) && isAssetOrFolder(file)),
+  };
+}
+
+function isAssetOrFolder(file: string): boolean {
+  if (isHidden(basename(file))) return false;
+  return typeOf(file) !== undefined || statSync(file, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+function isHidden(name: string): boolean {
+  return name.startsWith('.') || name === 'node_modules';
+}
+
+function typeOf(file: string): string | undefined {
+  return TYPES[extname(file).toLowerCase()];
 }
 
 function decoded(path: string): string {
@@ -62,19 +84,17 @@ function decoded(path: string): string {
   }
 }
 
+/** Returns the folders that it went through. */
 async function addAssets(pages: Map<string, Page>, folder: string, prefix: string): Promise<string[]> {
-  const files: string[] = [];
+  const folders = [folder];
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const [file, path] = [join(folder, entry.name), `${prefix}/${entry.name}`];
-    const contentType = TYPES[extname(entry.name).toLowerCase()];
-    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
-    if (entry.isDirectory()) files.push(...(await addAssets(pages, file, path)));
-    else if (entry.isFile() && contentType) {
-      pages.set(path, { contentType, body: await readFile(file) });
-      files.push(file);
-    }
+    const contentType = typeOf(file);
+    if (isHidden(entry.name)) continue;
+    if (entry.isDirectory()) folders.push(...(await addAssets(pages, file, path)));
+    else if (entry.isFile() && contentType) pages.set(path, { contentType, body: await readFile(file) });
   }
-  return files;
+  return folders;
 }
 
 async function bundle(entry: string, folder: string, minify: boolean): Promise<{ code: string; inputs: string[] }> {
