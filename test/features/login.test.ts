@@ -52,7 +52,7 @@ describe.each([
   });
 
   test.each([
-    ['expired', () => token({ exp: 1000 }), /"exp"/],
+    ['expired', () => token({ exp: 1000 }), /has expired/],
     ['unsigned', () => new UnsecuredJWT(claims).encode(), /"alg"/],
     ['wrongly signed', () => token({}, wrongKey), /signature/],
     ['of another algorithm', () => otherKind(), /"alg"/],
@@ -79,7 +79,7 @@ test('a token that names no key is tried against each of the key set', async () 
   const token = (pair, more) => sign(more, pairs[pair].privateKey, { alg: 'ES256' });
   expect((await join(url, { token: await token(1) })).player).toBe('ann');
   await expect(join(url, { token: await token(2) })).rejects.toThrow(/signature/);
-  await expect(join(url, { token: await token(1, { exp: 1000 }) })).rejects.toThrow(/"exp"/);
+  await expect(join(url, { token: await token(1, { exp: 1000 }) })).rejects.toThrow(/has expired/);
 });
 
 test('while the key server is down a client keeps trying, and then gets in', async () => {

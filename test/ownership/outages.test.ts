@@ -87,6 +87,8 @@ test.each([-HOUR_MS, HOUR_MS])("when the store's clock jumps by %i ms, ticks ris
     expect(count).toBeGreaterThanOrEqual(55);
     expect(count).toBeLessThanOrEqual(61);
   }
+  // A jump back costs the store's clock up to a heartbeat, and the zones take this long to slew to it.
+  await cluster.clock.advance(8000);
   expect(await settle(send(client, 'teleport', EAST))).toEqual(['done']);
   expect([epochs(), statuses, client.tick]).toEqual([before, [], world.tick]);
 });
