@@ -16,7 +16,10 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 120_000,
     projects: [
-      { extends: true, test: { name: 'memory', include: ['test/**/*.test.ts'], exclude: ['test/processes/**'] } },
+      {
+        extends: true,
+        test: { name: 'memory', include: ['test/**/*.test.ts'], exclude: ['test/processes/**'], maxWorkers: '100%' },
+      },
       {
         extends: true,
         // These keep real time, so each file gets the machine to itself.
