@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { arena } from './arena.ts';
 
-/** A client among so many changing wolves that each snapshot fills the budget: 21 kB a second. */
-async function crowded(options = {}) {
+/** A client among changing wolves. By default there are so many that each snapshot fills the budget: 21 kB a second. */
+async function crowded(options = {}, wolves = 150) {
   const { world, join, wolf } = await arena();
-  for (let i = 0; i < 150; i++) await wolf({ x: 160 + (i % 15) * 3, y: 85 + Math.floor(i / 15) * 3, fate: 'churn' });
+  for (let i = 0; i < wolves; i++) await wolf({ x: 160 + (i % 15) * 3, y: 85 + Math.floor(i / 15) * 3, fate: 'churn' });
   const { client } = await join(options);
   /** Plays for some seconds. The age is that of the view just before each tick's snapshot is due. */
   const play = async (seconds) => {
@@ -74,4 +74,23 @@ test.each([300, 600, 1500])('a stall of %i ms is not taken for congestion', asyn
     await play(ms / 1000 + 0.5);
     expect(await throttled()).toBe(0);
   }
+});
+
+test('a light stream is not cut for the delay of a busy machine', async () => {
+  const { client, play, throttled } = await crowded({}, 8);
+  await play(1);
+  for (const latencyMs of [150, 200, 160, 0]) {
+    client.network.latencyMs = latencyMs;
+    await play(0.5);
+    expect([(await play(1)).perSecond, await throttled()]).toEqual([20, 0]);
+  }
+});
+
+test.each([1500, 800])('a light stream stays young on a link of %i bytes a second', async (cap) => {
+  const { client, play, throttled } = await crowded({ latencyMs: 40 }, 8);
+  await play(2);
+  client.network.bytesPerSecond = cap;
+  await play(5);
+  expect((await play(30)).oldestMs).toBeLessThan(1000);
+  expect(await throttled()).toBe(1);
 });
