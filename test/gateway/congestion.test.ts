@@ -94,3 +94,19 @@ test.each([1500, 800])('a light stream stays young on a link of %i bytes a secon
   expect((await play(30)).oldestMs).toBeLessThan(1000);
   expect(await throttled()).toBe(1);
 });
+
+test.each([
+  [8, 7],
+  [150, 13],
+])('among %i wolves, a long overload is forgotten in %i s', async (wolves, seconds) => {
+  const { client, play } = await crowded({}, wolves);
+  await play(1);
+  for (const latencyMs of [300, 400, 400, 500, 400, 600, 600, 700, 600, 800]) {
+    client.network.latencyMs = latencyMs;
+    await play(1);
+  }
+  client.network.latencyMs = 0;
+  expect((await play(1)).perSecond).toBeLessThan(5);
+  await play(seconds - 1);
+  expect((await play(1)).perSecond).toBe(20);
+});

@@ -16,6 +16,8 @@ const JITTER_ACKS = 16;
 /** In each step. It is wary near the rate at which the link was last found full. */
 const GROWTH = 1.2;
 const WARY_GROWTH = 1.04;
+/** Well past that rate, a step that rare snapshots have made long counts for up to this many. */
+const MOST_GROWTH_STEPS = 4;
 /** A delay that moves by less than this from step to step is steady. */
 const STEADY_MS = 35;
 /** About what IP, TCP or UDP, and the encryption add to each snapshot. */
@@ -94,7 +96,7 @@ export class Congestion {
     if (this.stepAt !== null) {
       if (++this.stepAcks < STEP_ACKS || arrivedAt - this.stepAt < STEP_MS) return;
       const bytes = sentBytes - this.stepBytes;
-      this.step(bytes / (arrivedAt - this.stepAt), bytes / this.stepAcks, now);
+      this.step(bytes, arrivedAt - this.stepAt, now);
     }
     this.stepAt = this.cutAt === now ? null : arrivedAt;
     this.stepBytes = sentBytes;
@@ -102,15 +104,16 @@ export class Congestion {
     this.leastMs = Infinity;
   }
 
-  private step(deliveredPerMs: number, bytesEach: number, now: number): void {
+  private step(bytes: number, tookMs: number, now: number): void {
     const { leastMs, late } = this;
+    const deliveredPerMs = bytes / tookMs;
     const queuedMs = leastMs - this.routeMs - Math.min(QUEUED_MS, JITTER_ROOM * this.jitterMs);
     this.late = null;
     // Right after a cut, a delay that rose and then fell can look steady.
     const steady = late !== null && !late.cut && Math.abs(leastMs - late.ms) < STEADY_MS;
     if (steady && late.halved) {
       // It is no queue. Either the link is so thin that one snapshot takes this long, or the route has become longer.
-      const thin = leastMs - this.routeMs < (1.5 * bytesEach) / late.deliveredPerMs;
+      const thin = leastMs - this.routeMs < (1.5 * bytes) / this.stepAcks / late.deliveredPerMs;
       this.routeMs = leastMs;
       this.fullAtPerMs = late.deliveredPerMs;
       this.bytesPerMs = thin ? late.deliveredPerMs / 2 : late.bytesPerMs;
@@ -118,7 +121,7 @@ export class Congestion {
     }
     const light = this.bytesPerMs === Infinity && deliveredPerMs < LIGHT_BYTES_PER_MS;
     if (light && leastMs - this.routeMs <= LIGHT_QUEUED_MS) return;
-    if (queuedMs <= QUEUED_MS) return this.grow(queuedMs < CLEAR_MS, deliveredPerMs);
+    if (queuedMs <= QUEUED_MS) return this.grow(queuedMs < CLEAR_MS, deliveredPerMs, tookMs);
     const cut = late === null || steady || leastMs >= late.ms + STEADY_MS;
     this.late = {
       ms: leastMs,
@@ -137,9 +140,10 @@ export class Congestion {
   }
 
   /** A limit that is far above what the stream takes, or above all that it could take, is lifted. */
-  private grow(clear: boolean, deliveredPerMs: number): void {
+  private grow(clear: boolean, deliveredPerMs: number, tookMs: number): void {
     const share = this.bytesPerMs / this.fullAtPerMs;
-    const factor = clear && (share < 0.75 || share > 1.5) ? GROWTH : WARY_GROWTH;
+    let factor = clear && share < 0.75 ? GROWTH : WARY_GROWTH;
+    if (clear && share > 1.5) factor = GROWTH ** Math.min(MOST_GROWTH_STEPS, tookMs / STEP_MS);
     const ceiling = Math.min(4 * deliveredPerMs, (this.fullBudget + PACKET_BYTES) / this.tickMs);
     this.bytesPerMs = this.bytesPerMs * factor > ceiling ? Infinity : this.bytesPerMs * factor;
   }
