@@ -88,8 +88,12 @@ export const FAULTS = {
   ],
   'zone stop': (trouble) => [
     any(trouble, 'zones'),
-    async ({ service, process }) => {
-      await service.close();
+    async ({ service, process, started }) => {
+      // One that is still starting can exit first, for want of the store.
+      await new Promise((resolve) => {
+        service.close().then(resolve);
+        started.catch(resolve);
+      });
       process.kill();
       await trouble.wait(0, 1500);
       void trouble.addZone();
