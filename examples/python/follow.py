@@ -121,7 +121,7 @@ class Follower:
         entities = self.views.describe(view)
         if self.args.json:
             header = {"tick": view.tick, "full": view.age == 0, "partial": view.partial, "self": self.avatar}
-            print(json.dumps({**header, "entities": entities}), flush=True)
+            print(json.dumps({**header, "owned": view.owned, "entities": entities}), flush=True)
             return
         place = next((f", avatar at {e['x']:.2f}, {e['y']:.2f}" for e in entities if e["id"] == self.avatar), "")
         notes = (" (full)" if view.age == 0 else "") + (" (partial)" if view.partial else "")

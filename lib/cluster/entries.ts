@@ -31,6 +31,9 @@ export function isPlayerId(value: unknown): value is string {
 export function acceptAddress(to: unknown): Address {
   if (to === null || isId(to)) return to;
   if (isRecord(to) && isPlayerId(to.player)) return { player: to.player };
+  if (isRecord(to) && 'player' in to) {
+    return refuse("a message's player", `a string of 1 to ${MAX_PLAYER_LENGTH} characters`, to.player);
+  }
   return refuse("a message's target", "an entity's id, { player } or null", to);
 }
 

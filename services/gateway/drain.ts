@@ -14,7 +14,7 @@ const HOPELESS_MS = 5000;
 
 /** Redirects a stopping gateway's clients, and resolves when they have gone, or will not. */
 export async function drain(
-  { sessions, clock }: Environment,
+  { sessions, clock, logger }: Environment,
   peers: () => readonly GatewayDetails[],
   seconds: number,
 ): Promise<void> {
@@ -32,4 +32,5 @@ export async function drain(
     await sleep(clock, ROUND_MS);
     if (sessions.size < left.count) left = { count: sessions.size, since: clock.now() };
   }
+  if (sessions.size > 0) logger.warn({ clients: sessions.size }, 'closing the clients that reached no other gateway');
 }

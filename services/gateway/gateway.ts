@@ -1,6 +1,6 @@
 import type { Registry } from 'prom-client';
 import { IdSource } from '../../lib/cluster/id-source.ts';
-import { gatewaysIn, type GatewayDetails } from '../../lib/cluster/members.ts';
+import { gatewaysIn, zonesIn, type GatewayDetails } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { schemasIn } from '../../lib/cluster/schema-record.ts';
 import type { DialLink } from '../../lib/link/link.ts';
@@ -26,6 +26,8 @@ const ID_BLOCK = 4096;
 /** Inputs go up this far into a tick: as late as lets them reach their zones before the next. */
 const UPLINK_PHASE = 0.8;
 const IDLE_TICK_MS = 100;
+/** Time enough for a zone that was started along with the gateway. */
+const ZONELESS_MS = 5000;
 
 export interface GatewayOptions extends DoorOptions {
   id: string;
@@ -54,6 +56,8 @@ export class Gateway {
   private closed = false;
   /** The other gateways that take clients. */
   private peers: GatewayDetails[] = [];
+  /** When to warn that the world has no zone: null while it has one, and Infinity once that has been said. */
+  private warnAt: number | null = null;
   private lastSeat = 0;
   private cancelTimer: Cancel | null = null;
   private stopListening: Cancel | null = null;
@@ -157,11 +161,20 @@ export class Gateway {
   private observe(state: ClusterState): void {
     if (this.closed) return;
     this.peers = gatewaysIn(state).filter(({ id, draining }) => id !== this.options.id && !draining);
+    this.watchZones(state);
     void this.broadcasts.read();
     if (state.schemaHash === this.joined?.world.hash) {
       this.joined.links.observe(state);
       this.joined.affinity.observe(state);
     } else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
+  }
+
+  private watchZones(state: ClusterState): void {
+    const { clock, logger } = this.environment;
+    this.warnAt = zonesIn(state).length > 0 ? null : (this.warnAt ?? clock.now() + ZONELESS_MS);
+    if (this.warnAt === null || clock.now() < this.warnAt) return;
+    this.warnAt = Infinity;
+    logger.warn({}, 'no zone is running: start one with the same --redis and --world');
   }
 
   private async learnSchema(): Promise<void> {

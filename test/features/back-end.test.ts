@@ -114,6 +114,7 @@ test('mistakes are named', async () => {
       entities: { player: {} },
       ...changes,
     });
+  await expect(world.send({ player: 42 }, 'note', { n: 1 })).rejects.toThrow('player must be a string');
   await expect(openWorld({}, { redis: redis.url })).rejects.toThrow('must come from defineSchema');
   await expect(openWorld(schema, { redis: redis.url, world: uniqueWorld(), logger })).rejects.toThrow('no world named');
   await expect(open(changed({ version: 2 }))).rejects.toThrow('that has version 1. Upgrade the zones first');

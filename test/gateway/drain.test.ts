@@ -1,6 +1,7 @@
 import { defineGame, defineSchema, t } from 'shardless';
 import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
+import { silentLogger } from '../../lib/runtime/logger.ts';
 
 const schema = defineSchema({
   world: { width: 100, height: 100 },
@@ -34,10 +35,28 @@ test.each([false, true])('a stopping gateway passes its clients on gradually (pu
   expect(clients.every(({ self }) => self.sessions === 1)).toBe(true);
 });
 
+async function worldWithWarnings() {
+  const warnings = [];
+  const logger = { ...silentLogger, warn: (fields, message) => warnings.push({ ...fields, message }) };
+  return { world: await createTestWorld(game, { logger }), warnings };
+}
+
 test('the last gateway has nowhere to send them, and stops at once', async () => {
-  const world = await createTestWorld(game);
+  const { world, warnings } = await worldWithWarnings();
   const client = await world.connect();
   await world.until(world.gateways[0].stop(), 2);
   await world.step();
   expect(client.status).toBe('reconnecting');
+  expect(warnings).toEqual([{ clients: 1, message: expect.stringContaining('reached no other gateway') }]);
+});
+
+test('a gateway whose world has no zone says so, once', async () => {
+  const { world, warnings } = await worldWithWarnings();
+  const said = () => warnings.filter(({ message }) => message.startsWith('no zone is running')).length;
+  await world.step(120);
+  await world.until(world.zones[0].stop());
+  await world.step(80);
+  expect(said()).toBe(0);
+  await world.step(200);
+  expect(said()).toBe(1);
 });

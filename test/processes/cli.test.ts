@@ -122,11 +122,12 @@ describe.concurrent('running', () => {
     await untilReady(admin);
     expect(await adminPage(admin, '/healthz')).toEqual({ status: 200, text: 'ok\n' });
 
-    const bots = cluster.run(['bots', url, ...'--count 5 --loss 0.3 --latency 100 --json'.split(' ')]);
+    const bots = cluster.run(['bots', url, ...'--count 5 --loss 0.3 --latency 100 --udp --json'.split(' ')]);
     const acks = () => metric(admin, 'shardless_ack_lag_seconds_count');
     await waitFor(async () => (await acks()) > 80 && bots.stderr.includes('5/5 connected'), 'play', PATIENCE_MS);
     expect(await metric(admin, 'shardless_clients')).toBe(5);
-    const { code, stdout } = await bots.stop('SIGINT');
+    const { code, stdout, stderr } = await bots.stop('SIGINT');
+    expect(stderr).toContain('No bot is on UDP');
     const report = JSON.parse(stdout);
     expect({ code, ...report }).toMatchObject({ code: 0, bots: 5, connected: 5, errors: 0 });
     expect(report.lostSnapshots).toBeGreaterThan(0);

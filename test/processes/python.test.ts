@@ -16,7 +16,7 @@ const schema = defineSchema({
   world: { width: 60, height: 60 },
   interest: { radius: 100 },
   avatar: 'player',
-  entities: { player: { name: t.string(16) }, wolf: { heading: t.angle(10) } },
+  entities: { player: { name: t.string(16), gold: t.int(0, 9).owner() }, wolf: { heading: t.angle(10) } },
   input: { dx: t.float(-1, 1, 0.01) },
   commands: { rename: { name: t.string(16) } },
 });
@@ -25,7 +25,7 @@ export default defineGame(schema, {
   entities: {
     player: {
       tick(self, { input }) { self.x += input.dx / 10; },
-      commands: { rename(self, { name }) { self.name = name; } },
+      commands: { rename(self, { name }) { self.name = name; self.gold = 7; } },
     },
     wolf: {
       tick(self, { random, spawn, despawn }) {
@@ -59,7 +59,7 @@ test.concurrent('the Python client sees in a live world what the SDK sees', asyn
   client.on('snapshot', (tick) =>
     views.set(
       tick,
-      [...client.entities.values()].map((entity) => ({ ...entity, x: entity.x, y: entity.y })),
+      [...client.entities.values()].map((entity) => ({ ...entity, gold: undefined })),
     ),
   );
 
@@ -94,5 +94,5 @@ test.concurrent('the Python client sees in a live world what the SDK sees', asyn
   expect(shared.filter(({ full }) => !full).length).toBeGreaterThan(20);
   for (const { tick, entities } of shared) expect(rounded(entities)).toEqual(rounded(views.get(tick)));
   const self = last.entities.find(({ id }) => id === last.self);
-  expect([self.name, self.x > 31]).toEqual(['Mönty', true]);
+  expect([self.name, self.x > 31, last.owned]).toEqual(['Mönty', true, { gold: 7 }]);
 });

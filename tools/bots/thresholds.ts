@@ -35,3 +35,8 @@ export function saturationWarning({ swarmBusy }: Report): string | undefined {
   const busy = `${Math.round(100 * swarmBusy)}%`;
   return `The swarm itself is the bottleneck: a thread was ${busy} busy. Use more --threads, or more machines.`;
 }
+
+export function udpWarning({ onUdp }: Report): string | undefined {
+  if (onUdp > 0) return undefined;
+  return 'No bot is on UDP, so this measured WebSockets. Check that the gateway has --udp-port, and that it can be reached.';
+}

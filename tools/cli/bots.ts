@@ -11,7 +11,7 @@ import {
   reportRows,
   type Report,
 } from '../bots/report.ts';
-import { missedThresholds, saturationWarning, type Thresholds } from '../bots/thresholds.ts';
+import { missedThresholds, saturationWarning, udpWarning, type Thresholds } from '../bots/thresholds.ts';
 import type { TokenOptions } from '../server/tokens.ts';
 import { startThread, swarmOf, type BotThread, type SwarmPlan } from './bot-thread.ts';
 import { fail, onStopSignal } from './exit.ts';
@@ -42,13 +42,14 @@ export async function botsCommand(addresses: string[], flags: BotFlags): Promise
     await Promise.all(threads.map((thread) => thread.close()));
     if (process.stderr.isTTY) process.stderr.write('\n');
     console.log(flags.json ? JSON.stringify(report, null, 2) : `\n${table(reportRows(report))}`);
-    const advice = 'Check that a gateway is running there, and that it has --guests or this SHARDLESS_TOKEN_SECRET.';
+    const admission = secret('TOKEN') ? 'the same SHARDLESS_TOKEN_SECRET' : '--guests';
+    const advice = `Check that a gateway is running there with ${admission}, and that its world has a zone.`;
     const failures =
       report.connected > 0
         ? missedThresholds(report, flags)
         : [`No bot is connected to ${addresses.join(' or ')}. ${advice}`];
-    const warning = report.connected > 0 ? saturationWarning(report) : undefined;
-    for (const line of [warning, ...failures]) if (line) console.error(`shardless: ${line}`);
+    const warnings = report.connected > 0 ? [saturationWarning(report), flags.udp && udpWarning(report)] : [];
+    for (const line of [...warnings, ...failures]) if (line) console.error(`shardless: ${line}`);
     process.exitCode = failures.length > 0 ? 1 : 0;
   })();
   onStopSignal(() => {

@@ -21,11 +21,12 @@ export async function zoneCommand(path: string | undefined, flags: Partial<ZoneO
   const redis = required(flags.redis, 'redis', REDIS_EXAMPLE);
   const logger = loggerFor(flags, 'zone');
   const { game } = await loadGame(path);
+  if (path === undefined) logger.info({}, 'no game file was named, so this zone runs the demo');
   const { id, address, adminPort } = await serve(
     logger,
     startZone(game, { ...flags, ...secrets(), redis, logger, onFatal: fail }),
   );
-  logger.info({ id, address, adminPort }, 'zone ready');
+  logger.info({ id, world: flags.world, address, adminPort }, 'zone ready');
 }
 
 export async function gatewayCommand(flags: Partial<GatewayOptions> & LogFlags): Promise<void> {
@@ -35,7 +36,7 @@ export async function gatewayCommand(flags: Partial<GatewayOptions> & LogFlags):
     logger,
     startGateway({ ...flags, ...secrets(), redis, logger }),
   );
-  logger.info({ id, url, engine, udpPort, adminPort }, 'gateway listening');
+  logger.info({ id, world: flags.world, url, engine, udpPort, adminPort }, 'gateway listening');
 }
 
 export function secrets(): { tokenSecret?: string; inspectorSecret?: string; clusterSecret?: string } {
