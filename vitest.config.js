@@ -18,7 +18,14 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'memory', include: ['test/**/*.test.ts'], exclude: ['test/processes/**'], maxWorkers: '100%' },
+        test: {
+          name: 'memory',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/processes/**'],
+          maxWorkers: '100%',
+          // Files share a worker's modules, so the cluster's code is loaded and optimised once.
+          isolate: false,
+        },
       },
       {
         extends: true,
