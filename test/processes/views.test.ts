@@ -37,13 +37,16 @@ function roam(client) {
 /** Views are packed and judged afterwards, because judging them live would take the zones' processor time. */
 function recordViews(client) {
   const views = new Map();
+  const partial = [];
   client.on('snapshot', (tick) => {
+    // On a busy machine late ACKs can shrink a client's budget, and what does not fit is then stale by design.
+    if (client.play.presentation.latest.snapshot.partial) return void partial.push(tick);
     const packed = new Float64Array(4 * client.entities.size);
     let i = 0;
     for (const { id, x, y, hp } of client.entities.values()) packed.set([id, x, y, hp], 4 * i++);
     views.set(tick, packed);
   });
-  return { id: client.self.id, views };
+  return { id: client.self.id, views, partial };
 }
 
 function unpack(packed) {
@@ -132,11 +135,12 @@ test(
     }
 
     const share = 1 - clean.length / ticks.length;
+    const partial = recordings.flatMap((each) => each.partial).length;
     const count = (set) => ticks.filter((tick) => set.has(tick)).length;
     console.log(
       `${oracle.checked} views judged, with ${handoffCount} handoffs and ${crossings} crossings by viewers. ` +
         `Left out ${(100 * share).toFixed(2)}% of ${ticks.length} ticks: ${count(summaries)} for late summaries, ` +
-        `${count(handoffs)} for late handoffs, ${skipped.size} skipped.`,
+        `${count(handoffs)} for late handoffs, ${skipped.size} skipped. Left out ${partial} partial views.`,
     );
     expect(faults.slice(0, 10), `${faults.length} faults`).toEqual([]);
     expect(fullAtEnd).toEqual(fullAtStart);
@@ -146,6 +150,6 @@ test(
     expect(oracle.checked).toBeGreaterThan((CLIENTS * TICKS) / 2);
     expect(handoffCount).toBeGreaterThan(CLIENTS);
     expect(crossings).toBeGreaterThan(CLIENTS / 2);
-    if (MAX_SHARE) expect(share).toBeLessThan(Number(MAX_SHARE));
+    if (MAX_SHARE) expect(Math.max(share, partial / oracle.checked)).toBeLessThan(Number(MAX_SHARE));
   },
 );

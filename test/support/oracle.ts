@@ -36,8 +36,10 @@ export class Oracle {
     const faults = [];
     const fault = (id, what) => faults.push(`tick ${tick}, viewer ${selfId}, entity ${id}: ${what}`);
     for (const id of view.keys()) if (!world.has(id)) fault(id, 'is shown, but does not exist');
-    for (const [id, real] of world) {
-      const distance = Math.hypot(real.x - self.x, real.y - self.y);
+    for (const real of world.values()) {
+      const { id } = real;
+      const distance = Math.sqrt((real.x - self.x) ** 2 + (real.y - self.y) ** 2);
+      if (distance > radius + hysteresis && !view.has(id)) continue;
       const mustWithin = before?.has(id) ? radius + hysteresis : radius;
       const mayWithin = before === null || before.has(id) ? radius + hysteresis : radius;
       const shown = view.get(id);
