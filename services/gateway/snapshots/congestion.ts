@@ -7,12 +7,12 @@ const STEP_ACKS = 3;
 /** Delay beyond the route's own. Above the first the stream is cut, and below the second it may grow. */
 const QUEUED_MS = 120;
 const CLEAR_MS = 50;
+/** Both rise by this many times the jitter, which is a mean over about this many ACKs. */
+const JITTER_ROOM = 4;
+const JITTER_ACKS = 16;
 /** A stream this light seldom fills a link. Its delay is more likely a busy machine's, so the first cut needs more. */
 const LIGHT_BYTES_PER_MS = 6;
 const LIGHT_QUEUED_MS = 250;
-/** The first two rise by this many times the jitter, which is a mean over about this many ACKs. */
-const JITTER_ROOM = 4;
-const JITTER_ACKS = 16;
 /** In each step. It is wary near the rate at which the link was last found full. */
 const GROWTH = 1.2;
 const WARY_GROWTH = 1.04;
