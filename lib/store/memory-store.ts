@@ -113,6 +113,10 @@ export class MemoryStore implements S.Store {
     return cursor < start ? 'stale' : entries.slice(cursor - start, cursor - start + LIMITS.readEntries);
   }
 
+  async hasPlayer(player: string): Promise<boolean> {
+    return this.data.players.has(player);
+  }
+
   async login(login: S.Login): Promise<S.Admission | 'replaced'> {
     const now = this.begin();
     const known = this.data.players.get(login.player);

@@ -8,7 +8,7 @@ import type { Logger } from '../runtime/logger.ts';
 import { BEAT, CLAIM, LEAVE, LOOK, RESERVE_IDS, WRITE_SCHEMA } from './lua/cluster.ts';
 import { COMMIT, READ_INBOX } from './lua/commit.ts';
 import { CONSUME, READ_LOG } from './lua/logs.ts';
-import { LOGIN, POST } from './lua/routing.ts';
+import { HAS_PLAYER, LOGIN, POST } from './lua/routing.ts';
 import type { Script } from './lua/script.ts';
 import { commitArguments, parseClaim, parsePage, parseReport, postArguments, quote, unquote } from './redis-codec.ts';
 import type { Argument, ClaimReply, PageReply, ReportReply } from './redis-codec.ts';
@@ -106,6 +106,10 @@ class RedisStore implements S.Store {
 
   readInbox(region: number, epoch: number, cursor: number): Promise<string[] | 'stale'> {
     return this.run(READ_INBOX, [region, epoch, cursor]);
+  }
+
+  async hasPlayer(player: string): Promise<boolean> {
+    return (await this.run(HAS_PLAYER, [quote(player)])) === 1;
   }
 
   async login(login: S.Login): Promise<S.Admission | 'replaced'> {

@@ -29,6 +29,8 @@ export interface Store {
   /** Up to `LIMITS.readEntries` entries from position `cursor` on. Reading removes nothing: a commit does. */
   readInbox(region: number, epoch: number, cursor: number): Promise<string[] | 'stale'>;
 
+  /** Whether the player has an avatar, so that a login would create none. */
+  hasPlayer(player: string): Promise<boolean>;
   /** Opens or resumes a player's session, and sends its entry to the avatar, which is created or woken if need be. */
   login(login: Login): Promise<Admission | 'replaced'>;
   /** Routes a message from outside the world. A key that was used within `LIMITS.keyMs` makes it a no-op. */

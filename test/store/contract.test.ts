@@ -324,7 +324,9 @@ describe.each([
     test('a first login creates the avatar; a later session or connection replaces an earlier', async () => {
       const { store } = await open();
       const region = await own(store);
+      expect(await store.hasPlayer('p')).toBe(false);
       const first = await store.login(loginOf('p', { newId: BIG_ID }));
+      expect([await store.hasPlayer('p'), await store.hasPlayer('q')]).toEqual([true, false]);
       const { session } = first;
       expect(first).toEqual({ id: BIG_ID, session, connection: session });
       expect(await store.login(loginOf('p', { session, connection: session }))).toEqual(first);

@@ -110,6 +110,8 @@ export const POST = script(
 `,
 );
 
+export const HAS_PLAYER = script('reads', [], `return call('HEXISTS', PLAYERS, takeText())`);
+
 export const LOGIN = script(
   'grows',
   [LOGS, ROUTING],
