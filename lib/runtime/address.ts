@@ -1,4 +1,4 @@
-import { SocketAddress, isIPv6 } from 'node:net';
+import ipaddr from 'ipaddr.js';
 import { SetupError } from './errors.ts';
 
 /** An IPv6 address is often typed in brackets, which only a URL needs. */
@@ -6,23 +6,33 @@ export function bareHost(host: string): string {
   return host.replace(/^\[(.*)\]$/, '$1');
 }
 
-/** Takes HOST or HOST:PORT. `flag` is for the message. */
-export function splitAddress(text: string, flag: string): { host: string; port?: number } {
-  if (isIPv6(text)) return { host: text };
+/** Reads HOST or HOST:PORT. */
+export function parseAddress(text: string): { host: string; port?: number } | undefined {
+  if (ipaddr.IPv6.isValid(text)) return { host: text };
   const match = /^(\[[^\]\s]+\]|[^\s:/[\]]+)(?::(\d+))?$/.exec(text);
-  const port = match?.[2] === undefined ? undefined : Number(match[2]);
-  if (!match || port === 0 || (port ?? 0) > 65535) {
+  return match ? { host: bareHost(match[1]), port: match[2] === undefined ? undefined : Number(match[2]) } : undefined;
+}
+
+/** The same for a setting. `flag` is for the message. */
+export function splitAddress(text: string, flag: string): { host: string; port?: number } {
+  const address = parseAddress(text);
+  if (!address || address.port === 0 || (address.port ?? 0) > 65535) {
     throw new SetupError(`Can't use "${text}". Pass ${flag} as HOST or HOST:PORT.`);
   }
-  return { host: bareHost(match[1]), port };
+  return address;
 }
 
 export function joinAddress(host: string, port: number): string {
-  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
+  return ipaddr.IPv6.isValid(host) ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
-/** One spelling for each peer: uWS writes IPv6 out in full, and a dual-stack listener maps IPv4 into it. */
+/** An IPv4 address that a dual-stack listener has mapped into IPv6 comes back as IPv4. */
+export function parseIp(text: string): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
+  // ipaddr.js would also take "1" and "0x7f.1".
+  return ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text) ? ipaddr.process(text) : undefined;
+}
+
+/** One spelling for each peer, since uWS writes IPv6 out in full. */
 export function canonicalAddress(address: string): string {
-  if (!isIPv6(address)) return address;
-  return new SocketAddress({ address, family: 'ipv6' }).address.replace(/^::ffff:(?=\d+\.)/, '');
+  return parseIp(address)?.toString() ?? address;
 }

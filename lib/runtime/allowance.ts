@@ -18,4 +18,8 @@ export class Allowance {
     this.left -= cost;
     return true;
   }
+
+  giveBack(cost: number): void {
+    this.left = Math.min(this.burst, this.left + cost);
+  }
 }

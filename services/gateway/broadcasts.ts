@@ -15,13 +15,16 @@ export class Broadcasts {
   ) {}
 
   async read(): Promise<void> {
+    const { store, storeFailures } = this.environment;
     this.behind = true;
     if (this.reading) return;
     this.reading = true;
     while (this.behind) {
       this.behind = false;
-      // If the store does not answer, the next beat tries again.
-      const page = await this.environment.store.readLog('broadcasts', this.cursor).catch(() => null);
+      // If it fails, the next beat tries again.
+      const page = await store
+        .readLog('broadcasts', this.cursor)
+        .catch((error: unknown) => void storeFailures.report('broadcasts', error));
       if (page) this.deliver(page);
     }
     this.reading = false;

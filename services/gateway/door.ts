@@ -1,7 +1,8 @@
-import { BlockList, isIP, isIPv6 } from 'node:net';
-import { canonicalAddress } from '../../lib/runtime/address.ts';
+import ipaddr from 'ipaddr.js';
+import { parseAddress, parseIp } from '../../lib/runtime/address.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { Refusal } from './identity.ts';
+import { NewGuests } from './new-guests.ts';
 import type { ClientSocket } from './transport/transport.ts';
 
 export const DEFAULT_MAX_CLIENTS = 10_000;
@@ -11,7 +12,7 @@ export const DEFAULT_MAX_PER_ADDRESS = 256;
 export interface DoorOptions {
   /** The most sockets that this gateway holds. Default 10,000. */
   maxClients?: number;
-  /** The most from one public address. Default 256; 0 is no limit. */
+  /** The most from one public address. Default 256; 0 is no limit, on new guests either. */
   maxPerAddress?: number;
   /** How many proxies in front of the gateway add to X-Forwarded-For. Default 0. */
   trustProxy?: number;
@@ -20,27 +21,19 @@ export interface DoorOptions {
 }
 
 /** Load tests come from these, and so does everyone behind a proxy that the gateway has not been told of. */
-const PRIVATE = new BlockList();
-for (const range of [
-  '127.0.0.0/8',
-  '10.0.0.0/8',
-  '172.16.0.0/12',
-  '192.168.0.0/16',
-  '100.64.0.0/10',
-  '::1/128',
-  'fc00::/7',
-]) {
-  const [address, bits] = range.split('/');
-  PRIVATE.addSubnet(address, Number(bits), isIPv6(address) ? 'ipv6' : 'ipv4');
-}
+const PRIVATE_RANGES = new Set(['loopback', 'private', 'carrierGradeNat', 'uniqueLocal', 'linkLocal']);
+/** One IPv6 subscriber has all the addresses that share these. */
+const SUBSCRIBER_BITS = 64;
 
 /** Decides which sockets get as far as their hello. */
 export class Door {
+  readonly newGuests: NewGuests;
   private count = 0;
   private readonly byAddress = new Map<string, number>();
   private readonly origins: readonly RegExp[] | undefined;
 
   constructor(private readonly options: DoorOptions) {
+    this.newGuests = new NewGuests(options.maxPerAddress ?? DEFAULT_MAX_PER_ADDRESS);
     this.origins = options.origins?.map(originPattern);
   }
 
@@ -54,7 +47,7 @@ export class Door {
       return new Refusal('origin', origin.slice(0, 200));
     }
     if (this.count >= maxClients) return new Refusal('full', '');
-    const key = maxPerAddress > 0 ? this.keyOf(socket) : undefined;
+    const key = this.keyOf(socket);
     if (key && (byAddress.get(key) ?? 0) >= maxPerAddress) return new Refusal('address', '');
     const add = (change: number): void => {
       this.count += change;
@@ -64,23 +57,17 @@ export class Door {
     return () => add(-1);
   }
 
-  /** What a client's sockets are counted under, unless its address is private. */
-  private keyOf({ address: peer, forwardedFor }: ClientSocket): string | undefined {
-    const { trustProxy = 0 } = this.options;
+  /** What a client's sockets and new guests are counted under, unless it has no limit. */
+  keyOf({ address: peer, forwardedFor }: ClientSocket): string | undefined {
+    const { trustProxy = 0, maxPerAddress = DEFAULT_MAX_PER_ADDRESS } = this.options;
+    if (maxPerAddress <= 0) return undefined;
     // Each proxy adds its peer on the right. Anything further left is the client's own word.
-    const chain = trustProxy > 0 && forwardedFor ? forwardedFor.split(',').slice(-trustProxy) : [];
-    const named = chain[0]?.trim().replace(/^\[(.*)\](:\d+)?$|^([\d.]+):\d+$/, '$1$3') ?? '';
-    const address = canonicalAddress(isIP(named) ? named : peer);
-    if (!isIP(address) || PRIVATE.check(address, isIPv6(address) ? 'ipv6' : 'ipv4')) return undefined;
-    return isIPv6(address) ? networkOf(address) : address;
+    const named = trustProxy > 0 && forwardedFor ? forwardedFor.split(',').slice(-trustProxy)[0] : '';
+    const ip = parseIp(parseAddress(named.trim())?.host ?? '') ?? parseIp(peer);
+    if (!ip || PRIVATE_RANGES.has(ip.range())) return undefined;
+    const network = ip instanceof ipaddr.IPv6 ? new ipaddr.IPv6(ip.parts.fill(0, SUBSCRIBER_BITS / 16)) : ip;
+    return network.toString();
   }
-}
-
-/** The first 64 bits, since one subscriber has all the addresses that share them. */
-function networkOf(address: string): string {
-  const [head, tail = []] = address.split('::').map((half) => (half ? half.split(':') : []));
-  const groups = [...head, ...new Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
-  return groups.slice(0, 4).join(':');
 }
 
 /** With no scheme, both http and https match. */

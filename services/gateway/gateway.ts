@@ -16,6 +16,7 @@ import type { Environment } from './environment.ts';
 import { Refusal, type Authenticate } from './identity.ts';
 import { Tally, gatewayMetrics } from './metrics.ts';
 import { Session, dismiss } from './session.ts';
+import { NO_ANSWER, StoreFailures } from './store-failures.ts';
 import type { AcceptSocket, OpenDatagrams } from './transport/transport.ts';
 import { World } from './world.ts';
 import { ZoneLinks } from './zone-links.ts';
@@ -48,7 +49,6 @@ export class Gateway {
   readonly environment: Environment;
   private readonly membership: Membership;
   private readonly broadcasts: Broadcasts;
-  private readonly door: Door;
   /** Null until a zone has given the world a schema. */
   private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
   private learning = false;
@@ -64,19 +64,21 @@ export class Gateway {
 
   constructor(private readonly options: GatewayOptions) {
     const { id, store, clock, logger, authenticate } = options;
+    const metrics = gatewayMetrics(options.registry);
     this.environment = {
       gatewayId: id,
       store,
+      storeFailures: new StoreFailures(logger, clock, metrics.storeErrors),
       ids: new IdSource(store, ID_BLOCK),
       clock,
       logger,
-      tally: new Tally(gatewayMetrics(options.registry)),
+      tally: new Tally(metrics),
+      door: new Door(options),
       authenticate,
       budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES,
       openDatagrams: options.openDatagrams,
       sessions: new Map(),
     };
-    this.door = new Door(options);
     this.broadcasts = new Broadcasts(this.environment, () => this.joined?.world);
     this.membership = new Membership({
       store,
@@ -107,8 +109,8 @@ export class Gateway {
       return { message: () => {}, closed: () => {} };
     };
     if (this.stopping) return refuse('shutdown', '');
-    if (!joined) return refuse('unavailable', 'no zone has started yet');
-    const leave = this.door.admit(socket);
+    if (!joined) return refuse('unavailable', this.membership.inTouch ? 'no zone has started yet' : NO_ANSWER);
+    const leave = environment.door.admit(socket);
     if (leave instanceof Refusal) return refuse(leave.closeCause, leave.message);
     const session = new Session(environment, joined.world, ++this.lastSeat, socket, leave);
     environment.sessions.set(session.seat, session);
@@ -179,8 +181,9 @@ export class Gateway {
 
   private async learnSchema(): Promise<void> {
     const { store, dial, logger } = this.options;
+    const { storeFailures } = this.environment;
     this.learning = true;
-    const record = await store.readSchema().catch(() => null);
+    const record = await store.readSchema().catch((error: unknown) => void storeFailures.report('schema', error));
     this.learning = false;
     if (!record || this.stopping || record.hash === this.joined?.world.hash) return;
     if (this.joined) logger.info({}, "the world's schema has changed, so every client must connect again");

@@ -1,10 +1,12 @@
 import type { LoginDetails } from '../../lib/cluster/entries.ts';
+import type { Allowance } from '../../lib/runtime/allowance.ts';
 import { messageOf } from '../../lib/runtime/errors.ts';
 import type { Named } from '../../lib/schema/layout.ts';
 import type { Admission, Login } from '../../lib/store/store.ts';
 import { PROTOCOL_VERSION } from '../../lib/wire/protocol.ts';
 import type { Environment } from './environment.ts';
 import { Refusal } from './identity.ts';
+import type { ClientSocket } from './transport/transport.ts';
 import type { World } from './world.ts';
 
 const MAX_SESSION = 2 ** 48;
@@ -19,6 +21,7 @@ export async function logIn(
   environment: Environment,
   world: World,
   seat: number,
+  socket: ClientSocket,
   hello: Record<string, unknown>,
   isOpen: () => boolean,
 ): Promise<Ticket | null> {
@@ -39,18 +42,34 @@ export async function logIn(
     gateway: environment.gatewayId,
     seat,
   };
-  const newId = await environment.ids.next().catch(unavailable);
+  const newId = await stored(environment, environment.ids.next());
+  const allowance = hello.token === undefined ? await allowanceIfNew(environment, socket, player.id) : undefined;
   // A client that has gone must not replace the session that its player has opened since.
   if (!isOpen()) return null;
+  if (allowance && !allowance.take(1, environment.clock.now())) {
+    environment.tally.metrics.refusedGuests.inc();
+    throw new Refusal('address', 'it has made too many new guests, so try again in a few minutes');
+  }
   // New players are spread over the regions, any of which can run `join`.
   const newRegion = newId % world.grid.count;
-  return submit(environment, {
-    player: player.id,
-    newId,
-    newRegion,
-    session: session as number,
-    details: JSON.stringify(details),
+  const login = { player: player.id, newId, newRegion, session: session as number, details: JSON.stringify(details) };
+  return submit(environment, login).catch((error: unknown) => {
+    // Otherwise the retries during an outage would use it up.
+    allowance?.giveBack(1);
+    throw error;
   });
+}
+
+/** What this guest's login is charged to: nothing if the guest is returning, or its address has no limit. */
+async function allowanceIfNew(
+  environment: Environment,
+  socket: ClientSocket,
+  guest: string,
+): Promise<Allowance | undefined> {
+  const { door, store } = environment;
+  const address = door.keyOf(socket);
+  if (address === undefined || (await stored(environment, store.hasPlayer(guest)))) return undefined;
+  return door.newGuests.allowanceOf(address);
 }
 
 /** Tells the avatar again where its player is. It mends whatever has come between the two. */
@@ -58,15 +77,17 @@ export function repeatLogin(environment: Environment, { login, id, session, conn
   return submit(environment, { ...login, newId: id, session, connection });
 }
 
-async function submit({ store }: Environment, login: Login): Promise<Ticket> {
-  const admission = await store.login(login).catch(unavailable);
+async function submit(environment: Environment, login: Login): Promise<Ticket> {
+  const admission = await stored(environment, environment.store.login(login));
   // A later connection may be of the same session. The client finds out which when it connects again.
   if (admission === 'replaced') throw new Refusal(login.connection === undefined ? 'replaced' : 'moved', '');
   return { ...admission, login };
 }
 
-function unavailable(): never {
-  throw new Refusal('unavailable', 'the store does not answer');
+function stored<Reply>({ storeFailures }: Environment, call: Promise<Reply>): Promise<Reply> {
+  return call.catch((error: unknown) => {
+    throw new Refusal('unavailable', storeFailures.report('login', error));
+  });
 }
 
 function paramsOf({ model: { params } }: World, given: unknown): Named {

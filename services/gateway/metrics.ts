@@ -1,6 +1,7 @@
 import type { Registry } from 'prom-client';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import { CLOSE_CAUSES } from '../../lib/wire/close-causes.ts';
+import { STORE_CALLS } from './store-failures.ts';
 
 const REDIRECTS = ['area', 'load', 'drain'];
 const QUEUES = ['inputs', 'link', 'despawns'];
@@ -52,6 +53,8 @@ export function gatewayMetrics(registry: Registry) {
       'reason',
       REFUSALS,
     ),
+    refusedGuests: make.counter('refused_guests_total', 'New guests refused, because their address had made too many.'),
+    storeErrors: make.counterBy('store_errors_total', 'Calls to the store that failed.', 'call', STORE_CALLS),
     missedBroadcasts: make.counter(
       'missed_broadcasts_total',
       'Events for everyone that were dropped before being read.',

@@ -180,7 +180,7 @@ export class Session implements SocketHandler {
   private async greet(hello: Record<string, unknown>): Promise<void> {
     this.greeted = true;
     try {
-      this.ticket = await logIn(this.environment, this.world, this.seat, hello, () => this.open);
+      this.ticket = await logIn(this.environment, this.world, this.seat, this.socket, hello, () => this.open);
     } catch (error) {
       return this.refuse(error);
     }

@@ -68,3 +68,23 @@ test.each([
 test.each(['https://game.example/play', 'wss://game.example'])('--origins %s is refused', (given) => {
   expect(() => new Door({ origins: [given] })).toThrow(`--origins has "${given}"`);
 });
+
+test.each([
+  '127.0.0.1',
+  '::1',
+  '::ffff:10.0.0.1',
+  '172.31.0.1',
+  '192.168.1.1',
+  '100.64.0.1',
+  'fd00::1',
+  'fe80::1%eth0',
+])('%s has no limit on sockets or guests', (address) => expect(new Door({}).keyOf({ address })).toBeUndefined());
+
+test.each([
+  [{}, { address: '172.32.0.1' }, '172.32.0.1'],
+  [{}, { address: '0000:0000:0000:0000:0000:ffff:cb00:7107' }, '203.0.113.7'],
+  [{ maxPerAddress: 0 }, { address: '203.0.113.7' }, undefined],
+  [{ trustProxy: 1 }, { address: '203.0.113.7', forwardedFor: '0x7f.1' }, '203.0.113.7'],
+  // As Google's load balancer writes it: the client, and then itself.
+  [{ trustProxy: 2 }, { address: '192.0.2.1', forwardedFor: '10.0.0.1,203.0.113.7,198.51.100.1' }, '203.0.113.7'],
+])('with %j, %j is counted as %s', (options, socket, key) => expect(new Door(options).keyOf(socket)).toBe(key));
