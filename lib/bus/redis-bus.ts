@@ -18,7 +18,12 @@ export interface RedisBusOptions extends Observers {
   onDrop?: (reason: DropReason) => void;
 }
 
-export async function openRedisBus({ url, world, onDrop = () => {}, ...observers }: RedisBusOptions): Promise<Bus> {
+export async function openRedisBus({
+  url,
+  world,
+  onDrop = () => {},
+  ...observers
+}: RedisBusOptions): Promise<RedisBus> {
   const target = parseRedisUrl(url);
   const prefix = channelPrefix(world, target.db, 'bus');
   const publisher = await RedisConnection.open(target, 'bus-publisher', observers);
@@ -29,7 +34,7 @@ export async function openRedisBus({ url, world, onDrop = () => {}, ...observers
   });
 }
 
-class RedisBus implements Bus {
+export class RedisBus implements Bus {
   private readonly onUnconfirmed = (): void => this.onDrop('unconfirmed');
 
   constructor(
@@ -38,6 +43,10 @@ class RedisBus implements Bus {
     private readonly subscriber: RedisSubscriber,
     private readonly onDrop: (reason: DropReason) => void,
   ) {}
+
+  get isUp(): boolean {
+    return this.publisher.isUp && this.subscriber.isUp;
+  }
 
   publish(channel: string, payload: Uint8Array): void {
     const { client, isUp } = this.publisher;

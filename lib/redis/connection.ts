@@ -1,31 +1,20 @@
 import { once } from 'node:events';
-import { isIP } from 'node:net';
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Redis } from 'ioredis';
 import { SetupError } from '../runtime/errors.ts';
 import type { Logger } from '../runtime/logger.ts';
+import { CONNECTION_LIMITS, createClient } from './client.ts';
 import { causeOf, refusal, unreachable } from './diagnosis.ts';
+import { isReplica, readInfo, type ServerInfo } from './server-info.ts';
 import type { RedisTraffic } from './traffic.ts';
 import { describeTarget, type RedisTarget } from './url.ts';
-
-export const CONNECTION_LIMITS = {
-  /** How long to keep trying at start: enough for a Redis that was launched at the same moment. */
-  startMs: 3000,
-  /** A connection that is owed a reply and hears nothing for this long is cut, which rejects its commands. */
-  silenceMs: 2000,
-  /** Short enough to get past two dead Sentinels within `startMs`. */
-  sentinelMs: 1000,
-  firstRetryMs: 25,
-  /** Well under a lease, so that every owner is back within its grace period. */
-  longestRetryMs: 400,
-  /** How long a closing socket may take to send what it holds. */
-  lingerMs: 200,
-} as const;
 
 const OLDEST_MAJOR_VERSION = 7;
 
 export interface Observers {
   logger: Logger;
   traffic?: RedisTraffic;
+  /** Gives up on a connection that is not open yet. */
+  signal?: AbortSignal;
 }
 
 /**
@@ -36,28 +25,34 @@ export class RedisConnection {
   /** Emits 'ready' after each reconnection. */
   readonly client: Redis;
   /** The fields of INFO, as they were at start. */
-  info: Record<string, string | undefined> = {};
+  info: ServerInfo = {};
   private state: 'starting' | 'up' | 'lost' | 'closed' = 'starting';
   private firstError: unknown;
   private retries = 0;
   private retryTimer: NodeJS.Timeout | undefined;
+  private checkTimer: NodeJS.Timeout | undefined;
 
   private constructor(
     readonly target: RedisTarget,
     private readonly purpose: string,
     private readonly logger: Logger,
   ) {
-    this.client = new Redis(optionsFor(target, purpose));
+    this.client = createClient(target, purpose);
     this.client.on('error', (error) => this.onError(error));
     this.client.on('ready', () => this.onReady());
     this.client.on('end', () => this.onEnd());
   }
 
   /** `purpose` is one word that names the connection in logs and in CLIENT LIST. Rejects with a SetupError. */
-  static async open(target: RedisTarget, purpose: string, { logger, traffic }: Observers): Promise<RedisConnection> {
+  static async open(
+    target: RedisTarget,
+    purpose: string,
+    { logger, traffic, signal }: Observers,
+  ): Promise<RedisConnection> {
     const connection = new RedisConnection(target, purpose, logger);
     traffic?.watch(purpose, connection.client);
-    await connection.setUp(() => connection.start());
+    await connection.setUp(() => connection.start(signal));
+    connection.checkLater();
     return connection;
   }
 
@@ -79,16 +74,17 @@ export class RedisConnection {
     if (this.state === 'closed') return;
     this.state = 'closed';
     clearTimeout(this.retryTimer);
+    clearTimeout(this.checkTimer);
     if (this.client.status === 'end') return;
     const closed = this.isUp ? once(this.client, 'end').catch(() => {}) : undefined;
     this.client.disconnect();
     await closed;
   }
 
-  private async start(): Promise<void> {
-    await this.firstReady();
-    const lines = (await this.client.info()).matchAll(/^(\w+):(.*)$/gm);
-    this.info = Object.fromEntries([...lines].map(([, name, value]) => [name, value]));
+  private async start(signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    await this.firstReady(signal);
+    this.info = await readInfo(this.client);
     const { redis_version: version = '', redis_mode: mode = this.info.server_mode } = this.info;
     const name = describeTarget(this.target);
     if (parseInt(version) < OLDEST_MAJOR_VERSION) {
@@ -97,11 +93,12 @@ export class RedisConnection {
     if (mode === 'sentinel') throw new SetupError(`${name} is a Sentinel. Write redis+sentinel://host:port/master`);
   }
 
-  private firstReady(): Promise<void> {
+  private firstReady(signal?: AbortSignal): Promise<void> {
     return new Promise((resolve, reject) => {
       let lastError: unknown;
       const finish = (failure?: SetupError): void => {
         clearTimeout(deadline);
+        signal?.removeEventListener('abort', giveUp);
         this.client.off('ready', finish).off('error', judge);
         if (failure) reject(failure);
         else resolve();
@@ -111,10 +108,40 @@ export class RedisConnection {
         const failure = refusal(error, this.target);
         if (failure) finish(failure);
       };
-      const deadline = setTimeout(() => finish(unreachable(lastError, this.target)), CONNECTION_LIMITS.startMs);
+      const giveUp = (): void => finish(unreachable(lastError, this.target));
+      const deadline = setTimeout(giveUp, CONNECTION_LIMITS.startMs);
+      signal?.addEventListener('abort', giveUp);
       this.client.on('ready', finish).on('error', judge);
       this.dial();
     });
+  }
+
+  private checkLater(): void {
+    if (this.state === 'closed') return;
+    // A check that fails means a lost connection, which mends itself, or an address that leads nowhere yet.
+    const check = (): void =>
+      void this.followMaster()
+        .catch(() => {})
+        .then(() => this.checkLater());
+    this.checkTimer = setTimeout(check, CONNECTION_LIMITS.checkMs).unref();
+  }
+
+  /**
+   * A demoted master keeps its connections, and refuses only writes: what is published there reaches nobody on the new
+   * one. So a connection leaves a replica by itself, as soon as its address leads to a master.
+   */
+  private async followMaster(): Promise<void> {
+    if (!this.isUp || !(await isReplica(this.client))) return;
+    const { stream } = this.client;
+    const scout = createClient(this.target, 'scout').on('error', () => {});
+    try {
+      await scout.connect();
+      if ((await isReplica(scout)) !== false || !this.isUp || this.client.stream !== stream) return;
+    } finally {
+      scout.disconnect();
+    }
+    this.firstError = 'it has become a replica';
+    this.client.disconnect(true);
   }
 
   private dial(): void {
@@ -152,44 +179,4 @@ export class RedisConnection {
   private logFields(): object {
     return { redis: describeTarget(this.target), connection: this.purpose };
   }
-}
-
-function optionsFor(target: RedisTarget, purpose: string): RedisOptions & { replyMapping?: 'legacy' } {
-  const { addresses, tls, db, username, password, sentinel } = target;
-  const common = {
-    db,
-    username,
-    password,
-    connectionName: `shardless-${purpose}`,
-    lazyConnect: true,
-    retryStrategy: null,
-    enableOfflineQueue: false,
-    autoResendUnfulfilledCommands: false,
-    autoResubscribe: false,
-    connectTimeout: CONNECTION_LIMITS.silenceMs,
-    socketTimeout: CONNECTION_LIMITS.silenceMs,
-    disconnectTimeout: CONNECTION_LIMITS.lingerMs,
-    maxLoadingRetryTime: CONNECTION_LIMITS.longestRetryMs,
-    // These notices would stretch the timeouts and hold writes back.
-    maintNotifications: 'disabled' as const,
-    // A demoted master: the name, or the Sentinels, may lead to the new one.
-    reconnectOnError: (error: Error) => /READONLY|readonly replica/.test(error.message),
-  };
-  if (!sentinel) {
-    const [{ host, port }] = addresses;
-    // Node sends no server name unless told to, and hosted services route by it.
-    return { ...common, host, port, tls: tls ? { servername: isIP(host) ? undefined : host } : undefined };
-  }
-  return {
-    ...common,
-    sentinels: addresses,
-    name: sentinel.master,
-    sentinelUsername: sentinel.username,
-    sentinelPassword: sentinel.password,
-    sentinelCommandTimeout: CONNECTION_LIMITS.sentinelMs,
-    sentinelRetryStrategy: () => null,
-    sentinelReconnectStrategy: () => CONNECTION_LIMITS.sentinelMs,
-    failoverDetector: true,
-    ...(tls && { tls: {}, sentinelTLS: {}, enableTLSForSentinelMode: true }),
-  };
 }

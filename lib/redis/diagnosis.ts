@@ -48,10 +48,13 @@ export function refusal(error: unknown, target: RedisTarget): SetupError | undef
   return undefined;
 }
 
-export function unreachable(error: unknown, target: RedisTarget): SetupError {
+/** A failure at start that trying again may mend. */
+export class RedisUnreachable extends SetupError {}
+
+export function unreachable(error: unknown, target: RedisTarget): RedisUnreachable {
   const cause = error === undefined ? 'no answer' : causeOf(error, target);
   const tls = target.tls ? 'that it speaks TLS (if not, use redis://)' : 'whether it needs TLS (rediss://)';
-  return new SetupError(
+  return new RedisUnreachable(
     `Can't reach ${describeTarget(target)} (${cause}). ` +
       `Check that it is running and has loaded its data, that the address is right, and ${tls}`,
   );

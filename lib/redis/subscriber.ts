@@ -4,15 +4,11 @@ import { RedisConnection, type Observers } from './connection.ts';
 import { causeOf } from './diagnosis.ts';
 import type { RedisTarget } from './url.ts';
 
-/** A subscriber is owed nothing, so only an unanswered ping can show that its link is half open. */
-const PING_MS = 500;
-
 type Listener = (payload: Uint8Array) => void;
 
 /** Subscriptions that outlive their connection. */
 export class RedisSubscriber {
   private readonly listeners = new Map<string, Set<Listener>>();
-  private readonly pinger: NodeJS.Timeout;
 
   private constructor(
     private readonly connection: RedisConnection,
@@ -23,13 +19,14 @@ export class RedisSubscriber {
     client.on('ready', () => {
       for (const channel of this.listeners.keys()) this.request('subscribe', channel);
     });
-    this.pinger = setInterval(() => {
-      if (connection.isUp) client.ping().catch(() => {});
-    }, PING_MS).unref();
   }
 
   static async open(target: RedisTarget, purpose: string, observers: Observers): Promise<RedisSubscriber> {
     return new RedisSubscriber(await RedisConnection.open(target, purpose, observers), observers.logger);
+  }
+
+  get isUp(): boolean {
+    return this.connection.isUp;
   }
 
   subscribe(channel: string, listener: Listener): Cancel {
@@ -44,7 +41,6 @@ export class RedisSubscriber {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.pinger);
     this.listeners.clear();
     await this.connection.close();
   }

@@ -4,10 +4,11 @@ export type CountBytes = (purpose: string, direction: 'sent' | 'received', bytes
 
 /** Reads the byte counts that sockets keep anyway, so that counting costs nothing for each command. */
 export class RedisTraffic {
-  private readonly readers: (() => void)[] = [];
+  private readonly readers = new Map<string, () => void>();
 
   constructor(private readonly count: CountBytes) {}
 
+  /** A later client with the same purpose takes the earlier one's place. */
   watch(purpose: string, client: Redis): void {
     let socket: Redis['stream'] | undefined;
     let [sent, received] = [0, 0];
@@ -22,11 +23,12 @@ export class RedisTraffic {
       read();
       [socket, sent, received] = [client.stream, 0, 0];
     });
-    this.readers.push(read);
+    this.readers.get(purpose)?.();
+    this.readers.set(purpose, read);
   }
 
   /** Counts what has passed since the last call. */
   flush(): void {
-    for (const read of this.readers) read();
+    for (const read of this.readers.values()) read();
   }
 }

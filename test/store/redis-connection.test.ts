@@ -80,6 +80,20 @@ async function certificate(lab) {
   return selfSigned(dir);
 }
 
+/** A master and its replica behind one address, which keeps its open connections when it moves. */
+async function failoverPair(lab, more) {
+  const args = [...more, '--repl-diskless-sync-delay', '0'];
+  const old = await lab.redis({ args });
+  const next = await lab.redis({ args: [...args, '--replicaof', '127.0.0.1', `${old.port}`] });
+  const [proxy, admin] = [await lab.proxy(old.port), await lab.admin(old.url)];
+  const nextAdmin = await lab.admin(next.url);
+  const failOver = async () => {
+    await waitFor(() => admin.call('FAILOVER'), 'the replica to be online');
+    await waitFor(async () => (await nextAdmin.hello()).includes('master'), 'the promotion');
+  };
+  return { old, next, admin, failOver, url: `127.0.0.1:${proxy.port}`, moveAddress: () => proxy.redirect(next.port) };
+}
+
 describe.concurrent('at start', () => {
   test('nothing listening, or nothing answering, fails in about 3 s', async ({ lab }) => {
     const paused = await lab.redis();
@@ -158,6 +172,11 @@ describe.concurrent('at start', () => {
       { level: 'warn', message: expect.stringContaining('appendonly yes') },
       { level: 'warn', message: expect.stringContaining('noeviction'), policy: 'allkeys-lru' },
     ]);
+  });
+
+  test('a replica is refused even without INFO', async ({ lab }) => {
+    const args = ['--rename-command', 'INFO', '', '--replicaof', '127.0.0.1', `${(await lab.redis()).port}`];
+    await expectSetupError(lab.store((await lab.redis({ args })).url), /is a replica/);
   });
 
   test('TLS trusts a private CA through NODE_EXTRA_CA_CERTS, also by way of Sentinel', async ({ lab }) => {
@@ -259,6 +278,39 @@ describe.concurrent('once running', () => {
     proxy.redirect(next.port);
     await expect(store.post(DEAD_LETTER)).rejects.toThrow(/read ?only/i);
     await waitFor(() => store.post(DEAD_LETTER), 'a write to the new master');
+  });
+
+  test.for([
+    ['that allows everything', []],
+    ['that forbids INFO and ROLE', ['--user', 'default', 'on', 'nopass', '~*', '&*', '+@all', '-info', '-role']],
+    ['that has no INFO', ['--rename-command', 'INFO', '']],
+  ])('after a FAILOVER behind one address, the bus follows, on a Redis %s', async ([, args], { lab }) => {
+    const pair = await failoverPair(lab, args);
+    const [early, direct] = [await lab.bus(pair.url), await lab.bus(pair.next.url)];
+    await pair.failOver();
+    // Until the address moves it leads to a replica, and one that starts meanwhile must not stay there either.
+    const late = await lab.bus(pair.url);
+    pair.moveAddress();
+    await Promise.all([probe(early, direct)(), probe(late, await lab.bus(pair.next.url))()]);
+    const oldClients = async () => String(await pair.admin.client('LIST')).match(/name=shardless-bus/g);
+    await waitFor(async () => !(await oldClients()), 'every connection to leave');
+    await probe(direct, early)();
+    expect(lab.logs.filter(({ level }) => level === 'warn')).toMatchObject(
+      Array(4).fill({ cause: 'it has become a replica' }),
+    );
+  });
+
+  test('after a FAILOVER, bells and a store that only reads follow too', async ({ lab }) => {
+    const pair = await failoverPair(lab, []);
+    const store = await lab.store(pair.url);
+    let rings = 0;
+    store.listen('cluster', () => rings++);
+    await pair.failOver();
+    pair.moveAddress();
+    await waitFor(() => ['store', 'store-bells'].every((name) => lab.levelsOf(name).includes('info')), 'both to move');
+    await pair.old.kill();
+    await own(store);
+    await waitFor(async () => (await store.claim(0, 'a')) && rings, 'a bell');
   });
 
   test('Sentinel leads to the master, and to its successor', async ({ lab }) => {
