@@ -3,6 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { SetupError, messageOf } from './errors.ts';
 
+const PEM_IS_TEXT = 'A PEM file is ASCII or UTF-8, not UTF-16 or DER, and its lines end in LF or CRLF.';
+
 /** A certificate chain and its key, which are known to match. */
 export interface Identity {
   certFile: string;
@@ -20,10 +22,15 @@ export function readIdentity(flag: string, certFile?: string, keyFile?: string):
   const cert = readCertificates(`${flag}-cert`, certFile);
   const key = read(`${flag}-key`, keyFile);
   try {
+    createSecureContext({ cert });
+  } catch (error) {
+    throw new SetupError(`${flag}-cert: ${certFile} has a certificate that can't be used (${messageOf(error)}).`);
+  }
+  try {
     createSecureContext({ cert, key });
   } catch (error) {
     throw new SetupError(
-      `${flag}-key: ${keyFile} is not the unencrypted PEM key of the certificate in ${certFile} (${messageOf(error)}).`,
+      `${flag}-key: ${keyFile} is not the unencrypted PEM key of the certificate in ${certFile} (${messageOf(error)}). ${PEM_IS_TEXT}`,
     );
   }
   return { certFile, keyFile, cert, key };
@@ -36,7 +43,7 @@ export function readCertificates(flag: string, file: string): Buffer {
   } catch {
     // Refused below.
   }
-  throw new SetupError(`${flag}: ${file} holds no PEM certificate.`);
+  throw new SetupError(`${flag}: ${file} holds no PEM certificate. ${PEM_IS_TEXT}`);
 }
 
 function read(flag: string, file: string): Buffer {

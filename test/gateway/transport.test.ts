@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { networkInterfaces } from 'node:os';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
 import { listen } from '../../services/gateway/transport/listen.ts';
 import { loadUws } from '../../services/gateway/transport/uws-module.ts';
@@ -74,9 +74,45 @@ describe('choosing an engine', () => {
   test('a forced engine is used, or says how to install it', async () => {
     expect((await start('ws')).transport.engine).toBe('ws');
     if (uwsLoads) expect((await start('uws')).transport.engine).toBe('uws');
-    else await expect(start('uws')).rejects.toThrow(/npm install uNetworking.*--engine ws/);
+    else await expect(start('uws')).rejects.toThrow(/npm install uNetworking.*--allow-git.*--engine ws/);
     await expect(start('turbo')).rejects.toMatchObject({ name: 'SetupError' });
   });
+});
+
+describe.each(uwsLoads ? ['uws', 'ws'] : ['ws'])('%s behind a site', (engine) => {
+  test('takes 12 kB of cookies', async () => {
+    const { client } = await (await start(engine)).join('/', '127.0.0.1', { cookie: 'a'.repeat(12_000) });
+    expect(client.readyState).toBe(WebSocket.OPEN);
+  });
+
+  test('answers health checks by readiness, where no page is in the way', async () => {
+    let ready = false;
+    const [bare, site] = [
+      await start(engine, { isReady: () => ready, page() {} }),
+      await start(engine, { isReady: () => ready }),
+    ];
+    const statuses = async () =>
+      (
+        await Promise.all([bare.get('/'), bare.get('/readyz'), site.get('/'), site.get('/readyz'), bare.get('/other')])
+      ).map(({ status }) => status);
+    expect(await statuses()).toEqual([503, 503, 200, 503, 404]);
+    ready = true;
+    expect(await statuses()).toEqual([200, 200, 200, 200, 404]);
+  });
+});
+
+test('both engines get one limit on headers', async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const statusFor = async (bytes) =>
+    (await (await start('ws')).get('/', { headers: { cookie: 'a'.repeat(bytes) } })).status;
+  vi.stubEnv('UWS_HTTP_MAX_HEADERS_SIZE', undefined);
+  loadUws();
+  expect([process.env.UWS_HTTP_MAX_HEADERS_SIZE, await statusFor(20_000)]).toEqual(['16384', 431]);
+  vi.stubEnv('UWS_HTTP_MAX_HEADERS_SIZE', '32768');
+  loadUws();
+  expect([process.env.UWS_HTTP_MAX_HEADERS_SIZE, await statusFor(20_000)]).toEqual(['32768', 200]);
+  vi.stubEnv('UWS_HTTP_MAX_HEADERS_SIZE', '32kb');
+  await expect(start(undefined)).rejects.toThrow(/is "32kb".*number of bytes/);
 });
 
 test('ws counts what tiny messages hold while they wait', async () => {

@@ -62,6 +62,8 @@ export interface TransportOptions {
   accept: AcceptSocket;
   /** Answers a plain HTTP GET. Undefined is a 404. */
   page(path: string): Page | undefined;
+  /** For load balancers that check the port that they forward to. */
+  isReady?(): boolean;
 }
 
 export type Engine = 'uws' | 'ws';

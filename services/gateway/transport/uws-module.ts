@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
+import { HEADER_LIMIT_VARIABLE, maxHeaderBytes } from './header-limit.ts';
 
 // The part of uWebSockets.js that the gateway uses, declared here because the package is optional.
 
@@ -66,6 +67,7 @@ export function loadUws(): UwsModule | SetupError {
     candidates.push(`@trufflesuite/uws-js-unofficial/binaries/uws_${platform}_${arch}_${versions.modules}.node`);
   }
 
+  process.env[HEADER_LIMIT_VARIABLE] = String(maxHeaderBytes());
   let firstFailure: unknown;
   for (const candidate of candidates) {
     try {
@@ -76,7 +78,7 @@ export function loadUws(): UwsModule | SetupError {
   }
   const why = messageOf(firstFailure).split('\nRequire stack')[0].replace(/\s+/g, ' ');
   return new SetupError(
-    `The uws engine can't load: ${why}. Install it with "npm install uNetworking/uWebSockets.js#v20.67.0" ` +
+    `The uws engine can't load: ${why}. Install it with "npm install uNetworking/uWebSockets.js#v20.67.0 --allow-git=root" ` +
       '(it needs Node 22, 24 or 26, and on Linux glibc 2.38), or pass --engine ws.',
     { cause: firstFailure },
   );

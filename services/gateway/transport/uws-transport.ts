@@ -1,12 +1,14 @@
 import { STATUS_CODES } from 'node:http';
 import { createServer } from 'node:net';
 import { bind } from '../../../lib/runtime/bind.ts';
+import type { Identity } from '../../../lib/runtime/certificates.ts';
+import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
 import { listenError, type ListenTarget } from '../../../lib/runtime/listen-error.ts';
 import { MESSAGE_TOO_BIG } from '../../../lib/wire/close-causes.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
 import { httpAnswer } from './http-answer.ts';
 import type { RequestHeaders, Transport, TransportOptions } from './transport.ts';
-import type { UwsModule, UwsWebSocket } from './uws-module.ts';
+import type { UwsApp, UwsModule, UwsWebSocket } from './uws-module.ts';
 
 const SENT = 1;
 const DROPPED = 2;
@@ -46,7 +48,7 @@ export async function listenUws(uws: UwsModule, options: TransportOptions): Prom
   const target: ListenTarget = { host: options.host, port: options.port, portFlag: '--port' };
   const address = await probe(target);
   const { tls } = options;
-  const app = tls ? uws.SSLApp({ cert_file_name: tls.certFile, key_file_name: tls.keyFile }) : uws.App();
+  const app = tls ? tlsApp(uws, tls) : uws.App();
   const sockets = new Set<UwsSocket>();
   let closing = false;
 
@@ -109,6 +111,29 @@ export async function listenUws(uws: UwsModule, options: TransportOptions): Prom
       setTimeout(() => app.close(), SHUTDOWN_GRACE_MS).unref();
     },
   };
+}
+
+/** uWS reads the files again by itself, with a stricter library than Node's, and gives no reason when it fails. */
+function tlsApp(uws: UwsModule, { cert, certFile, key, keyFile }: Identity): UwsApp {
+  for (const [flag, file, pem] of [
+    ['--tls-cert', certFile, cert],
+    ['--tls-key', keyFile, key],
+  ] as const) {
+    // In the middle of a chain, it would leave that certificate out without a word.
+    if (!pem.includes('\ufeff-----BEGIN')) continue;
+    throw new SetupError(
+      `${flag}: ${file} has a byte order mark (BOM), which uWebSockets.js can't read. ` +
+        'Save it as UTF-8 without one, or pass --engine ws.',
+    );
+  }
+  try {
+    return uws.SSLApp({ cert_file_name: certFile, key_file_name: keyFile });
+  } catch (error) {
+    throw new SetupError(
+      `uWebSockets.js can't use the certificate in ${certFile} with the key in ${keyFile} (${messageOf(error)}). ` +
+        'Give it ordinary files, and an RSA or ECDSA key, or pass --engine ws.',
+    );
+  }
 }
 
 /**

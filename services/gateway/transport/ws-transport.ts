@@ -4,6 +4,7 @@ import { WebSocketServer, type WebSocket } from 'ws';
 import { bind } from '../../../lib/runtime/bind.ts';
 import { MESSAGE_TOO_BIG } from '../../../lib/wire/close-causes.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
+import { maxHeaderBytes } from './header-limit.ts';
 import { httpAnswer } from './http-answer.ts';
 import type { Transport, TransportOptions } from './transport.ts';
 
@@ -77,14 +78,15 @@ export async function listenWs(options: TransportOptions): Promise<Transport> {
     response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
   };
   const { tls } = options;
-  const timeouts = {
+  const limits = {
+    maxHeaderSize: maxHeaderBytes(),
     headersTimeout: REQUEST_TIMEOUT_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
     connectionsCheckingInterval: 1000,
   };
   const http = tls
-    ? createTlsServer({ ...timeouts, handshakeTimeout: REQUEST_TIMEOUT_MS, cert: tls.cert, key: tls.key }, answer)
-    : createServer(timeouts, answer);
+    ? createTlsServer({ ...limits, handshakeTimeout: REQUEST_TIMEOUT_MS, cert: tls.cert, key: tls.key }, answer)
+    : createServer(limits, answer);
   http.timeout = REQUEST_TIMEOUT_MS;
   // Not inline, because @types/ws lacks `closeTimeout`.
   const settings = {
