@@ -1,5 +1,8 @@
-import { credentials, Metadata } from '@grpc/grpc-js';
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
+import { credentials, Metadata, type ChannelCredentials, type ChannelOptions } from '@grpc/grpc-js';
 import { ZoneLinkClient } from '../../proto/generated/link.ts';
+import { bareHost, parseAddress } from '../runtime/address.ts';
 import { messageOf } from '../runtime/errors.ts';
 import { GrpcEnd } from './grpc-end.ts';
 import { addProof } from './grpc-proof.ts';
@@ -11,6 +14,9 @@ export interface GrpcDialOptions {
   /** `name` is what a zone's certificate must name, in place of the host that is dialled. */
   tls?: { ca: Buffer; name?: string };
 }
+
+/** gRPC always sends a server name, and Node 26 refuses an IP address as one. No host has this name. */
+const NO_SERVER_NAME = 'zone.invalid';
 
 /** Each link to a zone gets a connection of its own. */
 export function grpcDialler(options: GrpcDialOptions = {}): DialLink {
@@ -33,8 +39,7 @@ function open(
   const metadata = new Metadata();
   metadata.set(GATEWAY_KEY, gatewayId);
   if (secret !== undefined) addProof(metadata, gatewayId, secret);
-  const security = tls ? credentials.createSsl(tls.ca) : credentials.createInsecure();
-  const naming = tls?.name === undefined ? {} : { 'grpc.ssl_target_name_override': tls.name };
+  const [security, naming] = tls ? secured(address, tls) : [credentials.createInsecure(), {}];
   // Without a scheme, a host named "unix" or "dns" would be taken for one.
   const client = new ZoneLinkClient(`dns:${address}`, security, { ...CLIENT_OPTIONS, ...naming });
   const call = client.open(metadata);
@@ -56,4 +61,14 @@ function open(
   call.on('error', (error) => (failure ??= error.message));
   call.on('end', () => end.finish(failure ?? 'closed'));
   return end;
+}
+
+function secured(address: string, { ca, name }: { ca: Buffer; name?: string }): [ChannelCredentials, ChannelOptions] {
+  const expected = bareHost(name ?? parseAddress(address)?.host ?? address);
+  return [
+    credentials.createSsl(ca, null, null, {
+      checkServerIdentity: (_sent, cert) => checkServerIdentity(expected, cert),
+    }),
+    { 'grpc.ssl_target_name_override': isIP(expected) ? NO_SERVER_NAME : expected },
+  ];
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
+import { MAKE_A_SECRET } from '../../lib/runtime/secrets.ts';
 
 const PREFIX = 'SHARDLESS_';
 /** Secrets have no flag, because any user of a machine can read a process's arguments. */
@@ -53,14 +54,23 @@ function variable(name: string): string | undefined {
 export function secret(which: (typeof SECRETS)[number]): string | undefined {
   const name = `${PREFIX}${which}_SECRET`;
   const file = variable(`${name}_FILE`);
-  if (file === undefined) return variable(name);
-  if (variable(name) !== undefined) throw new SetupError(`Both ${name} and ${name}_FILE are set. Leave one out.`);
+  const given = variable(name);
+  // Node has put this character in place of each byte that it could not decode.
+  if (given?.includes('\ufffd')) throw new SetupError(`${name} is not UTF-8 text. ${MAKE_A_SECRET}`);
+  if (file === undefined) return given;
+  if (given !== undefined) throw new SetupError(`Both ${name} and ${name}_FILE are set. Leave one out.`);
   let text: string;
   try {
-    text = readFileSync(file, 'utf8').trim();
+    text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).trim();
   } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      throw new SetupError(
+        `${name}_FILE names ${file}, which is not UTF-8 text. Save it as UTF-8, or replace it. ${MAKE_A_SECRET}`,
+      );
+    }
     // What the variable holds is not shown, because it may be the secret itself.
-    throw new SetupError(`Can't read the file that ${name}_FILE names (${(error as NodeJS.ErrnoException).code}).`);
+    throw new SetupError(`Can't read the file that ${name}_FILE names (${code}).`);
   }
   if (text === '') throw new SetupError(`${name}_FILE names ${file}, which is empty.`);
   return text;
