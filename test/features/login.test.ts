@@ -6,6 +6,7 @@ import { startDev, startGateway } from 'shardless/server';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { silentLogger as logger } from '../../lib/runtime/logger.ts';
 import { signToken } from '../../tools/server/tokens.ts';
+import { adminPage, metric, untilReady } from '../support/cluster.ts';
 import { startProxy } from '../support/proxy.ts';
 import { waitFor } from '../support/wait.ts';
 import { recordingGame, schema } from './stage.ts';
@@ -51,6 +52,13 @@ describe.each([
     await expect(join(dev.url, { token: banned })).rejects.toMatchObject({ code: 'rejected', reason: 'banned' });
   });
 
+  test.each([{ aud: ['other', 'game'] }, { aud: undefined, client_id: 'game' }])(
+    '%j names the audience',
+    async (more) => {
+      expect((await join(dev.url, { token: await token(more) })).player).toBe('ann');
+    },
+  );
+
   test.each([
     ['expired', () => token({ exp: 1000 }), /has expired/],
     ['unsigned', () => new UnsecuredJWT(claims).encode(), /"alg"/],
@@ -59,6 +67,9 @@ describe.each([
     ['without sub', () => token({ sub: undefined }), /"sub"/],
     ['of another issuer', () => token({ iss: 'other' }), /"iss"/],
     ['for another audience', () => token({ aud: 'other' }), /"aud"/],
+    ['for another audience, by this client', () => token({ aud: 'other', client_id: 'game' }), /"aud"/],
+    ['of another client', () => token({ aud: undefined, client_id: 'other' }), /"client_id"/],
+    ['for nobody', () => token({ aud: undefined }), /"aud"/],
     ['no JWT', () => 'hello', /JWS/],
   ])('one that is %s is unauthorized', async (_, token, reason) => {
     await expect(join(dev.url, { token })).rejects.toMatchObject({
@@ -82,17 +93,33 @@ test('a token that names no key is tried against each of the key set', async () 
   await expect(join(url, { token: await token(1, { exp: 1000 }) })).rejects.toThrow(/has expired/);
 });
 
-test('while the key server is down a client keeps trying, and then gets in', async () => {
-  const { url } = await ownDev({ jwks: keyServer.url });
+test('a gateway that has no keys says so, and a client keeps trying until it has', async () => {
   keyServer.status = 503;
   onTestFinished(() => void (keyServer.status = 200));
-  let tries = 0;
-  const token = () => {
-    if (++tries === 3) keyServer.status = 200;
-    return byKey();
-  };
-  expect((await join(url, { token })).player).toBe('ann');
-  expect(tries).toBe(3);
+  const warnings = [];
+  const dev = await ownDev({
+    jwks: `${keyServer.url}?secret`,
+    logger: { ...logger, warn: (fields) => warnings.push(fields) },
+  });
+  const joining = join(dev.url, { token: await byKey() });
+  await waitFor(() => metric(dev, 'shardless_refusals_total{reason="unavailable"}'), 'a refusal');
+  expect(await adminPage(dev, '/readyz')).toEqual({ status: 503, text: expect.stringMatching(/key set.*503/) });
+  expect((await adminPage({ adminPort: dev.port }, '/')).status).toBe(503);
+  expect(await metric(dev, 'shardless_key_set_failures_total')).toBeGreaterThan(0);
+  expect(warnings).toEqual([{ jwks: keyServer.url, cause: 'HTTP status 503', times: 1 }]);
+  keyServer.status = 200;
+  expect((await joining).player).toBe('ann');
+  await untilReady(dev, { adminPort: dev.port });
+});
+
+test.each([
+  [{ tokenIssuer: undefined, tokenAudience: undefined }, ['--token-issuer and --token-audience']],
+  [{ tokenAudience: undefined }, ['--token-audience']],
+  [{}, []],
+])('a key set with %o warns of %j', async (options, flags) => {
+  const warnings = [];
+  await ownDev({ jwks: keyServer.url, ...options, logger: { ...logger, warn: (_, text) => warnings.push(text) } });
+  expect(warnings.map((text) => text.split('Pass ')[1])).toEqual(flags);
 });
 
 test('a reconnect keeps a guest its avatar, and asks a token function again, even after it fails', async () => {

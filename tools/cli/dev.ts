@@ -19,9 +19,8 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
   let { game, files } = await loadGame(path);
   let site = await loadSite();
   const options = { ...flags, ...secrets(), logger, onFatal: fail };
-  const dev = await serve(
-    logger,
-    startReloadable(game, options, (at) => live.page(at, site)),
+  const dev = await serve(logger, (signal) =>
+    startReloadable(game, { ...options, signal }, (at) => live.page(at, site)),
   );
   console.log(banner(path, game, flags, dev, site !== undefined));
 

@@ -9,6 +9,7 @@ export const worldFlags = (): Option[] => [
 export const serviceFlags = (): Option[] => [
   flag('--host <address>', 'the address to bind to (default: 127.0.0.1)'),
   flag('--admin-port <port>', 'serves /metrics, /healthz and /readyz (default: a free port)', port),
+  flag('--wait-for-redis', 'wait for a Redis that is not up yet (default: exit after 3 s)'),
   flag(
     '--log-level <level>',
     'debug, info, warn, error or silent (default: info)',

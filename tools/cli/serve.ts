@@ -22,9 +22,8 @@ export async function zoneCommand(path: string | undefined, flags: Partial<ZoneO
   const logger = loggerFor(flags, 'zone');
   const { game } = await loadGame(path);
   if (path === undefined) logger.info({}, 'no game file was named, so this zone runs the demo');
-  const { id, address, adminPort } = await serve(
-    logger,
-    startZone(game, { ...flags, ...secrets(), redis, logger, onFatal: fail }),
+  const { id, address, adminPort } = await serve(logger, (signal) =>
+    startZone(game, { ...flags, ...secrets(), redis, logger, signal, onFatal: fail }),
   );
   logger.info({ id, world: flags.world, address, adminPort }, 'zone ready');
 }
@@ -32,9 +31,8 @@ export async function zoneCommand(path: string | undefined, flags: Partial<ZoneO
 export async function gatewayCommand(flags: Partial<GatewayOptions> & LogFlags): Promise<void> {
   const redis = required(flags.redis, 'redis', REDIS_EXAMPLE);
   const logger = loggerFor(flags, 'gateway');
-  const { id, url, engine, udpPort, adminPort } = await serve(
-    logger,
-    startGateway({ ...flags, ...secrets(), redis, logger }),
+  const { id, url, engine, udpPort, adminPort } = await serve(logger, (signal) =>
+    startGateway({ ...flags, ...secrets(), redis, logger, signal }),
   );
   logger.info({ id, world: flags.world, url, engine, udpPort, adminPort }, 'gateway listening');
 }
@@ -53,10 +51,19 @@ export async function loadGame(path: string | undefined): Promise<{ game: Game; 
   return { game: exported, files };
 }
 
-/** A signal that comes while the service is starting waits for that, so that it too ends cleanly. */
-export function serve<Handle extends ServiceHandle>(logger: Logger, starting: Promise<Handle>): Promise<Handle> {
+/** A stop signal ends a wait for Redis. It lets any other part of the start finish, so that it too ends cleanly. */
+export function serve<Handle extends ServiceHandle>(
+  logger: Logger,
+  start: (signal: AbortSignal) => Promise<Handle>,
+): Promise<Handle> {
+  const stopping = new AbortController();
+  const starting = start(stopping.signal).catch((error: unknown) => {
+    if (stopping.signal.aborted && error === stopping.signal.reason) process.exit();
+    throw error;
+  });
   onStopSignal(async () => {
     logger.info({}, 'stopping');
+    stopping.abort();
     await (await starting).close();
   });
   return starting;

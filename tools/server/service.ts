@@ -1,12 +1,15 @@
 import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Registry } from 'prom-client';
-import type { Bus } from '../../lib/bus/bus.ts';
-import { DROP_REASONS, openRedisBus } from '../../lib/bus/redis-bus.ts';
+import { DROP_REASONS, openRedisBus, type RedisBus } from '../../lib/bus/redis-bus.ts';
 import type { Observers } from '../../lib/redis/connection.ts';
+import { RedisUnreachable } from '../../lib/redis/diagnosis.ts';
 import { bareHost, joinAddress } from '../../lib/runtime/address.ts';
+import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
+import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { startAdmin, type AdminOptions } from './admin.ts';
@@ -15,6 +18,9 @@ import { watchProcess, watchRedis } from './process-metrics.ts';
 
 export const DEFAULT_HOST = '127.0.0.1';
 export const DEFAULT_WORLD = 'default';
+/** Between attempts to open Redis, which can fail at once while it loads its data. */
+const REOPEN_MS = 250;
+const WAITING = 'waiting for Redis';
 
 export interface WorldOptions {
   /** The store's URL, such as redis://localhost:6379. */
@@ -30,6 +36,10 @@ export interface ServiceOptions {
   adminPort?: number;
   /** Default: pino on stdout. */
   logger?: Logger;
+  /** Waits for a Redis that is not up yet, for as long as it takes. Default: the start fails after 3 s. */
+  waitForRedis?: boolean;
+  /** Ends that wait, and the start then rejects with the signal's reason. It does not stop a running service. */
+  signal?: AbortSignal;
 }
 
 export interface ServiceHandle {
@@ -49,11 +59,12 @@ export class Service {
   adminPort = 0;
   /** More pages for the admin port. */
   route: AdminOptions['route'];
-  private started = false;
+  /** Why it is not ready, until it has started. */
+  private starting: string | null = 'starting';
   private readonly closers: (() => unknown)[] = [];
   private closing: Promise<void> | null = null;
 
-  private constructor(options: ServiceOptions) {
+  private constructor(private readonly options: ServiceOptions) {
     this.logger = options.logger ?? createLogger();
     this.host = bareHost(options.host ?? DEFAULT_HOST);
   }
@@ -75,7 +86,7 @@ export class Service {
       service.adminPort = service.own(admin).port;
       watchProcess(registry, () => service.readiness() === true);
       const details = await build(service);
-      service.started = true;
+      service.starting = null;
       return { ...details, adminPort: service.adminPort, close: () => service.close() };
     } catch (error) {
       await service.close();
@@ -89,15 +100,14 @@ export class Service {
   }
 
   async openStore(options: WorldOptions): Promise<Store> {
-    return this.own(await openStore(options, this));
+    return this.openRedis((observers) => openStore(options, observers));
   }
 
-  async openBus({ redis, world = DEFAULT_WORLD }: WorldOptions): Promise<Bus> {
-    const { logger, traffic } = this;
+  async openBus({ redis, world = DEFAULT_WORLD }: WorldOptions): Promise<RedisBus> {
     const make = new MetricMaker(this.registry);
     const drops = make.counterBy('bus_drops_total', 'Messages that the bus dropped.', 'reason', DROP_REASONS);
-    return this.own(
-      await openRedisBus({ url: redis, world, logger, traffic, onDrop: (reason) => drops.inc({ reason }) }),
+    return this.openRedis((observers) =>
+      openRedisBus({ url: redis, world, ...observers, onDrop: (reason) => drops.inc({ reason }) }),
     );
   }
 
@@ -107,19 +117,39 @@ export class Service {
     })());
   }
 
-  private readiness(): true | string {
+  private async openRedis<Resource extends { close(): unknown }>(
+    open: (observers: Observers) => Promise<Resource>,
+  ): Promise<Resource> {
+    const { logger, traffic } = this;
+    const { waitForRedis, signal } = this.options;
+    const warning = new ThrottledWarning(logger, systemClock, WAITING);
+    this.starting = WAITING;
+    for (;;) {
+      try {
+        const resource = this.own(await open({ logger, traffic, signal }));
+        this.starting = 'starting';
+        return resource;
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!waitForRedis || !(error instanceof RedisUnreachable)) throw error;
+        this.starting = `${WAITING}: ${error.message}`;
+        warning.raise({ cause: error.message });
+      }
+      await sleep(REOPEN_MS);
+    }
+  }
+
+  readiness(): true | string {
+    if (this.starting?.startsWith(WAITING)) return this.starting;
     const reason = this.checks.map((check) => check()).find((result) => result !== true);
-    return reason ?? (this.started || 'starting');
+    return reason ?? this.starting ?? true;
   }
 }
 
-export function openStore(
-  { redis, world = DEFAULT_WORLD }: WorldOptions,
-  { logger, traffic }: Observers,
-): Promise<Store> {
+export function openStore({ redis, world = DEFAULT_WORLD }: WorldOptions, observers: Observers): Promise<Store> {
   if (typeof redis !== 'string')
     throw new SetupError('The redis option is missing. Give it a URL such as redis://localhost:6379.');
-  return openRedisStore({ url: redis, world, logger, traffic });
+  return openRedisStore({ url: redis, world, ...observers });
 }
 
 /** A restarted process is a new member, so that nothing meant for the old one reaches it. */

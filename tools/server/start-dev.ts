@@ -33,8 +33,8 @@ export async function startDev(game: Game, options: DevOptions = {}): Promise<Ga
 }
 
 export async function startReloadable(first: Game, options: DevOptions, pages?: Pages): Promise<ReloadableDev> {
-  const authenticate = authenticatorFor(options, true);
   return Service.start(options, async (service) => {
+    const authenticate = authenticatorFor(service, options, true);
     const shared = options.redis === undefined ? undefined : { redis: options.redis, world: options.world };
     const store = shared ? await service.openStore(shared) : new MemoryStore(() => performance.now());
     const bus = shared ? await service.openBus(shared) : new MemoryBus();

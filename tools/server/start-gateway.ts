@@ -69,17 +69,15 @@ export interface GatewayHandle extends ServiceHandle {
 
 /** Starts a gateway. It resolves once it listens, and turns ready when it has found a zone. */
 export async function startGateway(options: GatewayOptions): Promise<GatewayHandle> {
-  const authenticate = authenticatorFor(options, options.guests ?? false);
   const dial = linkDialler(options);
-  return Service.start(
-    options,
-    async (service) =>
-      (await runGateway(service, options, authenticate, await service.openStore(options), dial)).details,
-  );
+  return Service.start(options, async (service) => {
+    const authenticate = authenticatorFor(service, options, options.guests ?? false);
+    return (await runGateway(service, options, authenticate, await service.openStore(options), dial)).details;
+  });
 }
 
-export function authenticatorFor(options: TokenOptions, guests: boolean): Authenticate {
-  const verify = tokenVerifier(options);
+export function authenticatorFor(service: Service, options: TokenOptions, guests: boolean): Authenticate {
+  const verify = tokenVerifier(service, options);
   if (!verify && !guests) {
     throw new SetupError(
       'This gateway could admit nobody. Set SHARDLESS_TOKEN_SECRET or --jwks to check tokens, or pass --guests.',
@@ -126,8 +124,9 @@ export async function runGateway(
   });
   // Up to twice the limit, the gateway can tell the client why it is closed. uWS would only cut the connection.
   const limits = { maxMessageBytes: 2 * MAX_MESSAGE_BYTES, maxBufferedBytes: MAX_BUFFERED_BYTES };
+  const isReady = (): boolean => service.readiness() === true;
   const transport = await listen(
-    { host, port: options.port ?? DEFAULT_PORT, ...limits, tls, accept: gateway.accept, page },
+    { host, port: options.port ?? DEFAULT_PORT, ...limits, tls, accept: gateway.accept, page, isReady },
     options.engine,
   );
   const { engine, port } = service.own(transport);

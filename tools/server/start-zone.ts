@@ -37,7 +37,7 @@ export async function startZone(game: Game, options: ZoneOptions): Promise<ZoneH
     const store = await service.openStore(options);
     const bus = await service.openBus({ ...options, redis: options.busRedis ?? options.redis });
     const { id, address, readiness } = service.own(await runZone(service, game, options, store, bus, listen));
-    service.checks.push(readiness);
+    service.checks.push(readiness, () => bus.isUp || 'the bus is out of reach');
     serveInspector(service, options, store, bus, () => game);
     return { id, address };
   });

@@ -1,57 +1,78 @@
-import {
-  SignJWT,
-  createRemoteJWKSet,
-  errors,
-  jwtVerify,
-  type JWTPayload,
-  type JWTVerifyGetKey,
-  type JWTVerifyOptions,
-} from 'jose';
-import { SetupError } from '../../lib/runtime/errors.ts';
+import { SignJWT, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey, type JWTVerifyOptions } from 'jose';
+import { systemClock } from '../../lib/runtime/clock.ts';
+import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
+import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import { requireStrong } from '../../lib/runtime/secrets.ts';
+import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
 import { Refusal, type VerifyToken } from '../../services/gateway/identity.ts';
+import { KeySet } from './key-set.ts';
+import type { Service } from './service.ts';
 
 export interface TokenOptions {
   /** Checks tokens signed with HS256, HS384 or HS512. */
   tokenSecret?: string;
   /** The URL of a key set that checks tokens signed with public-key algorithms. */
   jwks?: string;
-  /** If set, a token's `iss` and `aud` must match. */
+  /** If set, a token's `iss` and `aud` must match. One that has no `aud` is judged by its `client_id`. */
   tokenIssuer?: string;
   tokenAudience?: string;
 }
 
 const SECRET_ALGORITHMS = ['HS256', 'HS384', 'HS512'];
+const UNUSABLE_KEY = 'the key set has a key that cannot be used';
 
-export function tokenVerifier({
-  tokenSecret,
-  jwks,
-  tokenIssuer,
-  tokenAudience,
-}: TokenOptions): VerifyToken | undefined {
+export function tokenVerifier(service: Service, options: TokenOptions): VerifyToken | undefined {
+  const { tokenSecret, jwks, tokenIssuer, tokenAudience } = options;
   if (tokenSecret !== undefined && jwks !== undefined) {
     throw new SetupError('Tokens are checked with SHARDLESS_TOKEN_SECRET or with --jwks, not both. Leave one out.');
   }
-  const rules = { issuer: tokenIssuer, audience: tokenAudience, clockTolerance: 5 };
+  const failures = new MetricMaker(service.registry).counter(
+    'key_set_failures_total',
+    'Failed fetches of the key set.',
+  );
+  const rules = { issuer: tokenIssuer, clockTolerance: 5 };
   if (tokenSecret !== undefined) {
     const key = keyOf(tokenSecret);
     const checks = { ...rules, algorithms: SECRET_ALGORITHMS };
-    return async (token) => (await jwtVerify(token, key, checks).catch(plainly)).payload;
+    return async (token) => meantFor(tokenAudience, (await jwtVerify(token, key, checks).catch(plainly)).payload);
   }
   if (jwks === undefined) return undefined;
+  const { logger } = service;
+  const keys = service.own(
+    new KeySet(keySetUrl(jwks), { clock: systemClock, logger, onFailure: () => failures.inc() }),
+  );
+  service.checks.push(() => keys.readiness());
+  const missing = [!tokenIssuer && '--token-issuer', !tokenAudience && '--token-audience']
+    .filter(Boolean)
+    .join(' and ');
+  if (missing)
+    logger.warn({}, `--jwks may admit tokens that the same keys signed for another project. Pass ${missing}`);
+
+  const unusable = new ThrottledWarning(logger, systemClock, UNUSABLE_KEY);
+  const explain = (error: unknown): never => {
+    if (error instanceof Refusal || isTokensFault(error)) plainly(error);
+    unusable.raise({ cause: messageOf(error) });
+    throw new Refusal('unavailable', UNUSABLE_KEY);
+  };
+  return async (token) => meantFor(tokenAudience, await verifyWithKeySet(token, keys.find, rules).catch(explain));
+}
+
+function keySetUrl(jwks: string): URL {
   if (!/^https?:\/\//i.test(jwks) || !URL.canParse(jwks)) {
     throw new SetupError(`--jwks must be a URL such as https://example.com/.well-known/jwks.json, not "${jwks}".`);
   }
-  const keys = createRemoteJWKSet(new URL(jwks));
-  return async (token) => {
-    try {
-      return await verifyWithKeySet(token, keys, rules);
-    } catch (error) {
-      // A key server that is down says nothing of the token, so the client should try again.
-      if (isTokensFault(error)) plainly(error);
-      throw new Refusal('unavailable', 'the key set could not be fetched');
-    }
-  };
+  const url = new URL(jwks);
+  if (url.username || url.password) throw new SetupError("--jwks can't have a user name or password. Leave them out.");
+  return url;
+}
+
+/** Cognito's access tokens have no `aud`, and name their app in `client_id`. */
+function meantFor(audience: string | undefined, claims: JWTPayload): JWTPayload {
+  const named = claims.aud === undefined ? [claims.client_id] : [claims.aud].flat();
+  if (!audience || named.includes(audience)) return claims;
+  throw new Error(
+    claims.aud === undefined ? 'it has no "aud", nor this game\'s "client_id"' : 'unexpected "aud" claim value',
+  );
 }
 
 /** The commonest refusal is one that players get to read. */
@@ -77,8 +98,7 @@ async function verifyWithKeySet(token: string, keys: JWTVerifyGetKey, rules: JWT
 }
 
 function isTokensFault(error: unknown): boolean {
-  const keySetsFault = [errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code];
-  return error instanceof errors.JOSEError && !keySetsFault.includes(error.code);
+  return error instanceof errors.JOSEError && !(error instanceof errors.JWKSInvalid);
 }
 
 export function signToken(
