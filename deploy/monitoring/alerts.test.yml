@@ -17,6 +17,18 @@ tests:
             exp_annotations: { summary: 'Prometheus cannot reach a' }
   - interval: 30s
     input_series:
+      - series: shardless_ready{namespace="well", job="gateway", instance="w"}
+        values: 1x20
+      - series: shardless_ready{namespace="sick", job="gateway", instance="a"}
+        values: 1x4 stale
+    alert_rule_test:
+      - alertname: ShardlessMetricsMissing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: sick }
+            exp_annotations: { summary: 'No zone or gateway reports any metrics' }
+  - interval: 30s
+    input_series:
       - series: shardless_world_regions{namespace="well", job="zone", instance="w"}
         values: 16x20
       - series: shardless_world_regions{namespace="sick", job="zone", instance="a"}
@@ -191,6 +203,30 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, namespace: sick, reason: unauthorized }
             exp_annotations: { summary: 'Gateways keep refusing clients as unauthorized' }
+  - interval: 30s
+    input_series:
+      - series: shardless_store_errors_total{namespace="well", job="gateway", instance="w"}
+        values: 0 0 5x18
+      - series: shardless_store_errors_total{namespace="sick", job="gateway", instance="a"}
+        values: 0+1x20
+    alert_rule_test:
+      - alertname: ShardlessStoreErrors
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: sick }
+            exp_annotations: { summary: "Gateways' calls to Redis keep failing" }
+  - interval: 30s
+    input_series:
+      - series: shardless_key_set_failures_total{namespace="well", job="gateway", instance="w"}
+        values: 0 0 5x18
+      - series: shardless_key_set_failures_total{namespace="sick", job="gateway", instance="a"}
+        values: 0+15x20
+    alert_rule_test:
+      - alertname: ShardlessKeySetUnreachable
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: sick }
+            exp_annotations: { summary: 'Gateways cannot fetch the key set' }
   - interval: 30s
     input_series:
       - series: shardless_rule_errors_total{namespace="well", job="zone", instance="w"}

@@ -1,27 +1,45 @@
 # Each alert has a paragraph in docs/monitoring.md, under its name, and a test in alerts.test.yml.
+# A Pushgateway serves a process's last figures for ever. So the alerts on gauges leave out its own job, and what was
+# last pushed over 45 s ago.
 groups:
   - name: shardless
     rules:
       - alert: ShardlessDown
-        expr: up{job=~".*(zone|gateway).*"} == 0
+        expr: up{job=~".*(zone|gateway).*", job!~"(?i).*push.?gateway.*"} == 0
         for: 1m
         labels: { severity: critical }
         annotations:
           summary: 'Prometheus cannot reach {{ $labels.instance }}'
+      - alert: ShardlessMetricsMissing
+        # A world that was seen within the hour and is gone, or else no world at all.
+        expr: >-
+          count by (namespace) (last_over_time(shardless_ready{job!~"(?i).*push.?gateway.*"}[1h]))
+          unless count by (namespace) (shardless_ready{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
+          or on () absent(shardless_ready{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: 'No zone or gateway reports any metrics'
       - alert: ShardlessRegionsUnowned
-        expr: max by (namespace) (shardless_world_regions) - sum by (namespace) (shardless_regions) > 0
+        expr: >-
+          max by (namespace) (shardless_world_regions{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
+          - sum by (namespace) (shardless_regions{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
+          > 0
         for: 30s
         labels: { severity: critical }
         annotations:
           summary: 'Part of the world has no zone'
       - alert: ShardlessUnready
-        expr: shardless_ready == 0
+        expr: (shardless_ready{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45)) == 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: '{{ $labels.instance }} is not ready'
       - alert: ShardlessLinkMissing
-        expr: count by (namespace) (shardless_regions) - min by (namespace) (shardless_zone_links) > 0
+        expr: >-
+          count by (namespace) (shardless_regions{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
+          - min by (namespace) (shardless_zone_links{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
+          > 0
         for: 1m
         labels: { severity: critical }
         annotations:
@@ -51,7 +69,7 @@ groups:
         annotations:
           summary: 'Commits take more than 50 ms'
       - alert: ShardlessGatewayBusy
-        expr: (rate(process_cpu_seconds_total[1m]) and on (job, instance) shardless_clients) > 0.8
+        expr: (rate(process_cpu_seconds_total[1m]) and on (job, instance) shardless_clients{job!~"(?i).*push.?gateway.*"}) > 0.8
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -74,6 +92,18 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'Gateways keep refusing clients as {{ $labels.reason }}'
+      - alert: ShardlessStoreErrors
+        expr: sum by (namespace) (rate(shardless_store_errors_total[5m])) > 0
+        for: 6m
+        labels: { severity: critical }
+        annotations:
+          summary: "Gateways' calls to Redis keep failing"
+      - alert: ShardlessKeySetUnreachable
+        expr: sum by (namespace) (rate(shardless_key_set_failures_total[1m])) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Gateways cannot fetch the key set'
       - alert: ShardlessRuleErrors
         expr: sum by (namespace) (increase(shardless_rule_errors_total[5m])) > 0
         labels: { severity: warning }

@@ -40,7 +40,11 @@ async function startPrometheus(context, cluster: Cluster, jobs) {
 }
 
 test('each alert fires when it should, and not before', async () => {
-  const { stdout } = await promisify(execFile)('promtool', ['test', 'rules', path('alerts.test.yml')]);
+  const { stdout } = await promisify(execFile)('promtool', [
+    'test',
+    'rules',
+    ...['alerts.test.yml', 'stale-figures.test.yml'].map(path),
+  ]);
   expect(stdout).toContain('SUCCESS');
 });
 
@@ -61,8 +65,8 @@ test(
     const play = (latency) => cluster.run(['bots', gateway.url, '--count', '20', '--latency', `${latency}`, '--json']);
 
     const near = play(0);
-    // An alert is a comparison, which gives nothing while all is well. Its left side must give something.
-    const alerts = rules.map(({ expr }) => /^(.*) (?:>|==) [\d.]+$/.exec(expr)[1]);
+    // An alert is a comparison or a difference, which gives nothing while all is well. Its left side must give something.
+    const alerts = rules.map(({ expr }) => /^(.*) (?:(?:>|==) [\d.]+$|unless count)/.exec(expr)[1]);
     for (const expr of [...panels.flatMap(({ targets }) => targets.map(({ expr }) => expand(expr))), ...alerts]) {
       await until(expr, () => true);
     }
