@@ -9,7 +9,7 @@ WORKDIR /uws
 RUN set -e; mkdir node_modules; [ -n "$UWS" ] || exit 0; \
     apt-get update; \
     apt-get install -y --no-install-recommends ca-certificates git; \
-    npm install --no-audit --no-fund --ignore-scripts "$UWS"; \
+    npm install --no-audit --no-fund --ignore-scripts --allow-git=root "$UWS"; \
     node -e "require('uWebSockets.js'); \
       for (const file of fs.globSync('/uws/node_modules/**/*.node')) if (!require.cache[file]) fs.rmSync(file);"
 

@@ -26,6 +26,8 @@ x-member: &member
 
 x-world: &world
   SHARDLESS_REDIS: redis://redis:6379
+  # `depends_on` orders only the first start, and not the one after a reboot.
+  SHARDLESS_WAIT_FOR_REDIS: 'true'
   SHARDLESS_WORLD:
   SHARDLESS_LOG_LEVEL:
   SHARDLESS_CLUSTER_SECRET_FILE: /run/shardless/cluster

@@ -9,7 +9,7 @@ WORKDIR /uws
 RUN set -e; mkdir node_modules; [ -n "$UWS" ] || exit 0; \
     apt-get update; \
     apt-get install -y --no-install-recommends ca-certificates git; \
-    npm install --no-audit --no-fund --ignore-scripts "$UWS"; \
+    npm install --no-audit --no-fund --ignore-scripts --allow-git=root "$UWS"; \
     node -e "require('uWebSockets.js'); \
       for (const file of fs.globSync('/uws/node_modules/**/*.node')) if (!require.cache[file]) fs.rmSync(file);"
 
@@ -21,7 +21,7 @@ COPY . .
 RUN if grep -F '"shardless": "file:..' package.json; then \
     echo 'A build sees nothing outside this folder. Put a tarball of Shardless in vendor/, and npm install that.' >&2; \
     exit 1; fi
-RUN npm ci --no-audit --no-fund --omit=dev && rm -f vendor/shardless*.tgz && chmod -R a+rX .
+RUN npm ci --no-audit --no-fund --omit=dev --allow-git=root && rm -f vendor/shardless*.tgz && chmod -R a+rX .
 
 FROM ${BASE}
 COPY --from=uws /uws/node_modules /node_modules

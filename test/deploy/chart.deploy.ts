@@ -6,6 +6,7 @@ import { CHART, MONITORING_FILES, find, helm, render } from './rig/helm.ts';
 import { ROOT } from './rig/programs.ts';
 import { VALUE_SETS, WITH_UDP } from './rig/value-sets.ts';
 
+const KEY_SET = { jwks: 'https://a.example', tokenIssuer: 'login' };
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const podOf = (objects, role) => find(objects, 'Deployment', `shardless-${role}`).spec.template.spec;
 const variablesOf = (objects, role) =>
@@ -26,7 +27,11 @@ test.for([
   ['/redis/url', { redis: { url: 'redis://:password@elsewhere' } }],
   ['/redis/urlSecret', { redis: { url: 'redis://elsewhere', urlSecret: 'redis' } }],
   ['minReplicas is above', { zone: { autoscaling: { enabled: true, minReplicas: 9 } } }],
-  ["can't sign tokens", { gateway: { jwks: 'https://a.example' }, bots: { enabled: true } }],
+  ["can't sign tokens", { gateway: { ...KEY_SET, tokenAudience: 'game' }, bots: { enabled: true } }],
+  ['gateway.tokenAudience', { gateway: KEY_SET }],
+  ['gateway.tokenIssuer', { gateway: { jwks: KEY_SET.jwks, tokenAudience: 'game' } }],
+  ['/image/tag', { image: { tag: 1.1 } }],
+  ['tokenAudience is too long a number', { gateway: { tokenAudience: 2 ** 60 } }],
   ['set bots.url', { gateway: { tlsSecret: 'players' }, bots: { enabled: true } }],
   ['must hold a rule file', { monitoring: { alerts: 'alerts.yml' } }],
   ['must hold a dashboard', { monitoring: { dashboard: 'dashboard.json' } }],
@@ -85,4 +90,60 @@ test('the alerts and the dashboard arrive unchanged', async () => {
   expect(find(objects, 'PrometheusRule', 'shardless').spec).toEqual(parse(read('deploy/monitoring/alerts.yml')));
   const { data } = find(objects, 'ConfigMap', 'shardless-dashboard');
   expect(data['shardless.json']).toBe(read('deploy/monitoring/dashboard.json'));
+});
+
+test("the docs' upgrades run as printed", async () => {
+  const flags = [...read('docs/deploy.md').matchAll(/^helm upgrade .* (--set \S+)$/gm)].map(([, flag]) =>
+    flag.split(' '),
+  );
+  const charts = await Promise.all(flags.map((each) => render({}, each)));
+  expect(charts.map((objects) => podOf(objects, 'zone').containers[0].image)).toEqual(['shardless:2', 'shardless:3']);
+});
+
+test.for(['0', '20250101', '1234567890123456789', 'true'])('--set gives text where text is meant: %s', async (text) => {
+  const paths = `world image.tag image.pullSecrets[0] game.client secrets.existing linkTls.secret linkTls.name
+    gateway.tokenIssuer gateway.tokenAudience gateway.tlsSecret gateway.env[0].value gateway.service.annotations.a
+    gateway.podAnnotations.a zone.nodeSelector.a zone.tolerations[0].value zone.env[0].value redis.storageClass
+    ingress.className ingress.tlsSecret ingress.annotations.a monitoring.labels.a bots.args[0]`.split(/\s+/);
+  const settings = paths.map((path) => `${path}=${text}`).join();
+  const [typed, quoted] = await Promise.all(
+    ['--set', '--set-string'].map((flag) => render(VALUE_SETS.everything, [flag, settings])),
+  );
+  expect(typed).toEqual(quoted);
+  expect(podOf(typed, 'zone').containers[0].image).toBe(`games/mine:${text}`);
+});
+
+test('--set can give a fraction, and both roles wait for Redis', async () => {
+  const objects = await render({}, ['--set', 'zone.graceSeconds=0.5']);
+  expect(variablesOf(objects, 'zone')).toMatchObject({
+    SHARDLESS_GRACE_SECONDS: '0.5',
+    SHARDLESS_WAIT_FOR_REDIS: 'true',
+  });
+  expect(variablesOf(objects, 'gateway').SHARDLESS_WAIT_FOR_REDIS).toBe('true');
+});
+
+const ON_GKE = ['--api-versions', 'cloud.google.com/v1/BackendConfig'];
+
+test.for([
+  [{ className: 'gce' }, [], 'gce'],
+  [{ annotations: { 'kubernetes.io/ingress.class': 'gce-internal' } }, [], 'gce-internal'],
+  [{}, ON_GKE, undefined],
+])("Google's ingress counts as two proxies, and checks the players' port: %j", async ([more, flags, annotation]) => {
+  const objects = await render({ ingress: { enabled: true, host: 'a.example', ...more } }, flags);
+  expect(variablesOf(objects, 'gateway').SHARDLESS_TRUST_PROXY).toBe('2');
+  const { annotations } = find(objects, 'Service', 'shardless-gateway').metadata;
+  const backend = find(objects, 'BackendConfig', JSON.parse(annotations['cloud.google.com/backend-config']).default);
+  expect(backend.spec.healthCheck).toEqual({ type: 'HTTP', requestPath: '/readyz' });
+  const { metadata, spec } = find(objects, 'Ingress', 'shardless');
+  expect([metadata.annotations?.['kubernetes.io/ingress.class'], spec.ingressClassName]).toEqual([
+    annotation,
+    undefined,
+  ]);
+});
+
+test('another ingress on GKE is one proxy', async () => {
+  const objects = await render({ ingress: { enabled: true, host: 'a.example', className: 'nginx' } }, ON_GKE);
+  expect(variablesOf(objects, 'gateway').SHARDLESS_TRUST_PROXY).toBe('1');
+  expect(find(objects, 'Ingress', 'shardless').spec.ingressClassName).toBe('nginx');
+  expect(objects.map(({ kind }) => kind)).not.toContain('BackendConfig');
 });

@@ -54,3 +54,8 @@ test("Grafana's home is the dashboard, whose data source is provisioned", async 
   expect(providers[0].options.path).toBe(dirname(home));
   expect([...new Set(used)]).toEqual(datasources.map(({ uid }) => uid));
 });
+
+test('zones and gateways wait for Redis', async () => {
+  const { zone, gateway } = await composeServices();
+  for (const { environment } of [zone, gateway]) expect(environment.SHARDLESS_WAIT_FOR_REDIS).toBe('true');
+});

@@ -65,7 +65,7 @@ gateway:
   replicas: 2
   # Admits clients that have no token, as the demo's page is.
   guests: false
-  # Checks tokens against this key set, in place of the `token` secret.
+  # Checks tokens against this key set, in place of the `token` secret. It needs the issuer and the audience.
   jwks: ''
   tokenIssuer: ''
   tokenAudience: ''
@@ -74,7 +74,7 @@ gateway:
   # Default: the gateway's own.
   maxClients: null
   maxPerAddress: null
-  # How many proxies append to X-Forwarded-For. Default: 1 with the ingress, and otherwise 0.
+  # How many addresses proxies append to X-Forwarded-For. Default: 2 with Google's ingress, 1 with another, else 0.
   trustProxy: null
   # How long a stopping gateway serves on, while the Service and the ingress learn that it is going.
   preStopSeconds: 5
@@ -134,6 +134,7 @@ redis:
 
 ingress:
   enabled: false
+  # Google's are gce and gce-internal.
   className: ''
   host: ''
   # A Secret with the host's certificate.

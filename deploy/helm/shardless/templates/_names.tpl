@@ -33,3 +33,11 @@ helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" 
 {{- define "shardless.bundlesRedis" -}}
 {{- if not (or .Values.redis.url .Values.redis.urlSecret) }}true{{ end -}}
 {{- end }}
+
+{{/* "gce" or "gce-internal" if the ingress is Google's, which on GKE is also what one with no class gets. */}}
+{{- define "shardless.googleIngress" -}}
+{{- $ingress := .Values.ingress -}}
+{{- $fallback := ternary "gce" "" (.Capabilities.APIVersions.Has "cloud.google.com/v1/BackendConfig") -}}
+{{- $class := get ($ingress.annotations | default dict) "kubernetes.io/ingress.class" | default $ingress.className | default $fallback -}}
+{{- if and $ingress.enabled (has $class (list "gce" "gce-internal")) }}{{ $class }}{{ end -}}
+{{- end }}

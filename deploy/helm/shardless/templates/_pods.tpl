@@ -105,6 +105,7 @@ livenessProbe:
 {{- end }}
 {{- include "shardless.variables" (dict
   "WORLD" .Values.world
+  "WAIT_FOR_REDIS" true
   "LOG_LEVEL" .Values.logLevel
   "HOST" .Values.bindAddress
   "ADMIN_PORT" 7701

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- range $role := list "zone" "gateway" }}
 ---
 # For finding each pod's metrics. It is apart from the players' Service, which may be public.

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- range $role := list "zone" "gateway" }}
 {{- $scaling := (index $.Values $role).autoscaling }}
 {{- if $scaling.enabled }}

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- if .Values.bots.enabled -}}
 {{- $bots := .Values.bots -}}
 {{- $gateway := .Values.gateway -}}

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- range $role := list "zone" "gateway" }}
 {{- $budget := (index $.Values $role).disruptionBudget }}
 {{- if $budget.enabled }}

@@ -1,7 +1,13 @@
+{{- include "shardless.restoreText" . -}}
 {{- $gateway := .Values.gateway -}}
 {{- $udp := $gateway.udp -}}
 {{- $link := .Values.linkTls -}}
-{{- $hops := ternary (ternary 1 0 .Values.ingress.enabled) $gateway.trustProxy (kindIs "invalid" $gateway.trustProxy) -}}
+{{- if and $gateway.jwks (not (and $gateway.tokenIssuer $gateway.tokenAudience)) -}}
+{{- fail "With gateway.jwks, set gateway.tokenIssuer and gateway.tokenAudience, or other projects' tokens may be admitted" -}}
+{{- end -}}
+{{- /* Google's load balancer adds the client's address to X-Forwarded-For, and then its own. */ -}}
+{{- $added := ternary 1 2 (empty (include "shardless.googleIngress" .)) -}}
+{{- $hops := ternary (ternary $added 0 .Values.ingress.enabled) $gateway.trustProxy (kindIs "invalid" $gateway.trustProxy) -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:

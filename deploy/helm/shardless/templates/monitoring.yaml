@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- $monitoring := .Values.monitoring }}
 {{- $labels := merge (include "shardless.labels" (list . "monitoring") | fromYaml) $monitoring.labels }}
 {{- if $monitoring.serviceMonitor }}

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
 {{- $bundled := include "shardless.bundlesRedis" . }}

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- if include "shardless.bundlesRedis" . -}}
 {{- $redis := .Values.redis -}}
 {{- $name := printf "%s-redis" (include "shardless.name" .) -}}

@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- if not .Values.secrets.existing -}}
 {{- $name := include "shardless.name" . -}}
 {{- $kept := (lookup "v1" "Secret" .Release.Namespace $name).data | default dict -}}

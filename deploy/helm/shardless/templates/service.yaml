@@ -1,10 +1,16 @@
+{{- include "shardless.restoreText" . -}}
 {{- $service := .Values.gateway.service -}}
+{{- $annotations := deepCopy ($service.annotations | default dict) -}}
+{{- if include "shardless.googleIngress" . -}}
+{{- $backend := dict "default" (printf "%s-gateway" (include "shardless.name" .)) -}}
+{{- $annotations = merge $annotations (dict "cloud.google.com/backend-config" (toJson $backend)) -}}
+{{- end -}}
 apiVersion: v1
 kind: Service
 metadata:
   name: {{ include "shardless.name" . }}-gateway
   labels: {{- include "shardless.labels" (list . "gateway") | nindent 4 }}
-  {{- with $service.annotations }}
+  {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:

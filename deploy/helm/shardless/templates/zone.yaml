@@ -1,3 +1,4 @@
+{{- include "shardless.restoreText" . -}}
 {{- $zone := .Values.zone -}}
 {{- $tls := .Values.linkTls.secret -}}
 apiVersion: apps/v1
