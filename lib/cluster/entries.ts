@@ -18,6 +18,19 @@ export interface Letter {
   to: Address;
   /** The first tick at which it may be delivered. */
   due: number;
+  laps?: Laps;
+}
+
+/** A region that has sent something on because its target was not there, and how often in a row it has. */
+export type Laps = [region: number, count: number];
+
+/** A target that is on its way is met on the next lap. One that is never met was lost to a damaged row. */
+const MAX_LAPS = 8;
+
+/** Null if it has gone round too often. */
+export function nextLap(laps: Laps | undefined, region: number): Laps | null {
+  const count = laps?.[0] === region ? laps[1] + 1 : 1;
+  return count > MAX_LAPS ? null : [region, count];
 }
 
 export const MAX_PLAYER_LENGTH = 256;
@@ -56,7 +69,7 @@ export interface LoginDetails {
 }
 
 /** Tells an avatar where its player is connected. */
-export type SessionEntry = Admission & LoginDetails & { create: boolean };
+export type SessionEntry = Admission & LoginDetails & { create: boolean; laps?: Laps };
 
 export interface OutputEntry {
   /** Unique in the world. */

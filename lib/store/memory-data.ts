@@ -13,12 +13,14 @@ export interface RegionData {
   sequence: number | null;
   schemaVersion: number | null;
   rows: Map<number, string>;
+  /** See `InboxRead`. */
+  mark: number;
 }
 
 /** Everything that the in-memory store knows, as plain data that a simulation can copy and put back. */
 export interface MemoryData {
   schema: SchemaRecord | null;
-  run: string | null;
+
   birthMs: number | null;
   worldMs: number;
   heardMs: number;
@@ -33,7 +35,7 @@ export interface MemoryData {
   avatars: Map<string, { region: number; row: string }>;
   mailboxes: Map<string, string[]>;
   logs: Map<LogName, Queue>;
-  groups: Map<LogName, Map<string, { cursor: number; consumer: string; expiresMs: number }>>;
+  groups: Map<LogName, Map<string, { cursor: number; consumer: string; expiresMs: number; mark: number }>>;
   droppedOutputs: number;
   /** When each idempotency key expires, oldest first. */
   keys: Map<string, number>;
@@ -42,7 +44,7 @@ export interface MemoryData {
 export function emptyData(): MemoryData {
   return {
     schema: null,
-    run: null,
+
     birthMs: null,
     worldMs: 0,
     heardMs: 0,

@@ -6,6 +6,7 @@ export class MemoryRouting {
   constructor(
     private readonly data: MemoryData,
     private readonly ring: (bell: Bell) => void,
+    private readonly wallClockMs: () => number,
   ) {}
 
   admit(id: number, region: number, row: string): void {
@@ -21,19 +22,25 @@ export class MemoryRouting {
     this.data.mailboxes.delete(player);
   }
 
+  /** A letter with no sender was accepted from the back end, and has no way back. */
   route(post: Post): void {
     if (post.kind === 'session') return this.routeSession(post);
-    const failure = this.routeLetter(post);
+    const failure = this.routeLetter(post, post.kind === 'message' && post.sender !== undefined);
     if (!failure) return;
-    if (post.kind === 'return') return this.append('dead', post.body);
-    const rest = post.body === '{}' ? '}' : `,${post.body.slice(1)}`;
-    this.route({ kind: 'return', to: post.sender ?? null, body: `{"returned":"${failure}"${rest}` });
+    if (post.kind === 'return') this.bury(post.body);
+    else this.giveBack(post, failure);
+  }
+
+  giveBack(post: Post, returned: string): void {
+    const body = withKeys({ returned }, post.body);
+    if (this.routeLetter({ kind: 'return', to: post.sender ?? null, body }, false)) this.bury(body);
   }
 
   append(name: LogName, entry: string): void {
+    if (name === 'dead') return this.bury(entry);
     const log = queueIn(this.data.logs, name);
     log.entries.push(entry);
-    const limit = name === 'dead' ? LIMITS.deadLetters : name === 'broadcasts' ? LIMITS.broadcasts : LIMITS.outputs;
+    const limit = name === 'broadcasts' ? LIMITS.broadcasts : LIMITS.outputs;
     if (log.entries.length > limit) {
       if (name.startsWith('output:') && this.consumedByAll(name) <= log.start) this.data.droppedOutputs++;
       dropBefore(log, endOf(log) - limit);
@@ -45,6 +52,19 @@ export class MemoryRouting {
   consumedByAll(name: LogName): number {
     const groups = [...(this.data.groups.get(name)?.values() ?? [])];
     return groups.length === 0 ? 0 : Math.min(...groups.map((group) => group.cursor));
+  }
+
+  /** The oldest dead letter moves to the log of its name, where only its like can push it out. */
+  private bury(letter: string): void {
+    const log = queueIn(this.data.logs, 'dead');
+    const stamped = withKeys({ number: endOf(log) + 1, time: Math.floor(this.wallClockMs()) }, letter);
+    this.ring('log:dead');
+    if (log.entries.push(stamped) <= LIMITS.deadLetters) return;
+    const [oldest] = log.entries;
+    dropBefore(log, log.start + 1);
+    const older = queueIn(this.data.logs, `dead:${(JSON.parse(oldest) as { name?: string }).name ?? ''}`);
+    older.entries.push(oldest);
+    dropBefore(older, endOf(older) - LIMITS.deadLetters);
   }
 
   private routeSession({ to, body }: Post): void {
@@ -61,10 +81,10 @@ export class MemoryRouting {
     if (place !== undefined) this.deliver(place, ENTRY.session + body);
   }
 
-  private routeLetter(post: Post): 'missing' | 'full' | undefined {
+  routeLetter(post: Post, mayRefuse: boolean): 'missing' | 'full' | undefined {
     const place = this.locate(post);
     if (place === undefined) return 'missing';
-    const mayRefuse = post.kind === 'message';
+
     if (typeof place === 'number') {
       if (mayRefuse && queueIn(this.data.inboxes, place).entries.length >= LIMITS.inboxEntries) return 'full';
       this.deliver(place, ENTRY.letter + post.body);
@@ -89,4 +109,8 @@ export class MemoryRouting {
     queueIn(this.data.inboxes, region).entries.push(entry);
     this.ring(`inbox:${region}`);
   }
+}
+
+function withKeys(first: object, json: string): string {
+  return JSON.stringify(first).slice(0, -1) + (json === '{}' ? '}' : `,${json.slice(1)}`);
 }

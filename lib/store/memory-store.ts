@@ -2,8 +2,8 @@ import { MemoryBus } from '../bus/memory-bus.ts';
 import type { Cancel } from '../runtime/clock.ts';
 import { dropBefore, emptyData, endOf, queueIn, type MemoryData, type RegionData } from './memory-data.ts';
 import { MemoryRouting } from './memory-routing.ts';
-import { ENTRY, LIMITS } from './store.ts';
 import type * as S from './store.ts';
+import { ENTRY, LIMITS } from './store.ts';
 
 const NO_PAYLOAD = new Uint8Array();
 
@@ -12,7 +12,6 @@ export class MemoryStore implements S.Store {
   private readonly bells = new MemoryBus();
   private data = emptyData();
   private routing = this.routingFor(this.data);
-  private runs = 1;
 
   /** `wallClockMs` may jump either way, as a machine's clock can. */
   constructor(private readonly wallClockMs: () => number) {}
@@ -22,11 +21,10 @@ export class MemoryStore implements S.Store {
     return structuredClone(this.data);
   }
 
-  /** Comes back as another process, with the given data. */
-  restart(data: MemoryData = this.data): void {
+  /** Comes back with other data, as a Redis that has lost writes does. */
+  restart(data: MemoryData): void {
     this.data = data;
     this.routing = this.routingFor(data);
-    this.runs++;
   }
 
   async readSchema(): Promise<S.SchemaRecord | null> {
@@ -83,11 +81,12 @@ export class MemoryStore implements S.Store {
       sequence: null,
       schemaVersion: null,
       rows: new Map(),
+      mark: 0,
     };
     if (!isLive(zoneId) || (region.zoneId !== zoneId && isLive(region.zoneId))) return null;
     this.data.regions.set(index, region);
     this.reassign(region, zoneId, now);
-    region.sequence = 0;
+    region.sequence = region.mark = 0;
     this.ring('cluster');
     const { epoch, schemaVersion } = region;
     // By id, because Redis keeps no order of insertion.
@@ -97,7 +96,7 @@ export class MemoryStore implements S.Store {
 
   async commit(commit: S.Commit): Promise<{ inboxEnd: number } | 'stale'> {
     this.begin();
-    const region = this.loaded(commit.region, commit.epoch);
+    const region = this.loaded(commit);
     if (!region) return 'stale';
     if (commit.sequence !== region.sequence) {
       if (commit.sequence !== region.sequence! + 1 || commit.zoneId !== region.zoneId) return 'stale';
@@ -106,11 +105,14 @@ export class MemoryStore implements S.Store {
     return { inboxEnd: endOf(queueIn(this.data.inboxes, commit.region)) };
   }
 
-  async readInbox(region: number, epoch: number, cursor: number): Promise<string[] | 'stale'> {
+  async readInbox(read: S.InboxRead): Promise<string[] | 'stale'> {
     this.begin();
-    if (!this.loaded(region, epoch)) return 'stale';
-    const { start, entries } = queueIn(this.data.inboxes, region);
-    return cursor < start ? 'stale' : entries.slice(cursor - start, cursor - start + LIMITS.readEntries);
+    const region = this.loaded(read);
+    const { start, entries } = queueIn(this.data.inboxes, read.region);
+    if (!region || read.cursor < start) return 'stale';
+    const found = entries.slice(read.cursor - start, read.cursor - start + LIMITS.readEntries);
+    if (found.length > 0) region.mark = Math.max(region.mark, read.mark);
+    return found;
   }
 
   async hasPlayer(player: string): Promise<boolean> {
@@ -132,32 +134,35 @@ export class MemoryStore implements S.Store {
     return { ...admission };
   }
 
-  async post(post: S.Post, key?: string): Promise<'posted' | 'repeat'> {
+  async post(post: S.Post, key?: string): Promise<'posted' | 'repeat' | 'full'> {
     const now = this.begin();
     for (const [old, expiresMs] of this.data.keys) {
       if (expiresMs > now) break;
       this.data.keys.delete(old);
     }
-    if (key !== undefined) {
-      if (this.data.keys.has(key)) return 'repeat';
-      this.data.keys.set(key, now + LIMITS.keyMs);
-    }
-    this.routing.route(post);
+    if (key !== undefined && this.data.keys.has(key)) return 'repeat';
+    const failure = this.routing.routeLetter(post, true);
+    if (key !== undefined && failure === 'full') return failure;
+    if (key !== undefined) this.data.keys.set(key, now + LIMITS.keyMs);
+    if (failure) this.routing.giveBack(post, failure);
     return 'posted';
+  }
+
+  async deadNames(): Promise<string[]> {
+    return [...this.data.logs.keys()].flatMap((log) => /^dead:(.*)/.exec(log)?.[1] ?? []).sort();
   }
 
   async readLog(name: S.LogName, cursor: number | null): Promise<S.LogPage> {
     return this.page(name, cursor);
   }
 
-  async consume({ log, group: name, consumer, leaseMs, done }: S.Consume): Promise<S.LogPage | 'held'> {
+  async consume({ log, group: name, consumer, leaseMs, mark, done }: S.Consume): Promise<S.LogPage | 'held'> {
     const now = this.begin();
-    const groups =
-      this.data.groups.get(log) ?? new Map<string, { cursor: number; consumer: string; expiresMs: number }>();
-    const group = groups.get(name) ?? { cursor: 0, consumer, expiresMs: 0 };
+    const groups = this.data.groups.get(log) ?? new Map<string, never>();
+    const group = groups.get(name) ?? { cursor: 0, consumer, expiresMs: 0, mark: NaN };
     if (group.consumer !== consumer && group.expiresMs > now) return 'held';
-    if (group.consumer === consumer && done?.run === this.run) group.cursor = Math.max(group.cursor, done.cursor);
-    this.data.groups.set(log, groups.set(name, { cursor: group.cursor, consumer, expiresMs: now + leaseMs }));
+    if (group.consumer === consumer && done?.mark === group.mark) group.cursor = Math.max(group.cursor, done.cursor);
+    this.data.groups.set(log, groups.set(name, { cursor: group.cursor, consumer, expiresMs: now + leaseMs, mark }));
     dropBefore(queueIn(this.data.logs, log), this.routing.consumedByAll(log) - LIMITS.consumedOutputs);
     return this.page(log, group.cursor);
   }
@@ -168,10 +173,6 @@ export class MemoryStore implements S.Store {
 
   async close(): Promise<void> {}
 
-  private get run(): string {
-    return `run-${this.runs}`;
-  }
-
   /** Starts every step that depends on time or ownership, and returns the world's time. */
   private begin(atLeastMs = 0): number {
     const { data } = this;
@@ -179,13 +180,8 @@ export class MemoryStore implements S.Store {
     const now = Math.max(wallMs - (data.birthMs ?? wallMs), data.worldMs, Math.floor(atLeastMs));
     data.birthMs = wallMs - now;
     data.worldMs = now;
-    const restarted = data.run !== this.run;
-    if (restarted) {
-      data.run = this.run;
-      for (const region of data.regions.values()) this.reassign(region, region.zoneId, now);
-    }
     // When nobody could reach the store, silence says nothing about who is alive.
-    if (restarted || now - data.heardMs > LIMITS.leaseMs / 2) {
+    if (now - data.heardMs > LIMITS.leaseMs / 2) {
       for (const member of data.members.values()) member.expiresMs = now + LIMITS.leaseMs;
     }
     data.heardMs = now;
@@ -198,9 +194,9 @@ export class MemoryStore implements S.Store {
     region.sequence = null;
   }
 
-  private loaded(index: number, epoch: number): RegionData | undefined {
+  private loaded({ region: index, epoch, lastMark }: S.InboxRead | S.Commit): RegionData | undefined {
     const region = this.data.regions.get(index);
-    return region?.epoch === epoch && region.sequence !== null ? region : undefined;
+    return region?.epoch === epoch && region.sequence !== null && region.mark >= lastMark ? region : undefined;
   }
 
   private apply(commit: S.Commit, region: RegionData): void {
@@ -239,7 +235,7 @@ export class MemoryStore implements S.Store {
     const log = queueIn(this.data.logs, name);
     const start = Math.min(Math.max(cursor ?? Infinity, log.start), endOf(log));
     const offset = start - log.start;
-    return { run: this.run, start, entries: log.entries.slice(offset, offset + LIMITS.readEntries) };
+    return { start, entries: log.entries.slice(offset, offset + LIMITS.readEntries) };
   }
 
   private liveMembers(now: number): S.Member[] {
@@ -253,7 +249,7 @@ export class MemoryStore implements S.Store {
     const { schema, regions, plan, logs, droppedOutputs } = this.data;
     return {
       worldMs: now,
-      run: this.run,
+
       schemaHash: schema?.hash ?? null,
       members: this.liveMembers(now),
       regions: [...regions]
@@ -266,7 +262,11 @@ export class MemoryStore implements S.Store {
   }
 
   private routingFor(data: MemoryData): MemoryRouting {
-    return new MemoryRouting(data, (bell) => this.ring(bell));
+    return new MemoryRouting(
+      data,
+      (bell) => this.ring(bell),
+      () => this.wallClockMs(),
+    );
   }
 
   private ring(bell: S.Bell): void {

@@ -21,7 +21,7 @@ export function postArguments({ kind, to, body, sender, seenIn }: Post): Argumen
 export function commitArguments(commit: Commit): Argument[] {
   const { region, zoneId, epoch, sequence, schemaVersion, inboxCursor, nextOwner } = commit;
   const list: Argument[] = [region, quote(zoneId), epoch, sequence];
-  list.push(JSON.stringify(schemaVersion), inboxCursor, quote(nextOwner));
+  list.push(JSON.stringify(schemaVersion), inboxCursor, commit.lastMark, quote(nextOwner));
   list.push(commit.spawned.length);
   for (const id of commit.spawned) list.push(id, region);
   list.push(commit.saved.length);
@@ -43,7 +43,6 @@ export function commitArguments(commit: Commit): Argument[] {
 
 export type ReportReply = [
   worldMs: number,
-  run: string,
   schemaHash: string | null,
   members: [id: string, record: string][],
   regions: string[],
@@ -53,10 +52,9 @@ export type ReportReply = [
 ];
 
 export function parseReport(reply: ReportReply): ClusterState {
-  const [worldMs, run, schemaHash, members, regions, plan, deadLetters, droppedOutputs] = reply;
+  const [worldMs, schemaHash, members, regions, plan, deadLetters, droppedOutputs] = reply;
   return {
     worldMs,
-    run,
     schemaHash: unquote(schemaHash),
     members: members
       .map(parseMember)
@@ -80,10 +78,10 @@ export function parseClaim([epoch, schemaVersion, rows, inboxCursor]: ClaimReply
   };
 }
 
-export type PageReply = [run: string, start: number, entries: string[]];
+export type PageReply = [start: number, entries: string[]];
 
-export function parsePage([run, start, entries]: PageReply): LogPage {
-  return { run, start, entries };
+export function parsePage([start, entries]: PageReply): LogPage {
+  return { start, entries };
 }
 
 function parseMember([id, record]: [string, string]): Member & { joinedMs: number } {

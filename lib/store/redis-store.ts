@@ -10,10 +10,21 @@ import { COMMIT, READ_INBOX } from './lua/commit.ts';
 import { CONSUME, READ_LOG } from './lua/logs.ts';
 import { HAS_PLAYER, LOGIN, POST } from './lua/routing.ts';
 import type { Script } from './lua/script.ts';
-import { commitArguments, parseClaim, parsePage, parseReport, postArguments, quote, unquote } from './redis-codec.ts';
-import type { Argument, ClaimReply, PageReply, ReportReply } from './redis-codec.ts';
-import { STORE_FORMAT } from './store.ts';
+import {
+  commitArguments,
+  parseClaim,
+  parsePage,
+  parseReport,
+  postArguments,
+  quote,
+  unquote,
+  type Argument,
+  type ClaimReply,
+  type PageReply,
+  type ReportReply,
+} from './redis-codec.ts';
 import type * as S from './store.ts';
+import { STORE_FORMAT } from './store.ts';
 
 export interface RedisStoreOptions extends Observers {
   url: string;
@@ -104,8 +115,8 @@ class RedisStore implements S.Store {
     return reply === 'stale' ? reply : { inboxEnd: reply };
   }
 
-  readInbox(region: number, epoch: number, cursor: number): Promise<string[] | 'stale'> {
-    return this.run(READ_INBOX, [region, epoch, cursor]);
+  readInbox({ region, epoch, cursor, mark, lastMark }: S.InboxRead): Promise<string[] | 'stale'> {
+    return this.run(READ_INBOX, [region, epoch, cursor, mark, lastMark]);
   }
 
   async hasPlayer(player: string): Promise<boolean> {
@@ -121,16 +132,20 @@ class RedisStore implements S.Store {
     return { id, session, connection };
   }
 
-  post(post: S.Post, key?: string): Promise<'posted' | 'repeat'> {
+  post(post: S.Post, key?: string): Promise<'posted' | 'repeat' | 'full'> {
     return this.run(POST, [...postArguments(post), quote(key)]);
+  }
+
+  async deadNames(): Promise<string[]> {
+    return (await this.connection.client.smembers(this.worldKey.replace(/world$/, 'deadNames'))).sort();
   }
 
   async readLog(log: S.LogName, cursor: number | null): Promise<S.LogPage> {
     return parsePage(await this.run<PageReply>(READ_LOG, [log, cursor ?? '']));
   }
 
-  async consume({ log, group, consumer, leaseMs, done }: S.Consume): Promise<S.LogPage | 'held'> {
-    const list = [log, quote(group), quote(consumer), Math.ceil(leaseMs), done?.run ?? '', done?.cursor ?? 0];
+  async consume({ log, group, consumer, leaseMs, mark, done }: S.Consume): Promise<S.LogPage | 'held'> {
+    const list = [log, quote(group), quote(consumer), Math.ceil(leaseMs), mark, done?.mark ?? '', done?.cursor ?? 0];
     const reply = await this.run<PageReply | 'held'>(CONSUME, list);
     return reply === 'held' ? reply : parsePage(reply);
   }

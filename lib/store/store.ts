@@ -3,6 +3,9 @@ import type { Cancel } from '../runtime/clock.ts';
 /**
  * The durable state of one world. Each method is atomic. One that rejects may or may not have taken effect.
  * Rows, entries and member details are opaque text here: the store only files and routes them.
+ *
+ * It may lose its latest writes, in a restart or a failover. So whoever acts on what it was told names the write that
+ * came with it: an epoch, a commit's number, or a read's mark. If that is gone, the store refuses.
  */
 export interface Store {
   /** The world's schema record, or null before any zone has started. */
@@ -27,20 +30,26 @@ export interface Store {
   /** Applies the next commit of the current epoch. A repeat of the last one succeeds and does nothing. */
   commit(commit: Commit): Promise<{ inboxEnd: number } | 'stale'>;
   /** Up to `LIMITS.readEntries` entries from position `cursor` on. Reading removes nothing: a commit does. */
-  readInbox(region: number, epoch: number, cursor: number): Promise<string[] | 'stale'>;
+  readInbox(read: InboxRead): Promise<string[] | 'stale'>;
 
   /** Whether the player has an avatar, so that a login would create none. */
   hasPlayer(player: string): Promise<boolean>;
   /** Opens or resumes a player's session, and sends its entry to the avatar, which is created or woken if need be. */
   login(login: Login): Promise<Admission | 'replaced'>;
-  /** Routes a message from outside the world. A key that was used within `LIMITS.keyMs` makes it a no-op. */
-  post(post: Post, key?: string): Promise<'posted' | 'repeat'>;
+  /**
+   * Routes a message from outside the world. A key that was used within `LIMITS.keyMs` makes it a no-op. With a key,
+   * a full inbox or mailbox refuses it, and the key stays unused.
+   */
+  post(post: Post, key?: string): Promise<'posted' | 'repeat' | 'full'>;
+
+  /** The names of the dead letters that have a log of their own, because others have pushed them out of `dead`. */
+  deadNames(): Promise<string[]>;
 
   /** Up to `LIMITS.readEntries` entries from position `cursor`, or from the oldest kept. Null reads none, at the end. */
   readLog(log: LogName, cursor: number | null): Promise<LogPage>;
   /**
    * Reads for a consumer group, which one consumer at a time holds by lease; the others get 'held'.
-   * `done` first moves the group's cursor, if it is the holder's and of the current run.
+   * `done` first moves the group's cursor, if it follows from the group's last read.
    */
   consume(request: Consume): Promise<LogPage | 'held'>;
 
@@ -55,10 +64,13 @@ export const STORE_FORMAT = 1;
 export const LIMITS = {
   /** A zone or gateway that is silent this long is taken for dead. Failover waits for it. */
   leaseMs: 2000,
-  /** A full inbox or mailbox returns messages. It always takes entities, sessions and returned messages. */
+  /**
+   * A full inbox or mailbox returns messages. It always takes entities, sessions, returned messages, and those from
+   * the back end that it has once accepted.
+   */
   inboxEntries: 20_000,
   mailboxEntries: 1000,
-  /** Logs drop their oldest entries. */
+  /** Logs drop their oldest entries. A dead letter then goes to the log of its name, which holds as many again. */
   deadLetters: 10_000,
   broadcasts: 10_000,
   outputs: 100_000,
@@ -74,7 +86,7 @@ export const LIMITS = {
 /** An inbox or mailbox entry is one of these letters, then a JSON object. */
 export const ENTRY = { entity: 'E', letter: 'L', session: 'S' } as const;
 
-export type LogName = 'dead' | 'broadcasts' | `output:${string}`;
+export type LogName = 'dead' | `dead:${string}` | 'broadcasts' | `output:${string}`;
 
 /** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. */
 export type Bell = 'cluster' | `inbox:${number}` | `log:${LogName}`;
@@ -102,8 +114,7 @@ export interface Beat {
 export interface ClusterState {
   /** Whole milliseconds since the world's birth. It never decreases. */
   worldMs: number;
-  /** Names the store's process. When it changes, writes may have been lost. */
-  run: string;
+
   /** Null when there is no world. */
   schemaHash: string | null;
   /** Live members, by the time at which they joined, then by id. */
@@ -130,6 +141,16 @@ export interface LoadedRegion {
   inboxCursor: number;
 }
 
+export interface InboxRead {
+  region: number;
+  epoch: number;
+  cursor: number;
+  /** Rises with each read in an epoch. One that finds entries leaves it in the store. */
+  mark: number;
+  /** The mark of the last read that brought entries, or 0. */
+  lastMark: number;
+}
+
 export interface StoredRow {
   id: number;
   row: string;
@@ -144,6 +165,8 @@ export interface Commit {
   schemaVersion: number;
   /** Inbox entries before this position are dropped. */
   inboxCursor: number;
+  /** As in `InboxRead`. */
+  lastMark: number;
   /** Entities that are new to the directory. Their rows are in `saved`. */
   spawned: number[];
   saved: StoredRow[];
@@ -165,7 +188,7 @@ export interface Commit {
  * A JSON object on its way to an entity.
  * - A `message` that can't be delivered gains a first key, `"returned": "missing" | "full"`, and goes to `sender` as
  *   a `return`. A player who never logged in has a mailbox only for messages without a sender.
- * - A `return` that can't be delivered is a dead letter.
+ * - A `return` that can't be delivered is a dead letter. Each of those gains the keys `number` and `time`.
  * - A `session` wakes an avatar that was put away, and is dropped if there is none.
  */
 export interface Post {
@@ -197,7 +220,6 @@ export interface Admission {
 }
 
 export interface LogPage {
-  run: string;
   /** The position of the first entry. */
   start: number;
   entries: string[];
@@ -209,5 +231,8 @@ export interface Consume {
   consumer: string;
   /** Zero gives the group up. */
   leaseMs: number;
-  done?: { run: string; cursor: number };
+  /** Differs with each of this consumer's reads. */
+  mark: number;
+  /** How far the consumer has got in the page of the read that had this mark. */
+  done?: { mark: number; cursor: number };
 }

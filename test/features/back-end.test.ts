@@ -89,7 +89,7 @@ test('close waits for a consumer that is already stopping, so its progress is st
 test('a consumer that the store refuses says so once, and goes on afterwards', async () => {
   const clock = new VirtualClock();
   const [warnings, seen] = [[], []];
-  const replies = [null, null, null, { run: 'a', start: 0, entries: ['{"id":"1"}'] }];
+  const replies = [null, null, null, { start: 0, entries: ['{"id":"1"}'] }];
   const consume = async () => (replies.length > 0 ? (replies.shift() ?? Promise.reject(new Error('OOM'))) : 'held');
   const parts = {
     store: { consume, listen: () => () => {} },

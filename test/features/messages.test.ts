@@ -58,8 +58,8 @@ describe.each([
     await world.step(10);
     await world.send(to, 'refuse', { n: 3 });
     await world.step(30);
-    expect(await world.deadLetters()).toEqual([
-      { number: 1, name: 'stray', payload: { n: 1 }, from, to, reason: 'unhandled' },
+    expect(await world.deadLetters()).toMatchObject([
+      { number: 1, time: expect.any(Number), name: 'stray', payload: { n: 1 }, from, to, reason: 'unhandled' },
       { number: 2, name: 'refuse', payload: { n: 2 }, from: mayfly, to, reason: 'no thanks' },
       { number: 3, name: 'refuse', payload: { n: 3 }, from: null, to, reason: 'no thanks' },
     ]);

@@ -33,7 +33,7 @@ test('a world stored in format 1 opens, and all that it held works', async () =>
   const backEnd = own(await openWorld(schema, options));
   expect(await backEnd.send({ player: 'ann' }, 'credit', { amount: 10 }, { key: 'order-1' })).toBe(false);
   expect(await backEnd.deadLetters()).toEqual([
-    { number: 1, name: 'credit', payload: { amount: 40 }, from: null, to: 404, reason: 'missing' },
+    { number: 1, time: null, name: 'credit', payload: { amount: 40 }, from: null, to: 404, reason: 'missing' },
   ]);
 
   const { url } = own(await startDev(game, { ...options, port: 0, tokenSecret }));

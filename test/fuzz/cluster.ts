@@ -1,7 +1,7 @@
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { TO_CLIENT, TO_GATEWAY } from '../../lib/wire/protocol.ts';
 import { mutateBytes, mutateJson } from './mutate.ts';
-import { tappedWorld, type Kind } from './tapped-world.ts';
+import { endEpochs, tappedWorld, type Kind } from './tapped-world.ts';
 
 export const KINDS: Kind[] = ['toGateway', 'toClient', 'summary', 'frame', 'viewers', 'inputs', 'entry', 'row'];
 const TICKS = 150;
@@ -24,7 +24,7 @@ export async function fuzzCluster(kind: Kind, seed: number): Promise<number> {
   });
   for (let tick = 0; tick < TICKS; tick++) {
     // Makes every region load again.
-    if (kind === 'row' && tick % 15 === 14) world.cluster.store.restart();
+    if (kind === 'row' && tick % 15 === 14) endEpochs(world.cluster.store);
     await step();
   }
   await world.close();

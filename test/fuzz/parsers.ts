@@ -7,13 +7,13 @@ import { decodeJson, decodeSignal } from '../../lib/wire/protocol.ts';
 import { NOTHING, readPrivate, readSnapshotBody, readSnapshotHeader } from '../../lib/wire/snapshot.ts';
 import { acceptPeer } from '../../lib/wire/udp.ts';
 import { decodeUpdate } from '../../lib/wire/update.ts';
-import { StreamReader, readPacketHeader } from '../../lib/wire/version-stream.ts';
+import { readPacketHeader, StreamReader } from '../../lib/wire/version-stream.ts';
 import { readTail } from '../../services/zone/borders/summary.ts';
 import { decodeRow, reviveLetter } from '../../services/zone/ownership/rows.ts';
 import { parseLetter, parseRow, parseSession } from '../../services/zone/ownership/stored-shapes.ts';
 import { Transcript } from '../wire/transcript.ts';
 import { anyOf, mutateBytes, mutateJson } from './mutate.ts';
-import { tappedWorld } from './tapped-world.ts';
+import { endEpochs, tappedWorld } from './tapped-world.ts';
 
 /** What a parser makes of a message may be this much larger than it, in JSON, beside what its context holds. */
 const MAX_GROWTH = 1000;
@@ -53,7 +53,7 @@ function addClientTraffic(add): void {
 async function addClusterTraffic(add): Promise<void> {
   const passed = [];
   const { world, step } = await tappedWorld(1, (kind, data) => (passed.push([kind, data.slice()]), data));
-  for (let tick = 0; tick < 120; tick++) await step().then(() => tick === 100 && world.cluster.store.restart());
+  for (let tick = 0; tick < 120; tick++) await step().then(() => tick === 100 && endEpochs(world.cluster.store));
   await world.close();
   const { environment } = world.cluster.zones[0].service;
   const { model } = environment;

@@ -84,3 +84,8 @@ export async function tappedWorld(seed: number, tap: (kind: Kind, data) => typeo
     },
   };
 }
+
+/** Every region's next commit is refused, and it loads again. */
+export function endEpochs(store): void {
+  for (const region of store.data.regions.values()) region.epoch++;
+}

@@ -39,14 +39,30 @@ test('a credit whose debit Redis has lost cannot be committed, and no epoch or i
   const commit = vi.spyOn(cluster.store, 'commit');
   zoneOf(0).kill();
   cluster.store.restart(kept);
-  committer.hurry();
-  committer.commitIfDue(world.tick);
+  committer.commitIfDue(world.tick + 20);
   await stepAudited(70);
   expect(commit.mock.calls[0][0].saved[0].row).toContain('"gold":105');
   expect(await commit.mock.results[0].value).toBe('stale');
   expect([payer.self.gold, payee.self.gold, audit().entities.get(payee.self.id).fields.gold]).toEqual([100, 100, 100]);
-  epochs().forEach(({ epoch }, region) => expect(epoch).toBeGreaterThan(before[region].epoch));
+  expect(epochs().map(({ epoch }, region) => epoch > before[region].epoch)).toEqual([true, true, false, false]);
   expect(await cluster.store.reserveIds(1)).toBeGreaterThanOrEqual(lostIds + 100);
+});
+
+test('a region whose takeover Redis has lost goes back to its old owner, and is seen across its borders', async () => {
+  const { world, cluster, player, send, settle, stepAudited, zoneOf } = await bank();
+  const [west, east] = [await player('a', WEST), await player('b', EAST)];
+  const old = zoneOf(0);
+  old.pause();
+  await world.step(2);
+  const kept = cluster.store.dump();
+  await world.until(() => world.zones.some((zone) => zone !== old && zone.regions.includes(0)));
+  await world.step(5);
+  cluster.store.restart(kept);
+  old.resume();
+  await stepAudited(100);
+  expect(await settle(send(west, 'teleport', { x: 55, y: 12 }))).toEqual(['done']);
+  await world.step(3);
+  expect([old.regions, east.entities.get(west.self.id)]).toMatchObject([[0], { x: 55, y: 12 }]);
 });
 
 test.each([

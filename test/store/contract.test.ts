@@ -3,6 +3,7 @@ import { silentLogger } from '../../lib/runtime/logger.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import { LIMITS } from '../../lib/store/store.ts';
+import { readDeadLetters } from '../../tools/server/dead-letters.ts';
 import { startOwnRedis, startRedis, uniqueWorld } from '../support/redis.ts';
 import { waitFor } from '../support/wait.ts';
 import { beatOf, commitOf, connectTo, deleteWorld, keysOf, own, SCHEMA } from './fixtures.ts';
@@ -59,7 +60,8 @@ const many = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const message = (to, n, more = {}) => ({ kind: 'message', to, body: `{"n":${n}}`, ...more });
 const loginOf = (player, more = {}) => ({ player, newId: 7, newRegion: 0, details: '{"gateway":"g"}', ...more });
 const outputs = (count) => many(count, (i) => ({ log: 'output:x', entry: `${i}` }));
-const consumeOf = (more = {}) => ({ log: 'output:x', group: 'g', consumer: 'c1', leaseMs: 60_000, ...more });
+const consumeOf = (more = {}) => ({ log: 'output:x', group: 'g', consumer: 'c1', leaseMs: 60_000, mark: 1, ...more });
+const dead = async (store, log = 'dead') => (await store.readLog(log, 0)).entries.map((entry) => JSON.parse(entry));
 const ids = (state) => state.members.map((member) => member.id);
 
 describe.each([
@@ -79,7 +81,7 @@ describe.each([
       const { store, isUntouched } = await open();
       expect(await store.readSchema()).toBeNull();
       expect(await store.look()).toEqual({
-        ...{ worldMs: 0, run: expect.any(String), schemaHash: null, members: [], regions: [] },
+        ...{ worldMs: 0, schemaHash: null, members: [], regions: [] },
         ...{ plan: null, deadLetters: 0, droppedOutputs: 0 },
       });
       expect(await store.readLog('dead', 0)).toMatchObject({ start: 0, entries: [] });
@@ -214,27 +216,31 @@ describe.each([
       expect(await store.claim(0, 'b')).not.toBeNull();
     });
 
-    test('after a restart that lost writes, regions must reload, and no epoch, id or session repeats', async () => {
+    test('after a restart that lost writes, whoever acted on them is refused, and no epoch, id or session repeats', async () => {
       const { store, save, restartFromSave, shiftClock } = await open({ restarts: true });
-      const region = await own(store);
-      await region.commit({ spawned: [1], saved: [{ id: 1, row: 'kept' }], appends: outputs(2) });
-      const { run } = await store.consume(consumeOf());
+      const [writer, reader, bystander] = [await own(store), await own(store, 2), await own(store, 3)];
+      await writer.commit({ spawned: [1], saved: [{ id: 1, row: 'kept' }], appends: outputs(1) });
+      await reader.commit({ spawned: [2] });
+      await store.consume(consumeOf({ mark: 1 }));
       await save();
-      await region.commit({ saved: [{ id: 1, row: 'lost' }] });
-      const lost = [(await own(store, 1)).epoch, await store.reserveIds(1), (await store.login(loginOf('p'))).session];
+      await writer.commit({ saved: [{ id: 1, row: 'lost' }], posts: [message(2, 1)], appends: outputs(1) });
+      expect(await reader.read(0, { mark: 1 })).toEqual(['L{"n":1}']);
+      expect((await store.consume(consumeOf({ mark: 2 }))).entries).toHaveLength(2);
+      const claimer = await own(store, 1);
+      const lost = [claimer.epoch, await store.reserveIds(1), (await store.login(loginOf('p'))).session];
       await restartFromSave();
       await shiftClock(10);
-      expect(await region.commit({ sequence: 2 })).toBe('stale');
-      expect(await region.commit({ sequence: 1 })).toBe('stale');
-      expect(await region.read()).toBe('stale');
-      const state = await store.beat(beatOf('b'));
-      expect(state.run).not.toBe(run);
-      expect(ids(state)).toEqual(['a', 'b']);
-      expect(await store.claim(0, 'b')).toBeNull();
-      expect(await store.claim(0, 'a')).toMatchObject({ rows: ['kept'] });
+
+      // Other entries take the places of those that were lost.
+      expect(await bystander.commit({ posts: [message(2, 2)], appends: outputs(1) })).toEqual({ inboxEnd: 0 });
+      expect([await writer.commit(), await claimer.commit()]).toEqual(['stale', 'stale']);
+      expect(await reader.read(1, { mark: 2, lastMark: 1 })).toBe('stale');
+      expect(await reader.commit({ inboxCursor: 1, lastMark: 1 })).toBe('stale');
+      expect(await store.consume(consumeOf({ mark: 3, done: { mark: 2, cursor: 2 } }))).toMatchObject({ start: 0 });
+      expect((await own(store, 0)).rows).toEqual(['kept']);
+      expect(await (await own(store, 2)).read()).toEqual(['L{"n":2}']);
       const fresh = [(await own(store, 1)).epoch, await store.reserveIds(1), (await store.login(loginOf('p'))).session];
       fresh.forEach((value, i) => expect(value).toBeGreaterThan(lost[i]));
-      expect(await store.consume(consumeOf({ done: { run, cursor: 2 } }))).toMatchObject({ start: 0 });
     });
 
     test('one commit holds 10,000 entities and as many posts, departures and despawns', async () => {
@@ -277,8 +283,10 @@ describe.each([
       ];
       await region.commit({ spawned: [1], posts });
       expect(await region.read()).toEqual(['L{"returned":"missing","n":1}', 'L{"returned":"missing","n":2}']);
-      const { entries } = await store.readLog('dead', 0);
-      expect(entries).toEqual(['{"returned":"missing","n":3}', '{"returned":"missing"}']);
+      expect(await dead(store)).toEqual([
+        { number: 1, time: expect.any(Number), returned: 'missing', n: 3 },
+        { number: 2, time: expect.any(Number), returned: 'missing' },
+      ]);
       expect((await store.look()).deadLetters).toBe(2);
     });
 
@@ -295,15 +303,35 @@ describe.each([
       expect(await region.read(last)).toEqual([`L{"n":${last}}`, `L{"returned":"full","n":${last + 1}}`, 'E{}', 'S{}']);
     });
 
-    test('a full mailbox returns messages, but takes returns', async () => {
+    test('a full mailbox returns messages and leaves a key unused, but takes what has no way back', async () => {
       const { store } = await open();
       const region = await own(store);
       const to = { player: 'p' };
-      const posts = many(LIMITS.mailboxEntries + 1, (i) => message(to, i));
-      await region.commit({ posts: [...posts, { kind: 'return', to, body: '{"back":1}' }] });
-      expect((await store.readLog('dead', 0)).entries).toEqual([`{"returned":"full","n":${LIMITS.mailboxEntries}}`]);
       await store.login(loginOf('p'));
-      expect(await region.read(LIMITS.mailboxEntries)).toEqual([`L{"n":${LIMITS.mailboxEntries - 1}}`, 'L{"back":1}']);
+      const posts = many(LIMITS.mailboxEntries + 1, (i) => message(to, i, { sender: 1 }));
+      posts.push({ kind: 'return', to, body: '{"back":1}' }, message(to, -1));
+      await region.commit({ spawned: [1], logouts: [{ id: 7, row: '{}', region: 1, player: 'p' }], posts });
+      expect(await region.read(1)).toEqual([`L{"returned":"full","n":${LIMITS.mailboxEntries}}`]);
+      expect([await store.post(message(to, -2), 'k'), await store.post(message(7, -2), 'k')]).toEqual(['full', 'full']);
+      expect(await store.post(message(to, -3))).toBe('posted');
+      expect(await dead(store)).toMatchObject([{ returned: 'full', n: -3 }]);
+
+      await store.login(loginOf('p'));
+      expect([await store.post(message(to, -2), 'k'), await store.post(message(to, -2), 'k')]).toEqual([
+        'posted',
+        'repeat',
+      ]);
+      const entries = await (await own(store, 1)).read(LIMITS.mailboxEntries + 1);
+      expect(entries.filter((entry) => entry[0] === 'L')).toEqual(['L{"back":1}', 'L{"n":-1}', 'L{"n":-2}']);
+    });
+
+    test('a full inbox leaves a key unused', async () => {
+      const { store } = await open();
+      const region = await own(store);
+      await region.commit({ spawned: [1], posts: many(LIMITS.inboxEntries, (i) => message(1, i)) });
+      expect(await store.post(message(1, -1), 'k')).toBe('full');
+      await region.commit({ inboxCursor: 1 });
+      expect(await store.post(message(1, -1), 'k')).toBe('posted');
     });
 
     test('an idempotency key holds until it expires', async () => {
@@ -395,8 +423,24 @@ describe.each([
   });
 
   describe('logs', () => {
+    test('a dead letter is pushed out only by others of its name', async () => {
+      const { store } = await open();
+      const region = await own(store);
+      const bury = (name, count) =>
+        region.commit({ appends: many(count, () => ({ log: 'dead', entry: JSON.stringify({ name }) })) });
+      await bury('épée', 2);
+      for (let i = 0; i < 3; i++) await bury('noise', LIMITS.deadLetters);
+      const letters = await readDeadLetters(store);
+      expect(letters.slice(0, 3)).toMatchObject([
+        { number: 1, name: 'épée' },
+        { number: 2, name: 'épée' },
+        { number: LIMITS.deadLetters + 3, name: 'noise' },
+      ]);
+      expect(letters[0].time).toBeGreaterThanOrEqual(1_700_000_000_000);
+      expect([letters.length, (await store.look()).deadLetters]).toEqual([20_002, 30_002]);
+    });
+
     test.each([
-      ['dead', LIMITS.deadLetters, 0],
       ['broadcasts', LIMITS.broadcasts, 0],
       ['output:x', LIMITS.outputs, 2],
     ])('%s keeps its last %i entries', async (log, limit, droppedOutputs) => {
@@ -411,10 +455,11 @@ describe.each([
       expect(await store.readLog(log, limit + 1)).toMatchObject({ start: limit + 1, entries: ['last'] });
       expect(await store.readLog(log, null)).toMatchObject({ start: limit + 2, entries: [] });
       expect(await store.readLog(log, limit * 2)).toMatchObject({ start: limit + 2, entries: [] });
-      expect(await store.look()).toMatchObject({ droppedOutputs, deadLetters: log === 'dead' ? limit + 2 : 0 });
+      expect(await store.look()).toMatchObject({ droppedOutputs, deadLetters: 0 });
       if (droppedOutputs === 0) return;
       // An entry that every group has had is no loss.
-      await store.consume(consumeOf({ done: { run: (await store.look()).run, cursor: 3 } }));
+      await store.consume(consumeOf());
+      await store.consume(consumeOf({ done: { mark: 1, cursor: 3 } }));
       await region.commit({ appends: outputs(2) });
       expect((await store.look()).droppedOutputs).toBe(3);
     });
@@ -422,11 +467,11 @@ describe.each([
     test('one consumer holds a group, until it gives it up or its lease ends', async () => {
       const { store, shiftClock } = await open();
       await (await own(store)).commit({ appends: outputs(3) });
-      const { run, entries } = await store.consume(consumeOf());
-      const done = (cursor) => ({ done: { run, cursor } });
+      const { entries } = await store.consume(consumeOf());
+      const done = (cursor) => ({ done: { mark: 1, cursor } });
       expect(entries).toEqual(['0', '1', '2']);
       expect(await store.consume(consumeOf({ consumer: 'c2', ...done(3) }))).toBe('held');
-      expect(await store.consume(consumeOf(done(2)))).toEqual({ run, start: 2, entries: ['2'] });
+      expect(await store.consume(consumeOf(done(2)))).toEqual({ start: 2, entries: ['2'] });
       expect(await store.consume(consumeOf({ ...done(1), leaseMs: 0 }))).toMatchObject({ start: 2 });
       expect(await store.consume(consumeOf({ consumer: 'c2', ...done(3) }))).toMatchObject({ start: 2 });
       expect(await store.consume(consumeOf())).toBe('held');
@@ -438,10 +483,10 @@ describe.each([
       const { store } = await open();
       const count = LIMITS.consumedOutputs + 50;
       await (await own(store)).commit({ appends: outputs(count) });
-      const { run } = await store.consume(consumeOf({ group: 'slow' }));
-      await store.consume(consumeOf({ done: { run, cursor: count } }));
+      for (const group of ['slow', 'g']) await store.consume(consumeOf({ group }));
+      await store.consume(consumeOf({ done: { mark: 1, cursor: count } }));
       expect((await store.readLog('output:x', 0)).start).toBe(0);
-      await store.consume(consumeOf({ group: 'slow', done: { run, cursor: count - 10 } }));
+      await store.consume(consumeOf({ group: 'slow', done: { mark: 1, cursor: count - 10 } }));
       expect(await store.consume(consumeOf({ group: 'new' }))).toMatchObject({ start: 40 });
     });
   });

@@ -15,7 +15,6 @@ const ZONES = ['a', 'b', 'null', 'é "z"'];
 const PLAYERS = ['p', '', '1', '🙂 ,]'];
 const IDS = [1, 2, 3, 10, 2 ** 53 - 1, 2 ** 53 - 2, 1e15];
 const LOGS = ['dead', 'broadcasts', 'output:x', 'output:é'];
-const CURRENT_RUN = 'the current run';
 
 let redis;
 beforeAll(async () => void (redis = await startRedis()));
@@ -67,6 +66,7 @@ function caller(random) {
         inboxCursor: cursor + (maybe(1000, 0.05) ?? below(4)),
         spawned: some(() => pick(IDS)),
         saved: some(row, 4),
+        lastMark: near(region?.mark ?? 0),
         despawned: some(() => pick(IDS), 1),
         departures: some(() => ({ ...row(), region: pick(REGIONS) }), 1),
         logouts: some(() => ({ ...row(), id: maybe(known?.id, 0.8) ?? pick(IDS), region: pick(REGIONS), player }), 1),
@@ -89,14 +89,19 @@ function caller(random) {
       {
         ...{ log: pick(LOGS.slice(2)), group: pick(['g', '']), consumer: pick(['c', 'd,]']) },
         leaseMs: pick([0, 100, 100.5, 3000]),
-        done: maybe({ run: maybe('an old run', 0.2) ?? CURRENT_RUN, cursor: maybe(1010, 0.05) ?? below(20) }),
+        mark: below(2),
+        done: maybe({ mark: below(2), cursor: maybe(1010, 0.05) ?? below(20) }),
       },
+    ];
+    const read = (from) => [
+      'readInbox',
+      { region: index, epoch, cursor: from, mark: below(9), lastMark: near(region?.mark ?? 0) },
     ];
     const work = region && region.sequence !== null && region.zoneId !== null ? commit : claim;
     return pick([
       ...[beat, beat, beat, claim, work, work, work, work, work, login, login, consume],
-      () => ['readInbox', index, epoch, cursor],
-      () => ['readInbox', index, epoch, cursor + below(3)],
+      () => read(cursor),
+      () => read(cursor + below(3)),
       () => ['post', post(), maybe(`key ${below(10)}`)],
       () => ['readLog', pick(LOGS), maybe(below(20), 0.8) ?? null],
       () => ['reserveIds', pick([1, 1000, 1e7])],
@@ -106,12 +111,10 @@ function caller(random) {
   };
 }
 
-/** Each store names its runs in its own way. */
-async function play(store, run, call) {
+/** Each store has its own wall clock. */
+async function play(store, call) {
   const [method, ...list] = structuredClone(call);
-  if (list[0]?.done?.run === CURRENT_RUN) list[0].done.run = run;
-  const result = await store[method](...list);
-  return result?.run === run ? { ...result, run: CURRENT_RUN } : result;
+  return JSON.stringify(await store[method](...list))?.replace(/"time\\":\d+/g, 'some time');
 }
 
 test.each(SEEDS)('both stores give the same answers to the calls of seed %i', async (seed) => {
@@ -126,7 +129,7 @@ test.each(SEEDS)('both stores give the same answers to the calls of seed %i', as
   let wallMs = 0;
   const model = new MemoryStore(() => wallMs);
   await Promise.all([model.writeSchema(SCHEMA, null), real.writeSchema(SCHEMA, null)]);
-  const realRun = (await real.look()).run;
+
   const random = seededRandom(seed);
   const nextCall = caller(random);
 
@@ -136,14 +139,9 @@ test.each(SEEDS)('both stores give the same answers to the calls of seed %i', as
     const passedMs = step === 0 && seed % 2 === 0 ? 2e12 : steps[Math.floor(random() * steps.length)];
     wallMs += passedMs;
     // With its birth in the future, the world's time in Redis is exactly the stored one, however long the test takes.
-    const changes = admin.client.multi().hset(worldKey, 'birthMs', 9e12).hincrby(worldKey, 'worldMs', passedMs);
-    if (random() < 0.01) {
-      model.restart();
-      changes.hset(worldKey, 'run', 'an earlier process');
-    }
-    await changes.exec();
+    await admin.client.multi().hset(worldKey, 'birthMs', 9e12).hincrby(worldKey, 'worldMs', passedMs).exec();
     const call = nextCall(model.dump());
-    const expected = await play(model, (await model.look()).run, call);
-    expect(await play(real, realRun, call), `step ${step}: ${JSON.stringify(call)}`).toEqual(expected);
+    const expected = await play(model, call);
+    expect(await play(real, call), `step ${step}: ${JSON.stringify(call)}`).toEqual(expected);
   }
 });

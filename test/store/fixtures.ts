@@ -11,7 +11,7 @@ export function beatOf(id: string, changes: Partial<Beat> = {}): Beat {
 
 export function commitOf(fields: Partial<Commit>): Commit {
   return {
-    ...{ region: 0, zoneId: 'a', epoch: 0, sequence: 1, schemaVersion: 1, inboxCursor: 0 },
+    ...{ region: 0, zoneId: 'a', epoch: 0, sequence: 1, schemaVersion: 1, inboxCursor: 0, lastMark: 0 },
     ...{ spawned: [], saved: [], despawned: [], departures: [], logouts: [], refused: [], posts: [], appends: [] },
     ...fields,
   };
@@ -28,7 +28,7 @@ export async function own(store: Store, region = 0) {
     ...loaded,
     commit: (fields: Partial<Commit> = {}) =>
       store.commit(commitOf({ region, epoch, sequence: ++sequence, ...fields })),
-    read: (cursor = 0) => store.readInbox(region, epoch, cursor),
+    read: (cursor = 0, marks = {}) => store.readInbox({ region, epoch, cursor, mark: 0, lastMark: 0, ...marks }),
   };
 }
 

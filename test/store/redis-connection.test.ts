@@ -222,7 +222,7 @@ describe.concurrent('once running', () => {
     await redis.restart();
     await waitFor(() => lab.logs.length === 8, 'every connection to return');
     await gotThrough();
-    expect(await region.commit()).toBe('stale');
+    expect(await region.commit()).toEqual({ inboxEnd: 0 });
     expect((await own(store)).rows).toEqual(['kept']);
     await waitFor(async () => (await store.claim(0, 'a')) && rings, 'a bell');
     expect((await store.look()).deadLetters).toBe(0);
@@ -333,13 +333,12 @@ describe.concurrent('once running', () => {
     const region = await own(store);
     await region.commit({ saved: [{ id: 1, row: 'kept' }] });
     await waitFor(() => replica.exists('{shardless:w}:rows:0'), 'the commit to replicate');
-    const before = await store.look();
     // The old master stays up and writable, so only the Sentinel's announcement can move the clients.
     const control = new Redis(sentinel.url);
     await lab.keep({ stop: () => control.disconnect() });
     await waitFor(() => control.call('SENTINEL', 'FAILOVER', 'main'), 'the failover to start');
-    await waitFor(async () => (await store.look()).run !== before.run, 'the new master', 6000);
-    expect(await region.commit()).toBe('stale');
+    await waitFor(async () => (await replica.client('LIST')).includes('name=shardless-store '), 'the new master', 6000);
+    await waitFor(() => store.look(), 'the store to answer');
     expect((await own(store)).rows).toEqual(['kept']);
     await master.kill();
     await gotThrough();

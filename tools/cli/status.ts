@@ -2,7 +2,7 @@ import { gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
 import { RegionGrid } from '../../lib/cluster/region-grid.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { readDeadLetters, type DeadLetter } from '../server/back-end.ts';
+import { readDeadLetters, type DeadLetter } from '../server/dead-letters.ts';
 import { storedSchemas } from '../server/open-world.ts';
 import { DEFAULT_WORLD, openStore, type WorldOptions } from '../server/service.ts';
 import { required } from './settings.ts';
@@ -15,7 +15,11 @@ interface Status {
   regions: { columns: number; rows: number; owners: (string | null)[] };
   zones: { id: string; address: string; regions: number[]; entities: number; load: number; draining: boolean }[];
   gateways: { id: string; clients: number }[];
-  deadLetters: { total: number; latest: DeadLetter[] };
+  deadLetters: {
+    total: number;
+    /** How many of each name are kept. */ kept: Record<string, number>;
+    latest: DeadLetter[];
+  };
 }
 
 const LATEST_DEAD_LETTERS = 10;
@@ -49,6 +53,8 @@ async function readStatus(store: Store, world: string, deadLetters: number): Pro
     (_, region) => zones.find((zone) => zone.regions.includes(region))?.id ?? null,
   );
   const letters = await readDeadLetters(store);
+  const kept = new Map<string, number>();
+  for (const { name } of letters) kept.set(name, (kept.get(name) ?? 0) + 1);
   return {
     world,
     schemaVersion: current.version,
@@ -56,7 +62,11 @@ async function readStatus(store: Store, world: string, deadLetters: number): Pro
     regions: { columns, rows, owners },
     zones,
     gateways: gatewaysIn(state).map(({ id, clients }) => ({ id, clients })),
-    deadLetters: { total: state.deadLetters, latest: letters.slice(Math.max(0, letters.length - deadLetters)) },
+    deadLetters: {
+      total: state.deadLetters,
+      kept: Object.fromEntries(kept),
+      latest: letters.slice(Math.max(0, letters.length - deadLetters)),
+    },
   };
 }
 
@@ -75,9 +85,12 @@ function describe({ world, schemaVersion, tick, regions, zones, gateways, deadLe
     `${zone.entities}`,
     `${Math.round(zone.load * 100)}%`,
   ]);
-  const letterRows = deadLetters.latest.map(({ number, name, from, to, reason, payload }) =>
-    [number, name, from, to, reason, payload].map((cell) => (typeof cell === 'string' ? cell : JSON.stringify(cell))),
+  const letterRows = deadLetters.latest.map(({ number, time, name, from, to, reason, payload }) =>
+    [number, time === null ? '-' : new Date(time).toISOString(), name, from, to, reason, payload].map((cell) =>
+      typeof cell === 'string' ? cell : JSON.stringify(cell),
+    ),
   );
+  const kept = Object.entries(deadLetters.kept).map(([name, count]) => `${count} × ${name}`);
   return [
     `World "${world}", schema version ${schemaVersion}, tick ${tick}`,
     zones.length > 0
@@ -88,6 +101,9 @@ function describe({ world, schemaVersion, tick, regions, zones, gateways, deadLe
       ? table([['Gateway', 'Clients'], ...gateways.map(({ id, clients }) => [id, `${clients}`])])
       : 'No gateway is running.',
     `Dead letters: ${deadLetters.total}` +
-      (letterRows.length > 0 ? `\n${table([['#', 'Message', 'From', 'To', 'Reason', 'Payload'], ...letterRows])}` : ''),
+      (kept.length > 0 ? `. Kept: ${kept.join(', ')}` : '') +
+      (letterRows.length > 0
+        ? `\n${table([['#', 'Time', 'Message', 'From', 'To', 'Reason', 'Payload'], ...letterRows])}`
+        : ''),
   ].join('\n\n');
 }

@@ -1,26 +1,14 @@
 import { acceptAddress, postOf } from '../../lib/cluster/entries.ts';
 import type { Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
-import type { Id } from '../../lib/schema/fields.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
 import { isRecord } from '../../lib/schema/spec.ts';
 import type * as T from '../../lib/schema/types.ts';
 import { refuse, refuseUnknown } from '../../lib/schema/values.ts';
-import { LIMITS, type Store } from '../../lib/store/store.ts';
+import type { Store } from '../../lib/store/store.ts';
 import { Model } from '../../lib/wire/model.ts';
 import { Consumer } from './consumer.ts';
-
-/** A message that could be neither delivered nor returned, as it was stored. */
-export interface DeadLetter {
-  /** Counts from 1 in the world's life. */
-  readonly number: number;
-  readonly name: string;
-  readonly payload: Readonly<Record<string, unknown>>;
-  readonly from: Id | null;
-  readonly to: T.Address;
-  /** Why it was not delivered. */
-  readonly reason: string;
-}
+import { readDeadLetters, type DeadLetter } from './dead-letters.ts';
 
 const MAX_NAME_LENGTH = 512;
 
@@ -40,7 +28,7 @@ export class BackEnd<S extends Schema> {
 
   /**
    * Resolves once the message is stored, to false if its `key` was used in the last seven days. If it rejects, the
-   * message may have been stored: send it again with the same key.
+   * message may have been stored: send it again with the same key. A full mailbox rejects one that has a key.
    */
   async send<Name extends T.NameIn<S, 'messages'>>(
     to: NonNullable<T.Address>,
@@ -62,7 +50,12 @@ export class BackEnd<S extends Schema> {
       to: target,
       due: 0,
     };
-    return (await this.parts.store.post(postOf(letter), key === undefined ? key : acceptName('key', key))) === 'posted';
+    const outcome = await this.parts.store.post(postOf(letter), key === undefined ? key : acceptName('key', key));
+    if (outcome !== 'full') return outcome === 'posted';
+    throw new Error(
+      `${name} was not stored, because the mailbox or inbox of ${JSON.stringify(target)} is full. ` +
+        'Its key is unused: send it again later.',
+    );
   }
 
   /**
@@ -109,19 +102,4 @@ export class BackEnd<S extends Schema> {
 function acceptName(what: string, name: unknown): string {
   if (typeof name === 'string' && name !== '' && name.length <= MAX_NAME_LENGTH) return name;
   return refuse(`a ${what}`, `a string of 1 to ${MAX_NAME_LENGTH} characters`, name);
-}
-
-export async function readDeadLetters(store: Store): Promise<DeadLetter[]> {
-  const letters: DeadLetter[] = [];
-  for (let cursor = 0; ;) {
-    const { start, entries } = await store.readLog('dead', cursor);
-    entries.forEach((entry, i) => {
-      // What has no name is the row of an entity that could not be migrated.
-      const stored = JSON.parse(entry) as Partial<DeadLetter> & { returned?: string };
-      const { name = '(entity)', payload = stored, from = null, to = null, returned = 'migrate' } = stored;
-      letters.push({ number: start + i + 1, name, payload, from, to, reason: returned });
-    });
-    cursor = start + entries.length;
-    if (entries.length < LIMITS.readEntries) return letters;
-  }
 }

@@ -18,6 +18,7 @@ export class Consumer {
   private readonly running: Promise<void>;
   private readonly stopListening: Cancel;
   private done: Consume['done'];
+  private reads = 0;
   private stopping = false;
   private rung = false;
   private failures = 0;
@@ -57,7 +58,7 @@ export class Consumer {
   private async checkpoint(leaseMs: number): Promise<LogPage | null> {
     const { store, logger } = this.parts;
     try {
-      const page = await store.consume({ ...this.identity, leaseMs, done: this.done });
+      const page = await store.consume({ ...this.identity, leaseMs, mark: ++this.reads, done: this.done });
       this.storeIsFailing = false;
       return page === 'held' ? null : page;
     } catch (error) {
@@ -67,7 +68,7 @@ export class Consumer {
     }
   }
 
-  private async handle({ run, start, entries }: LogPage): Promise<void> {
+  private async handle({ start, entries }: LogPage): Promise<void> {
     const { clock, logger } = this.parts;
     const deadline = clock.now() + CHECKPOINT_MS;
     for (let i = 0; i < entries.length && !this.stopping && clock.now() < deadline; i++) {
@@ -78,7 +79,7 @@ export class Consumer {
         return this.pause(Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.failures++));
       }
       this.failures = 0;
-      this.done = { run, cursor: start + i + 1 };
+      this.done = { mark: this.reads, cursor: start + i + 1 };
     }
   }
 

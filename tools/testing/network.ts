@@ -11,11 +11,15 @@ const HOP_MS = 0.5;
 const STORE_TIMEOUT_MS = 1000;
 const ABNORMAL_CLOSE = 1006;
 
+type Lane = (deliver: () => void) => void;
+
 /** Faults that strike at random, each as the share of messages that it takes. */
 export interface Faults {
   lostRequests: number;
   lostReplies: number;
   lostBells: number;
+  /** How much longer the store takes to answer, half of it each way. */
+  storeDelayMs: number;
   /** Whether to drop one bus message on its way to one subscriber. */
   dropsMessage(channel: string): boolean;
   /** How much longer one bus message takes to reach the bus. */
@@ -28,6 +32,7 @@ export class Network {
     lostRequests: 0,
     lostReplies: 0,
     lostBells: 0,
+    storeDelayMs: 0,
     dropsMessage: () => false,
     delayMs: () => 0,
   };
@@ -47,10 +52,11 @@ export class Network {
         () => this.strikes(this.faults.lostBells),
         (pass) => store.listen(bell, pass),
       );
+    const [there, back] = [this.lane(this.redis), this.lane(user)];
     const remote =
       (method: (...parameters: unknown[]) => Promise<unknown>) =>
       (...parameters: unknown[]) =>
-        this.request(user, () => method.apply(store, parameters));
+        this.request(user, there, back, () => method.apply(store, parameters));
     return new Proxy(store, {
       get: (target, name) =>
         name === 'listen' ? listen : name === 'close' ? async () => {} : remote(Reflect.get(target, name) as never),
@@ -155,18 +161,27 @@ export class Network {
     };
   }
 
-  private request(user: Process, run: () => Promise<unknown>): Promise<unknown> {
+  /** One direction of a connection to the store. Nothing in it overtakes, when the delay falls. */
+  private lane(receiver: Process): Lane {
+    let lastAt = 0;
+    return (deliver) => {
+      lastAt = Math.max(lastAt, receiver.now() + HOP_MS + this.faults.storeDelayMs / 2);
+      receiver.after(lastAt - receiver.now(), deliver);
+    };
+  }
+
+  private request(user: Process, there: Lane, back: Lane, run: () => Promise<unknown>): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const cancel = user.after(STORE_TIMEOUT_MS, () => reject(new Error('the store did not answer')));
       const answer = (settle: () => void): void => {
         if (!this.connected(user, 'store') || this.strikes(this.faults.lostReplies)) return;
-        user.after(HOP_MS, () => {
+        back(() => {
           cancel();
           settle();
         });
       };
       if (!this.connected(user, 'store') || this.strikes(this.faults.lostRequests)) return;
-      this.redis.after(HOP_MS, () => {
+      there(() => {
         run().then(
           (result) => answer(() => resolve(result)),
           (error: Error) => answer(() => reject(error)),

@@ -1,14 +1,15 @@
 import { connect } from '../../lib/client/connect.ts';
 import type { NetworkConditions } from '../../lib/client/network.ts';
 import type { Client, ConnectOptions } from '../../lib/client/types.ts';
-import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
+import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Id } from '../../lib/schema/fields.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
 import type * as T from '../../lib/schema/types.ts';
 import type { Region } from '../../services/zone/ownership/region.ts';
-import { BackEnd, readDeadLetters, type DeadLetter } from '../server/back-end.ts';
+import { BackEnd } from '../server/back-end.ts';
+import { readDeadLetters, type DeadLetter } from '../server/dead-letters.ts';
 import { SimulatedCluster } from './cluster.ts';
 import { EntityAccess } from './entities.ts';
 import { TestMember, TestZone } from './members.ts';

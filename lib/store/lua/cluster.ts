@@ -20,11 +20,11 @@ local function remove(id)
   if call('ZREM', LEASES, id) == 1 then ring('cluster') end
 end
 
-local function report(now, run)
+local function report(now)
   local schemaHash, plan, droppedOutputs = unpack(call('HMGET', WORLD, 'schemaHash', 'plan', 'droppedOutputs'))
   local deadLetters = startOf('log:dead') + lengthOf('log:dead')
   return {
-    now, run, schemaHash, liveMembers(now), call('HGETALL', REGIONS), plan, deadLetters, tonumber(droppedOutputs) or 0,
+    now, schemaHash, liveMembers(now), call('HGETALL', REGIONS), plan, deadLetters, tonumber(droppedOutputs) or 0,
   }
 end
 `;
@@ -40,7 +40,12 @@ export const WRITE_SCHEMA = script(
     if member[2]:find('^%[%d+,"zone"') then return 'in-use' end
   end
   call('HSET', WORLD, 'schemaHash', hash, 'schemaText', text)
-  reassignAll('null', now)
+  local records = call('HGETALL', REGIONS)
+  for i = 1, #records, 2 do
+    local region = parseRegion(records[i + 1])
+    reassign(region, 'null', now)
+    writeRegion(records[i], region)
+  end
   return 'written'
 `,
 );
@@ -51,7 +56,7 @@ export const BEAT = script(
   `
   local id, role, details, schemaHash = takeText(), takeText(), takeText(), takeText()
   local atLeastMs, plan = takeInteger(), takeOptional(takeText)
-  local now, run = begin(atLeastMs)
+  local now = begin(atLeastMs)
   if role == 'gateway' or schemaHash == call('HGET', WORLD, 'schemaHash') then
     local known = call('HGET', MEMBERS, id)
     local joinedMs = known and known:match('%d+') or digits(now)
@@ -65,7 +70,7 @@ export const BEAT = script(
     end
   end
   for _, expired in ipairs(call('ZRANGE', LEASES, '-inf', digits(now), 'BYSCORE')) do remove(expired) end
-  return report(now, run)
+  return report(now)
 `,
 );
 
@@ -74,7 +79,7 @@ export const LOOK = script(
   [MEMBERSHIP],
   `
   local birthMs, worldMs = unpack(call('HMGET', WORLD, 'birthMs', 'worldMs'))
-  return report(birthMs and math.max(tonumber(worldMs), wallClockMs() - birthMs) or 0, currentRun())
+  return report(birthMs and math.max(tonumber(worldMs), wallClockMs() - birthMs) or 0)
 `,
 );
 
@@ -102,6 +107,7 @@ export const CLAIM = script(
   if not isLive(zoneId, now) or (region.owner ~= zoneId and isLive(region.owner, now)) then return nil end
   reassign(region, zoneId, now)
   region.sequence = 0
+  call('HDEL', MARKS, 'inbox:' .. index)
   writeRegion(index, region)
   ring('cluster')
   return { region.epoch, region.schemaVersion, call('HGETALL', PREFIX .. 'rows:' .. index), startOf('inbox:' .. index) }

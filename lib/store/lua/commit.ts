@@ -49,14 +49,14 @@ export const COMMIT = script(
   [LOGS, ROUTING, LISTS],
   `
   local index, zoneId, epoch, sequence = takeText(), takeText(), takeInteger(), takeInteger()
-  local schemaVersion, inboxCursor, nextOwner = takeText(), takeInteger(), takeOptional(takeText)
+  local schemaVersion, inboxCursor, lastMark, nextOwner = takeText(), takeInteger(), takeInteger(), takeOptional(takeText)
   local spawned, saved, despawned = takeSpan(2), takeSpan(2), takeSpan(1)
   local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takePair)
   local posts, appends = takeList(takePost), takeList(takePair)
   if taken ~= #ARGV then error('malformed commit') end
 
   begin()
-  local region, inbox, rows = loadedRegion(index, epoch), 'inbox:' .. index, PREFIX .. 'rows:' .. index
+  local region, inbox, rows = loadedRegion(index, epoch, lastMark), 'inbox:' .. index, PREFIX .. 'rows:' .. index
   if not region then return 'stale' end
   if sequence == region.sequence then return startOf(inbox) + lengthOf(inbox) end
   if sequence ~= region.sequence + 1 or zoneId ~= region.owner then return 'stale' end
@@ -93,12 +93,14 @@ export const READ_INBOX = script(
   'upkeep',
   [],
   `
-  local index, epoch, cursor = takeText(), takeInteger(), takeInteger()
+  local index, epoch, cursor, mark, lastMark = takeText(), takeInteger(), takeInteger(), takeInteger(), takeInteger()
   begin()
-  if not loadedRegion(index, epoch) then return 'stale' end
+  if not loadedRegion(index, epoch, lastMark) then return 'stale' end
   local inbox = 'inbox:' .. index
   local offset = cursor - startOf(inbox)
   if offset < 0 then return 'stale' end
-  return readFrom(inbox, offset)
+  local entries = readFrom(inbox, offset)
+  if #entries > 0 and mark > markOf(index) then call('HSET', MARKS, inbox, digits(mark)) end
+  return entries
 `,
 );

@@ -13,6 +13,7 @@ local PREFIX = WORLD:sub(1, -1 - #'world')
 local BELL_PREFIX = ARGV[1]
 local MEMBERS, LEASES, REGIONS = PREFIX .. 'members', PREFIX .. 'leases', PREFIX .. 'regions'
 local STARTS, DIRECTORY = PREFIX .. 'starts', PREFIX .. 'directory'
+local MARKS = PREFIX .. 'marks'
 local PLAYERS, AVATARS = PREFIX .. 'players', PREFIX .. 'avatars'
 
 -- Lua's own formatting also rounds to 14 digits.
@@ -82,23 +83,17 @@ local function writeRegion(index, region)
   call('HSET', REGIONS, index, '[' .. fields .. ']')
 end
 
-local function loadedRegion(index, epoch)
+local function markOf(index)
+  return tonumber(call('HGET', MARKS, 'inbox:' .. index)) or 0
+end
+-- Nothing, unless the store still has the claim and the last read of the inbox that the caller acts on.
+local function loadedRegion(index, epoch, lastMark)
   local region = readRegion(index)
-  return region.epoch == epoch and region.sequence and region
+  return region.epoch == epoch and region.sequence and markOf(index) >= lastMark and region
 end
 
 local function reassign(region, owner, now)
   region.owner, region.epoch, region.sequence = owner, math.max(region.epoch + 1, now), nil
-end
-
--- Without an owner, each region keeps its own.
-local function reassignAll(owner, now)
-  local records = call('HGETALL', REGIONS)
-  for i = 1, #records, 2 do
-    local region = parseRegion(records[i + 1])
-    reassign(region, owner or region.owner, now)
-    writeRegion(records[i], region)
-  end
 end
 
 local function wallClockMs()
@@ -106,27 +101,16 @@ local function wallClockMs()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
-local function currentRun()
-  local info = call('INFO', 'server')
-  local _, last = info:find('run_id:', 1, true)
-  return info:match('^%x+', last + 1)
-end
-
--- Starts every step that depends on time or ownership. Returns the world's time and the run.
+-- Starts every step that depends on time or ownership. Returns the world's time.
 local function begin(atLeastMs)
-  local format, storedRun, birthMs, worldMs, heardMs =
-    unpack(call('HMGET', WORLD, 'format', 'run', 'birthMs', 'worldMs', 'heardMs'))
+  local format, birthMs, worldMs, heardMs = unpack(call('HMGET', WORLD, 'format', 'birthMs', 'worldMs', 'heardMs'))
   if (tonumber(format) or 0) > ${STORE_FORMAT} then error('a later release has upgraded this world') end
-  local run, wallMs = currentRun(), wallClockMs()
+  if not format then call('HSET', WORLD, 'format', ${STORE_FORMAT}) end
+  local wallMs = wallClockMs()
   birthMs, heardMs = tonumber(birthMs), tonumber(heardMs)
   local now = math.max(wallMs - (birthMs or wallMs), tonumber(worldMs) or 0, atLeastMs or 0)
-  local restarted = storedRun ~= run
-  if restarted then
-    reassignAll(nil, now)
-    call('HSET', WORLD, 'format', ${STORE_FORMAT}, 'run', run)
-  end
   -- When nobody could reach the store, silence says nothing about who is alive.
-  if restarted or now - (heardMs or 0) > ${LIMITS.leaseMs / 2} then
+  if now - (heardMs or 0) > ${LIMITS.leaseMs / 2} then
     for _, id in ipairs(call('ZRANGE', LEASES, 0, -1)) do
       call('ZADD', LEASES, digits(now + ${LIMITS.leaseMs}), id)
     end
@@ -136,6 +120,6 @@ local function begin(atLeastMs)
     local nowText = digits(now)
     call('HSET', WORLD, 'birthMs', digits(wallMs - now), 'worldMs', nowText, 'heardMs', nowText)
   end
-  return now, run
+  return now
 end
 `;

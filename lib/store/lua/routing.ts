@@ -57,10 +57,11 @@ local function routeSession(id, body)
     -- An avatar that is put away is its region, a space, and its row.
     local avatar = call('HGET', AVATARS, player)
     if not avatar then return end
-    local space = avatar:find(' ', 1, true)
-    place = avatar:sub(1, space - 1)
+    -- If that is damaged, some region must still be given it, to file it as a dead letter.
+    local region, row = avatar:match('^(%d+) (.*)$')
+    place = region or '0'
     call('HDEL', AVATARS, player)
-    settle(id, player, place, '${ENTRY.entity}' .. avatar:sub(space + 1))
+    settle(id, player, place, '${ENTRY.entity}' .. (row or avatar))
   end
   deliver(place, '${ENTRY.session}' .. body)
 end
@@ -74,10 +75,9 @@ local function locate(post)
 end
 
 -- Returns why the letter could not be delivered, if so.
-local function routeLetter(post)
+local function routeLetter(post, mayRefuse)
   local place = locate(post)
   if not place then return 'missing' end
-  local mayRefuse = post.kind == 'message'
   if isPlayer(place) then
     if mayRefuse and lengthOf('mailbox:' .. place) >= ${LIMITS.mailboxEntries} then return 'full' end
     call('RPUSH', PREFIX .. 'mailbox:' .. place, '${ENTRY.letter}' .. post.body)
@@ -88,13 +88,17 @@ local function routeLetter(post)
   return nil
 end
 
+local function giveBack(post, failure)
+  local body = withKeys('"returned":"' .. failure .. '",', post.body)
+  if routeLetter({ to = post.sender, body = body }) then bury(body) end
+end
+
+-- A letter with no sender was accepted from the back end, and has no way back.
 local function route(post)
   if post.kind == 'session' then return routeSession(post.to, post.body) end
-  local failure = routeLetter(post)
+  local failure = routeLetter(post, post.kind == 'message' and post.sender)
   if not failure then return end
-  if post.kind == 'return' then return append('dead', post.body) end
-  local rest = post.body == '{}' and '}' or ',' .. post.body:sub(2)
-  route({ kind = 'return', to = post.sender, body = '{"returned":"' .. failure .. '"' .. rest })
+  if post.kind == 'return' then bury(post.body) else giveBack(post, failure) end
 end
 `;
 
@@ -104,8 +108,11 @@ export const POST = script(
   `
   local post, key = takePost(), takeOptional(takeText)
   begin()
-  if key and not call('SET', PREFIX .. 'key:' .. key, '', 'NX', 'PX', '${LIMITS.keyMs}') then return 'repeat' end
-  route(post)
+  if key and call('EXISTS', PREFIX .. 'key:' .. key) == 1 then return 'repeat' end
+  local failure = routeLetter(post, true)
+  if key and failure == 'full' then return failure end
+  if key then call('SET', PREFIX .. 'key:' .. key, '', 'PX', '${LIMITS.keyMs}') end
+  if failure then giveBack(post, failure) end
   return 'posted'
 `,
 );

@@ -1,16 +1,18 @@
 import type { Bus } from '../../../lib/bus/bus.ts';
 import type { Cancel } from '../../../lib/runtime/clock.ts';
 import { BitReader, WireError } from '../../../lib/wire/bits.ts';
-import { StreamReader, readPacketHeader, type PacketHeader } from '../../../lib/wire/version-stream.ts';
+import { readPacketHeader, StreamReader, type PacketHeader } from '../../../lib/wire/version-stream.ts';
 import type { Version } from '../../../lib/wire/version.ts';
 import type { Environment } from '../environment.ts';
 import type { SceneEvent } from '../interest/gateway-link.ts';
 import type { Holding } from '../interest/scene.ts';
-import { SILENT_TICKS, keyframeChannel, readTail, summaryChannel } from './summary.ts';
+import { keyframeChannel, readTail, SILENT_TICKS, summaryChannel } from './summary.ts';
 
 /** Summaries that wait for their tick. When there are more, they are dropped and a keyframe mends the gap. */
 const MAX_WAITING = 64;
 const ASK_AGAIN_TICKS = 2;
+/** An older epoch is believed again after this much silence, since Redis may have lost the claim that ended it. */
+const FORGOTTEN_EPOCH_TICKS = 10;
 const NO_PAYLOAD = new Uint8Array();
 
 export type Hear = (tick: number, events: readonly SceneEvent[]) => void;
@@ -28,7 +30,7 @@ export class IncomingBorder {
   private readonly reader: StreamReader<Ghost>;
   private readonly waiting: { header: PacketHeader; source: BitReader }[] = [];
   private readonly unsubscribe: Cancel;
-  private epoch = 0;
+  private newest = { epoch: 0, tick: 0 };
   private appliedEpoch: number | null = null;
   private appliedTick = -Infinity;
   private askedTick = -Infinity;
@@ -88,8 +90,8 @@ export class IncomingBorder {
   private receive(payload: Uint8Array): void {
     const source = new BitReader(payload);
     const header = readPacketHeader(source);
-    if (header.epoch < this.epoch) return;
-    this.epoch = header.epoch;
+    if (header.epoch < this.newest.epoch && header.tick < this.newest.tick + FORGOTTEN_EPOCH_TICKS) return;
+    this.newest = header;
     if (this.waiting.push({ header, source }) <= MAX_WAITING) return;
     this.environment.metrics.overflows.inc({ queue: 'summaries' });
     this.waiting.splice(0, MAX_WAITING);

@@ -59,11 +59,6 @@ export class Committer {
     this.region.outbox.replies.push({ gateway: avatar.record.gateway, reply: avatar.takeReply(tick) });
   }
 
-  /** Makes the next commit a periodic one, which also finds out whether the epoch still stands. */
-  hurry(): void {
-    this.periodicTick = 0;
-  }
-
   /** To be called after each tick's publishing. */
   commitIfDue(tick: number): void {
     this.tick = tick;
@@ -115,6 +110,7 @@ export class Committer {
       sequence: ++this.sequence,
       schemaVersion: environment.model.spec.version,
       inboxCursor: region.inbox.cursor,
+      lastMark: region.inbox.lastMark,
       saved,
       ...contents,
       nextOwner,

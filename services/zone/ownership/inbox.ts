@@ -10,6 +10,9 @@ import { parseLetter, parseRow, parseSession } from './stored-shapes.ts';
 
 /** The entities, messages and logins that the store holds for one region. A commit says how many have been taken. */
 export class Inbox {
+  /** See `InboxRead`. */
+  lastMark = 0;
+  private reads = 0;
   private entries: string[] = [];
   private reading = false;
   /** There may be entries that have not been read. */
@@ -108,13 +111,15 @@ export class Inbox {
     const { index, epoch } = this.region;
     this.reading = true;
     this.behind = false;
-    this.environment.store.readInbox(index, epoch, this.cursor + this.entries.length).then(
+    const [mark, cursor] = [++this.reads, this.cursor + this.entries.length];
+    this.environment.store.readInbox({ region: index, epoch, cursor, mark, lastMark: this.lastMark }).then(
       (entries) => {
         this.reading = false;
         if (entries === 'stale') {
           this.region.stale = true;
           return;
         }
+        if (entries.length > 0) this.lastMark = mark;
         this.entries = this.entries.concat(entries);
         this.behind ||= entries.length === LIMITS.readEntries;
         this.read();

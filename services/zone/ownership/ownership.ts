@@ -1,12 +1,12 @@
 import { takersAmong, zonesIn } from '../../../lib/cluster/members.ts';
 import type { Plan } from '../../../lib/cluster/placement.ts';
-import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
+import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { ClusterState } from '../../../lib/store/store.ts';
 import type { Borders } from '../borders/borders.ts';
 import { SILENT_TICKS } from '../borders/summary.ts';
 import type { Environment } from '../environment.ts';
 import { loadRegion } from './load-region.ts';
-import { Planner, covers } from './planner.ts';
+import { covers, Planner } from './planner.ts';
 import type { Region } from './region.ts';
 
 /** How long a region that the game could not load is left alone. */
@@ -37,8 +37,7 @@ export class Ownership {
   private readonly planner: Planner;
   private plan: Plan = [];
   private takers: string[] = [];
-  private run: string | null = null;
-  /** In this tick. */
+  /** Until the next are allowed. They outlast a tick, since a region with slow commits may be idle only in odd ones. */
   private handOversLeft = 0;
 
   constructor(
@@ -68,9 +67,7 @@ export class Ownership {
     const owners = new Map(state.regions.map((owner) => [owner.region, owner]));
     for (const region of this.held()) {
       if ((owners.get(region.index)?.epoch ?? 0) > region.epoch) region.stale = true;
-      if (state.run !== this.run) region.committer.hurry();
     }
-    this.run = state.run;
     this.plan = JSON.parse(state.plan ?? '[]') as Plan;
     this.takers = takersAmong(zones);
     this.proposal = undefined;
@@ -95,14 +92,18 @@ export class Ownership {
     const { metrics, logger } = this.environment;
     let changed = false;
     // A zone that stays can take twice as long, which gives a new one time to warm up.
-    this.handOversLeft = this.draining || tick % 2 === 0 ? Math.ceil(this.environment.grid.count / HAND_OVER_TICKS) : 0;
+    if (this.draining || tick % 2 === 0) this.handOversLeft = Math.ceil(this.environment.grid.count / HAND_OVER_TICKS);
     for (const region of this.running.values()) {
       const moved = region.handedOver;
       if (!moved && !region.stale) continue;
       this.stop(region, tick);
       changed = true;
       metrics.regionChanges.inc({ change: moved ? 'moved' : 'lost' });
-      if (!moved) logger.warn({ region: region.index }, 'standing down from a region, which has a newer epoch');
+      if (!moved)
+        logger.warn(
+          { region: region.index },
+          'standing down from a region: it has a newer epoch, or Redis has lost writes',
+        );
     }
     for (const region of this.loaded.values()) {
       if (tick < region.firstTick) continue;

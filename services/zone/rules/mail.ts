@@ -1,9 +1,9 @@
-import { postOf, recipientOf, type Address, type Letter } from '../../../lib/cluster/entries.ts';
+import { nextLap, postOf, recipientOf, type Address, type Letter } from '../../../lib/cluster/entries.ts';
 import type { Environment } from '../environment.ts';
 import type { Region } from '../ownership/region.ts';
 import type { Entity } from './entity.ts';
 
-/** Messages and timers that wait for one entity. More are returned as 'full'. */
+/** Messages and timers that wait for one entity. More are returned as 'full', unless they have no way back. */
 export const MAX_MAIL = 10_000;
 
 /** Moves one region's messages: to an entity of its own at once, and to any other through its next commit. */
@@ -22,8 +22,12 @@ export class Mail {
   }
 
   /** A message from the inbox. If its target has moved on, the store knows where to. */
-  receive(letter: Letter): void {
-    this.file(letter.returned === undefined ? letter : { ...letter, due: 0 }, undefined);
+  receive({ laps: before, ...letter }: Letter): void {
+    if (letter.returned !== undefined) letter.due = 0;
+    if (this.find(recipientOf(letter))) return this.file(letter, undefined);
+    const laps = nextLap(before, this.region.index);
+    if (laps) this.region.outbox.post(postOf({ ...letter, laps }));
+    else this.bury({ ...letter, returned: 'damaged' });
   }
 
   /** Sends a message back, or files it as a dead letter if it was on its way back already. */
@@ -50,7 +54,7 @@ export class Mail {
     const entity = this.find(recipientOf(letter));
     if (!entity) return this.region.outbox.post(postOf(letter, seenIn));
     const mail = (entity.mail ??= []);
-    if (mail.length >= MAX_MAIL && letter.returned === undefined) {
+    if (mail.length >= MAX_MAIL && letter.returned === undefined && letter.from !== null) {
       this.environment.metrics.overflows.inc({ queue: 'mail' });
       return this.giveBack(letter, 'full', this.environment.scene.tick + 2);
     }

@@ -1,4 +1,4 @@
-import type { SessionEntry } from '../../../lib/cluster/entries.ts';
+import { nextLap, type SessionEntry } from '../../../lib/cluster/entries.ts';
 import type { Environment } from '../environment.ts';
 import { Avatar, newRecord } from './avatar.ts';
 import type { Caller } from './call.ts';
@@ -16,7 +16,10 @@ export class Sessions {
     const { region, tick } = this.caller;
     const entity = entry.create ? this.join(entry) : region.entities.get(entry.id);
     if (!entity?.avatar) {
-      if (!entry.create) region.outbox.post({ kind: 'session', to: entry.id, body: JSON.stringify(entry) });
+      if (entry.create) return;
+      const laps = nextLap(entry.laps, region.index);
+      if (laps) region.outbox.post({ kind: 'session', to: entry.id, body: JSON.stringify({ ...entry, laps }) });
+      else region.outbox.close(entry, 'failed', 'the stored avatar is damaged');
       return;
     }
     const { avatar } = entity;
