@@ -1,5 +1,5 @@
 import { connect } from '../../lib/client/connect.ts';
-import { nearMiddle, playerName, SIZE } from '../support/bank-game.ts';
+import { playerName } from '../support/bank-game.ts';
 
 /** One player, who logs in and out and sends random commands, and remembers what it was told of each. */
 export class Customer {
@@ -10,8 +10,8 @@ export class Customer {
   connecting = false;
   faults = [];
 
-  constructor(cluster, index) {
-    Object.assign(this, { cluster, name: playerName(index), random: cluster.fork() });
+  constructor(cluster, scenario, index) {
+    Object.assign(this, { cluster, scenario, name: playerName(index), random: cluster.fork() });
   }
 
   get client() {
@@ -26,7 +26,7 @@ export class Customer {
     if (roll < 0.015) void client.close();
     else if (roll < 0.025) this.logIn();
     else if (roll < 0.35)
-      do this.command(...this.choose());
+      do this.command(...this.scenario.choose(this));
       while (random() < 0.3);
   }
 
@@ -70,29 +70,6 @@ export class Customer {
       },
     );
     return n;
-  }
-
-  choose() {
-    const { random } = this;
-    const seen = [...this.client.entities.values()];
-    const any = (kind) => {
-      const some = seen.filter((entity) => !kind || entity.kind === kind);
-      return some[this.below(some.length)]?.id ?? null;
-    };
-    const amount = random() < 0.1 ? 150 : 1 + this.below(6);
-    const choices = [
-      ['pay', { to: any(), amount }],
-      ['wire', { player: playerName(this.below(5)), amount }],
-      ['offer', { amount }],
-      ['accept', { escrow: any('escrow'), amount }],
-      ['drop', { amount }],
-      ['grab', { loot: any('loot') }],
-      ['walk', { x: nearMiddle(random), y: nearMiddle(random) }],
-      ['walk', { x: SIZE - this.client.self.x, y: SIZE - this.client.self.y }],
-      ['teleport', { x: nearMiddle(random), y: this.below(SIZE) }],
-      ['renege', { to: any(), amount }],
-    ];
-    return choices[this.below(choices.length)];
   }
 
   below(limit) {

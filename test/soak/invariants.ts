@@ -1,13 +1,14 @@
-import { auditBank, storedBankOf } from '../support/bank-audit.ts';
+import { Planned } from './generated/game.ts';
 
 /** What must hold at every moment, whatever is failing. */
 export class Invariants {
   /** By player: the ledger as it was last stored, and the commands whose commit Redis has lost. */
   ledgers = new Map();
   lost = new Map();
+  doubted = new WeakSet();
 
-  constructor(cluster, customers) {
-    Object.assign(this, { cluster, customers });
+  constructor(cluster, scenario, customers) {
+    Object.assign(this, { cluster, scenario, customers });
   }
 
   /** The store's own data: a dump for every check would take most of a seed's time. */
@@ -16,8 +17,10 @@ export class Invariants {
   }
 
   noteLoss(kept) {
-    const before = auditBank(storedBankOf(this.data)).ledgers;
-    this.ledgers = auditBank(storedBankOf(kept)).ledgers;
+    // Those that wrote or read what is lost can commit no more, though their epochs stand.
+    for (const region of runningRegions(this.cluster)) this.doubted.add(region);
+    const before = this.scenario.audit(this.data).ledgers;
+    this.ledgers = this.scenario.audit(kept).ledgers;
     for (const [player, ledger] of before) {
       const gone = ledger.slice(this.ledgers.get(player)?.length ?? 0);
       this.lost.set(player, [...(this.lost.get(player) ?? []), ...gone]);
@@ -26,7 +29,7 @@ export class Invariants {
 
   check() {
     const { cluster, customers } = this;
-    this.audit = auditBank(storedBankOf(this.data));
+    this.audit = this.scenario.audit(this.data);
     const { faults, ledgers } = this.audit;
     for (const [player, old] of this.ledgers) {
       if (old.some((n, i) => ledgers.get(player)?.[i] !== n)) faults.push(`${player}'s stored ledger went back`);
@@ -37,7 +40,10 @@ export class Invariants {
       ...customers.flatMap((customer) => [...customer.faults, ...this.answers(customer)]),
       ...this.owners(),
       ...cluster.failures.map((error) => `a zone stopped: ${error.stack}`),
-      ...cluster.ruleErrors.map(({ rule, error }) => `${rule} threw: ${error.stack}`),
+      ...cluster.ruleErrors
+        .splice(0)
+        .filter(({ error }) => !(error instanceof Planned))
+        .map(({ rule, error }) => `${rule} threw: ${error.stack}`),
     ];
   }
 
@@ -55,8 +61,9 @@ export class Invariants {
   /** A zone may run a region that it has lost, but among those that can still commit, nothing is there twice. */
   owners() {
     const { data } = this;
-    if (data.run !== this.cluster.store.run) return [];
-    const current = runningRegions(this.cluster).filter(({ index, epoch }) => data.regions.get(index)?.epoch === epoch);
+    const current = runningRegions(this.cluster).filter(
+      (region) => data.regions.get(region.index)?.epoch === region.epoch && !this.doubted.has(region),
+    );
     const names = current.flatMap(({ index, entities }) => [`region ${index}`, ...entities.keys()]);
     return names.filter((name, i) => names.indexOf(name) !== i).map((name) => `${name} has two owners`);
   }

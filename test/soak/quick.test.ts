@@ -10,7 +10,7 @@ function history(seed) {
   return histories.get(seed);
 }
 
-test.each(SEEDS)('the bank keeps its invariants (replay: npm run soak -- --seed %i)', async (seed) => {
+test.each(SEEDS)('the game keeps its invariants (replay: npm run soak -- --seed %i)', async (seed) => {
   expect((await history(seed)).outcomes).toContain('done');
 });
 
@@ -18,9 +18,10 @@ test('these seeds meet every fault and every kind of outcome', async () => {
   const all = await Promise.all(SEEDS.map(history));
   expect(new Set(all.flatMap(({ struck }) => struck))).toEqual(new Set(Object.keys(FAULTS)));
   expect(all.flatMap(({ outcomes }) => outcomes)).toEqual(expect.arrayContaining(['done', 'rejected', 'unknown']));
+  expect(Math.max(...all.map(({ effects }) => effects))).toBeGreaterThan(300);
   expect(all.some(({ lostCommands }) => lostCommands > 0)).toBe(true);
 });
 
 test('a seed gives the same history again', async () => {
-  expect(await simulate(1)).toEqual(await history(1));
+  for (const seed of [1, 2]) expect(await simulate(seed)).toEqual(await history(seed));
 });

@@ -14,7 +14,7 @@ export function unrest({ cluster, customers, data, audit: { entities } }, schema
   for (const { id, kind, x, y, fields, mail } of stored) {
     const self = live.get(id)?.self;
     if (mail || kind === 'escrow') faults.push(`the ${kind} ${id} is waiting for mail`);
-    if (self?.x !== x || self.y !== y || self.gold !== fields.gold) faults.push(`the ${kind} ${id} is not as stored`);
+    if (self?.x !== x || self.y !== y || differs(self, fields)) faults.push(`the ${kind} ${id} is not as stored`);
   }
 
   for (const { name, clients, client, outcomes } of customers) {
@@ -25,6 +25,10 @@ export function unrest({ cluster, customers, data, audit: { entities } }, schema
   }
   return faults;
 }
+
+/** In some field that the entity has. */
+const differs = (entity, fields) =>
+  Object.entries(fields).some(([name, value]) => name in entity && `${entity[name]}` !== `${value}`);
 
 function judgeView(client, rows, { interest: { radius, hysteresis }, world: { precision } }) {
   const self = rows.find(({ id }) => id === client.self.id);
@@ -39,10 +43,8 @@ function judgeView(client, rows, { interest: { radius, hysteresis }, world: { pr
       faults.push(`${shown ? 'has' : 'lacks'} the ${kind} ${id} at distance ${distance}`);
     if (!shown) continue;
     const off = Math.max(Math.abs(shown.x - x), Math.abs(shown.y - y));
-    if (off > precision + 1e-9 || shown.gold !== fields.gold || shown.last !== fields.last)
-      faults.push(
-        `has ${JSON.stringify(shown)}, not ${JSON.stringify({ x, y, gold: fields.gold, last: fields.last })}`,
-      );
+    if (off > precision + 1e-9 || differs(shown, fields))
+      faults.push(`has ${JSON.stringify(shown)}, not ${JSON.stringify({ x, y, ...fields })}`);
   }
   return faults;
 }

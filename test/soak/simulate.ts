@@ -1,8 +1,8 @@
 import { createTestWorld } from '../../tools/testing/index.ts';
-import { bankGame } from '../support/bank-game.ts';
 import { Customer } from './customer.ts';
 import { Invariants } from './invariants.ts';
 import { unrest } from './rest.ts';
+import { bankScenario, generatedScenario } from './scenarios.ts';
 import { deliverStrayCommits } from './stray-commits.ts';
 import { Trouble } from './trouble.ts';
 
@@ -14,17 +14,30 @@ const FAULTS_PER_TICK = 0.11;
 /** For each stage of the recovery. */
 const PATIENCE_MS = 20_000;
 
-/** One seed's history of the bank game under faults. It rejects with the first invariant that breaks. */
+/** One seed's history under faults, of the bank or of a generated game. It rejects with the first invariant that breaks. */
 export async function simulate(seed, log = () => {}) {
-  let trading = true;
-  const game = bankGame(TICK_RATE, () => trading);
-  const world = await createTestWorld(game, { seed, zones: 2 + (seed % 2), gateways: 2, graceSeconds: 1 });
+  let busy = true;
+  const scenario = (seed % 4 < 2 ? bankScenario : generatedScenario)(TICK_RATE, () => busy, seed);
+  const { game, output } = scenario;
+  const world = await createTestWorld(game, {
+    seed,
+    zones: 2 + (seed % 2),
+    gateways: 2,
+    graceSeconds: 1,
+    failOnRuleError: false,
+  });
   const { cluster } = world;
   const { clock } = cluster;
   deliverStrayCommits(cluster.store);
   const random = cluster.fork();
-  const customers = [0, 1, 2].map((index) => new Customer(cluster, index));
-  const invariants = new Invariants(cluster, customers);
+  const customers = [0, 1, 2].map((index) => new Customer(cluster, scenario, index));
+  const invariants = new Invariants(cluster, scenario, customers);
+  const consumed = new Set();
+  if (output) world.consume('soak', output, (_, id) => void consumed.add(id));
+  const unconsumed = () =>
+    (invariants.data.logs.get(`output:${output}`)?.entries ?? [])
+      .filter((entry) => !consumed.has(JSON.parse(entry).id))
+      .map((entry) => `the output ${entry} was not consumed`);
   const stamped = (text) => `${Math.round(clock.now())} ms: ${text}`;
   const trouble = new Trouble(world, game, {
     onLoss: (kept) => invariants.noteLoss(kept),
@@ -55,7 +68,7 @@ export async function simulate(seed, log = () => {}) {
     for (const customer of customers) customer.act();
     if (tick >= CALM_TICKS && random() < FAULTS_PER_TICK) trouble.strike();
   }
-  trading = false;
+  busy = false;
   await until(() => (trouble.active > 0 ? ['a fault has not ended'] : []));
 
   // Everyone must be able to play again, and must then see the world as it is stored.
@@ -70,7 +83,7 @@ export async function simulate(seed, log = () => {}) {
       }
     }
     const stuck = customers.filter((each) => each.outcomes.get(lastCommands.get(each)?.n) !== 'done');
-    return [...stuck.map(({ name }) => `${name} can't play`), ...unrest(invariants, game.schema)];
+    return [...stuck.map(({ name }) => `${name} can't play`), ...unrest(invariants, game.schema), ...unconsumed()];
   });
 
   const outcomes = customers.flatMap((customer) => [...customer.outcomes.values()]);
@@ -79,6 +92,7 @@ export async function simulate(seed, log = () => {}) {
     struck: [...trouble.struck],
     outcomes,
     lostCommands: [...invariants.lost.values()].flat().length,
+    effects: invariants.audit.effects ?? 0,
     endMs: clock.now(),
     ledgers: [...invariants.ledgers],
   };

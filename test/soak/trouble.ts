@@ -122,6 +122,14 @@ export const FAULTS = {
       trouble.cluster.network.faults.dropsMessage = () => false;
     },
   ],
+  'slow store': (trouble) => [
+    'store',
+    async () => {
+      trouble.cluster.network.faults.storeDelayMs = 20 + 180 * trouble.random();
+      await trouble.wait(1000, 6000);
+      trouble.cluster.network.faults.storeDelayMs = 0;
+    },
+  ],
   'redis pause': inRedis((trouble, process) => pause(trouble)({ process })),
   'redis restart': inRedis(async (trouble, redis) => {
     const { store } = trouble.cluster;

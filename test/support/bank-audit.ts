@@ -18,26 +18,39 @@ export interface StoredBank {
 export interface Audit {
   /** Empty if all is well. */
   faults: string[];
-  gold: number;
+  /** Every row and every letter, wherever it is. */
+  rows: { id: number; y: number; fields: Record<string, never> }[];
+  letters: { name: string; payload: Record<string, never> }[];
   /** Parsed rows, by id. */
   entities: Map<number, { id: number; kind: string; x: number; y: number; fields: Record<string, unknown> }>;
   /** By player: the numbers of the commands that took effect, in order. */
   ledgers: Map<string, number[]>;
 }
 
-/** Checks that gold is conserved, that everything exists once, and that no command ran twice or out of order. */
-export function auditBank(stored: StoredBank): Audit {
+/** Checks that gold is conserved, beside what holds for any game. */
+export function auditBank(stored: StoredBank): Audit & { gold: number } {
+  const audit = auditStored(stored);
+  const amounts = [
+    ...audit.letters.map(({ payload }) => payload.amount ?? 0),
+    ...audit.rows.map(({ fields }) => fields.gold),
+  ];
+  const gold = amounts.reduce((sum, amount) => sum + amount, 0);
+  const minted = stored.populated * REGION_GOLD + audit.ledgers.size * PLAYER_GOLD;
+  if (gold !== minted) audit.faults.push(`there is ${gold} gold, but ${minted} was made`);
+  return { ...audit, gold };
+}
+
+/** Checks that everything exists once, and that no command in a `ledger` field ran twice or out of order. */
+export function auditStored(stored: StoredBank): Audit {
   const parse = (text: string) => JSON.parse(text);
   const entries = (letter: string) =>
     stored.entries.filter((entry) => entry[0] === letter).map((entry) => parse(entry.slice(1)));
   const rows = [...stored.rows.map(parse), ...stored.avatars.map(parse), ...entries('E')];
   const letters = [...entries('L'), ...stored.deadLetters.map(parse), ...rows.flatMap((row) => row.mail ?? [])];
-  const audit: Audit = { faults: [], gold: 0, entities: new Map(), ledgers: new Map() };
+  const audit: Audit = { faults: [], rows, letters, entities: new Map(), ledgers: new Map() };
   const { faults, entities, ledgers } = audit;
 
-  for (const letter of letters) audit.gold += letter.payload.amount ?? 0;
   for (const row of rows) {
-    audit.gold += row.fields.gold;
     if (entities.has(row.id)) faults.push(`the ${row.kind} ${row.id} exists twice`);
     entities.set(row.id, row);
     if (!row.avatar) continue;
@@ -49,8 +62,6 @@ export function auditBank(stored: StoredBank): Audit {
     if (wrong >= 0) faults.push(`${player}'s command ${ledger[wrong]} ran after ${ledger[wrong - 1]}`);
   }
 
-  const minted = stored.populated * REGION_GOLD + ledgers.size * PLAYER_GOLD;
-  if (audit.gold !== minted) faults.push(`there is ${audit.gold} gold, but ${minted} was made`);
   if (stored.directory) {
     const listed = new Set(stored.directory);
     const unborn = new Set(entries('S').flatMap(({ id, create }) => (create ? [id] : [])));

@@ -55,7 +55,10 @@ export class Caller implements CallState {
     else if (entity.x !== x || entity.y !== y || entity.z !== z) this.region.noteMove(entity);
     if (this.effects.length > 0) {
       const effects = this.effects.splice(0);
-      if (verdict === 'done') for (const effect of effects) effect();
+      if (verdict !== 'done') return verdict;
+      // A mere move waits for the periodic commit. Its effects don't, so it must go with them, or it would be made again.
+      if (entity.moved) this.region.noteChange(entity);
+      for (const effect of effects) effect();
     }
     return verdict;
   }

@@ -1,0 +1,33 @@
+import { auditStored, storedBankOf } from '../../support/bank-audit.ts';
+import { stepsOf } from './plan.ts';
+
+/** Checks that the store holds each effect of each step that it holds, once, and no other. */
+export function auditGenerated(plan, data) {
+  const audit = auditStored(storedBankOf(data));
+  const payloads = (log) => (data.logs.get(log)?.entries ?? []).map((entry) => JSON.parse(entry).payload);
+  const lives = [
+    ...audit.rows.map(({ id, y, fields }) => ({ id, ...fields, steps: stepsOf(y, fields) })),
+    ...payloads('output:ended'),
+  ];
+
+  const surplus = new Map();
+  const count = (token, change) => surplus.set(token, (surplus.get(token) ?? 0) + change);
+  const carried = [
+    ...audit.letters.map(({ payload }) => payload),
+    ...payloads('output:filed'),
+    ...payloads('broadcasts'),
+  ];
+  for (const { token } of carried) count(token, 1);
+  for (const { id, generation, steps, tokens } of lives) {
+    for (const token of tokens) count(token, 1);
+    for (let step = 1; step <= steps; step++) {
+      for (const { token } of plan.step(id, generation, step).effects) count(token, -1);
+    }
+  }
+  for (const [token, more] of surplus) {
+    if (more !== 0)
+      audit.faults.push(`the effect ${token} is stored ${more > 0 ? 'without its step, or twice' : 'nowhere'}`);
+  }
+  if (new Set(lives.map(({ id }) => id)).size < lives.length) audit.faults.push('an entity has ended, and lives on');
+  return { ...audit, effects: surplus.size };
+}

@@ -1,0 +1,124 @@
+import { defineGame, defineSchema, t } from 'shardless';
+import { playerName, SIZE } from '../../support/bank-game.ts';
+import { MAX_STEPS, movesOf, stepsOf } from './plan.ts';
+
+/** What a generated rule throws on purpose. */
+export class Planned extends Error {}
+
+const n = t.int(0, 1e9);
+const token = t.string(40);
+const fields = {
+  writes: t.int(0, 1000),
+  generation: t.int(0, 9).server(),
+  /** The token of the spawn that made it, and those of the messages that it has kept. */
+  tokens: t.list(token, 4096).server(),
+};
+const place = t.float(0, SIZE, 0.5);
+const parcel = { token, hops: t.int(0, 9) };
+
+/** A game whose rules mix every write and effect. Each effect carries a token, which must stay in exactly one place. */
+export function generatedGame(plan, tickRate, isBusy) {
+  const schema = defineSchema({
+    world: { width: SIZE, height: SIZE, regions: [2, 2], tickRate },
+    interest: { radius: 25, hysteresis: 3 },
+    avatar: 'player',
+    entities: { player: { ...fields, ledger: t.list(n, 4000).server() }, walker: fields, stone: fields },
+    commands: { act: { n }, renege: { n }, walk: { n, x: place, y: place } },
+    results: { act: { n }, renege: { n }, walk: { n } },
+    messages: { parcel },
+    events: { news: { token } },
+    outputs: { filed: { token }, ended: { id: t.entity(), generation: n, steps: n, tokens: t.list(token, 4096) } },
+  });
+
+  const below = (ctx, limit) => Math.floor(ctx.random() * limit);
+  const someone = (ctx) => {
+    const others = ctx.nearby(25);
+    return others[below(ctx, others.length)]?.id ?? null;
+  };
+  const somewhere = (ctx) => ({ x: 35 + below(ctx, 50), y: 35 + below(ctx, 50) });
+  const moveTo = (self, { x, y }) => Object.assign(self, { x, y: Math.floor(y) + (movesOf(self.y) + 1) / 1000 });
+  const writes = {
+    field: (self) => self.writes++,
+    nudge: (self) => moveTo(self, self),
+    stride: (self) => moveTo(self, { x: self.x + (self.y < SIZE / 2 ? 2 : -2), y: self.y }),
+    teleport: (self, ctx) => moveTo(self, somewhere(ctx)),
+  };
+  const effects = {
+    spawn(self, token, ctx) {
+      const kind = below(ctx, 2) ? 'walker' : 'stone';
+      ctx.spawn(kind, { ...somewhere(ctx), generation: self.generation + 1, tokens: [token] });
+    },
+    send: (_, token, ctx) => ctx.send(someone(ctx), 'parcel', { token, hops: 0 }),
+    timer: (self, token, ctx) => ctx.send(self.id, 'parcel', { token, hops: 0 }, { afterTicks: 1 + below(ctx, 15) }),
+    mail: (_, token, ctx) => ctx.send({ player: playerName(below(ctx, 4)) }, 'parcel', { token, hops: 0 }),
+    output: (_, token, ctx) => ctx.output('filed', { token }),
+    broadcast: (_, token, ctx) => ctx.emit('news', { token }, { to: 'everyone' }),
+  };
+
+  function step(self, ctx) {
+    const steps = stepsOf(self.y, self) + 1;
+    if (steps > MAX_STEPS * (self.kind === 'player' ? 4 : 1) || !isBusy()) return;
+    const planned = plan.step(self.id, self.generation, steps);
+    writes[planned.write](self, ctx);
+    for (const { kind, token } of planned.effects) effects[kind](self, token, ctx);
+    if (self.kind === 'player' || ctx.random() >= plan.mortality) return;
+    ctx.output('ended', { id: self.id, generation: self.generation, steps, tokens: self.tokens });
+    ctx.despawn();
+  }
+
+  function fail(ctx, how = below(ctx, 2) ? 'reject' : 'throw') {
+    if (how === 'reject') return ctx.reject('planned');
+    throw new Planned();
+  }
+
+  function act(self, ctx) {
+    step(self, ctx);
+    if (ctx.random() < plan.undone) fail(ctx);
+  }
+
+  function receive(self, { token, hops }, ctx) {
+    const fate = plan.fate(ctx.random);
+    if (fate === 'keep') self.tokens = [...self.tokens, token];
+    else if (fate === 'forward' && hops < 3) ctx.send(someone(ctx), 'parcel', { token, hops: hops + 1 });
+    else ctx.output('filed', { token });
+    if (ctx.random() < 0.5) step(self, ctx);
+    if (fate === 'reject' || fate === 'throw') fail(ctx, fate);
+  }
+
+  const command = (rule) => (self, payload, ctx) => {
+    self.ledger = [...self.ledger, payload.n];
+    rule(self, payload, ctx);
+    return { n: payload.n };
+  };
+  const mailRules = () => ({
+    messages: plan.handles() ? { parcel: receive } : {},
+    returned: plan.handles() ? { parcel: receive } : {},
+  });
+  const tick = (self, ctx) => void (ctx.random() < 2.5 * ctx.dt && act(self, ctx));
+
+  return defineGame(schema, {
+    populate({ bounds, spawn }) {
+      const at = { x: (bounds.x + SIZE) / 3 + 10, y: Math.floor((bounds.y + SIZE) / 3) + 10 };
+      for (const kind of ['walker', 'walker', 'stone']) spawn(kind, at);
+    },
+    join(self, ctx) {
+      Object.assign(self, somewhere(ctx));
+      step(self, ctx);
+    },
+    entities: {
+      player: {
+        ...mailRules(),
+        tick,
+        connected: act,
+        disconnected: act,
+        commands: {
+          act: command((self, _, ctx) => step(self, ctx)),
+          renege: command((self, _, ctx) => (step(self, ctx), ctx.reject('reneged'))),
+          walk: command((self, { x }) => (self.x = x)),
+        },
+      },
+      walker: { ...mailRules(), tick },
+      stone: mailRules(),
+    },
+  });
+}
