@@ -17,8 +17,12 @@ export class IdSource {
     private readonly blockSize: number,
   ) {}
 
+  /** Fetches more in good time. It is apart from `take`, because a rule can be stopped in the middle of that. */
+  topUp(): void {
+    if (this.left <= this.blockSize / 2 && !this.fetching) this.reserve(this.blockSize).catch(() => {});
+  }
+
   take(): number {
-    if (this.left <= this.blockSize / 2) this.reserve(this.blockSize).catch(() => {});
     const block = this.blocks[0];
     if (!block) throw new IdsExhausted();
     this.left--;
@@ -29,6 +33,7 @@ export class IdSource {
   /** Waits for an id, however many others are waiting too. */
   async next(): Promise<number> {
     while (this.left === 0) await this.reserve(1);
+    this.topUp();
     return this.take();
   }
 

@@ -11,6 +11,7 @@ import type { Scene } from './interest/scene.ts';
 import type { ZoneMetrics } from './metrics.ts';
 import type { EntityMaker } from './rules/entity.ts';
 import type { RuleErrors } from './rules/rule-errors.ts';
+import type { Watchdog } from './rules/watchdog.ts';
 
 /** What the parts of one zone share. */
 export interface Environment {
@@ -29,6 +30,7 @@ export interface Environment {
   readonly logger: Logger;
   readonly metrics: ZoneMetrics;
   readonly errors: RuleErrors;
+  readonly watchdog: Watchdog;
   /** How long an avatar stays after its socket has gone. */
   readonly graceTicks: number;
 }

@@ -40,6 +40,7 @@ export function zoneMetrics(registry: Registry, tickMs: number) {
       'lost',
     ]),
     ruleErrors: make.counter('rule_errors_total', 'Calls of a rule that threw, and were rolled back.'),
+    ruleTimeouts: make.counter('rule_timeouts_total', 'Calls of a rule that ran too long, and were stopped.'),
     returned: make.counter('returned_messages_total', 'Returned messages that reached their sender.'),
     deadLetters: make.gauge('dead_letters', "Dead letters filed since the world's birth."),
     droppedOutputs: make.gauge('dropped_outputs', "Outputs dropped unconsumed since the world's birth."),

@@ -2,6 +2,7 @@ import type { Borders } from './borders/borders.ts';
 import type { Environment } from './environment.ts';
 import type { Ownership } from './ownership/ownership.ts';
 import { shareOutLoad } from './ownership/region-load.ts';
+import type { Steps, Work } from './rules/game-call.ts';
 import type { Runner } from './rules/runner.ts';
 
 /** The phases of a tick. The `Ticker` decides when they run, and waits for the neighbours before the last. */
@@ -14,26 +15,26 @@ export class Tick {
   ) {}
 
   /** Adopts arrived entities, and takes messages, logins, inputs and commands. */
-  receive(tick: number): void {
-    const { scene, links } = this.environment;
+  *receive(tick: number): Steps {
+    const { scene, links, watchdog, ids } = this.environment;
+    ids.topUp();
     this.ownership.startTick(tick);
     this.borders.apply(tick - 1);
     scene.advance(tick - 1);
     for (const region of this.ownership.running.values()) {
       this.runner.enter(region, tick);
-      region.inbox.take(tick, this.runner.sessions);
+      yield* watchdog.run(region.inbox.take(tick, this.runner.sessions), 'few');
       if (region.coldUntil === null) links.attach(region, tick);
     }
     links.takeUplinks();
   }
 
-  runRules(tick: number): void {
-    const { clock } = this.environment;
-    for (const region of this.ownership.running.values()) {
-      const start = clock.now();
-      this.runner.run(region, tick);
-      region.load.rulesMs += clock.now() - start;
-    }
+  *runRules(tick: number): Steps {
+    const { watchdog, logger } = this.environment;
+    if (yield* watchdog.run(this.rulesOfAll(tick), 'many')) return;
+    const { region } = this.runner.caller;
+    logger.warn({ region: region.index }, 'the process was paused in the middle of a tick, so a region loads again');
+    region.stale = true;
   }
 
   /** Shares out the time that a tick took, for placement. */
@@ -53,7 +54,7 @@ export class Tick {
   }
 
   /** Computes the interest sets, and sends a frame to each gateway. */
-  replicate(tick: number): void {
+  *replicate(tick: number): Steps {
     const { scene, links, metrics, logger } = this.environment;
     this.borders.apply(tick);
     this.borders.releaseLeftovers(tick);
@@ -70,6 +71,15 @@ export class Tick {
       links.attach(region, tick, [...region.avatars.values(), ...region.publisher.handoffs.avatarsOf(tick)]);
     }
     scene.advance(tick);
-    links.sendFrames(tick, this.borders.takeEvents());
+    yield* links.sendFrames(tick, this.borders.takeEvents());
+  }
+
+  private *rulesOfAll(tick: number): Work {
+    const { clock } = this.environment;
+    for (const region of this.ownership.running.values()) {
+      const start = clock.now();
+      yield* this.runner.run(region, tick);
+      region.load.rulesMs += clock.now() - start;
+    }
   }
 }

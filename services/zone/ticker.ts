@@ -2,6 +2,7 @@ import type { WorldClock } from '../../lib/cluster/world-clock.ts';
 import type { Cancel } from '../../lib/runtime/clock.ts';
 import type { Borders } from './borders/borders.ts';
 import type { Environment } from './environment.ts';
+import type { Steps } from './rules/game-call.ts';
 import type { Tick } from './tick.ts';
 
 /** A zone that is further behind than this skips the missed ticks instead of running them. */
@@ -60,6 +61,25 @@ export class Ticker {
   private runDue(): void {
     const { model, metrics } = this.environment;
     const { due } = this;
+    this.drive(this.runUpTo(due), () =>
+      this.borders.wait(due, () =>
+        this.drive(this.time('replicate'), () => {
+          metrics.tickDuration.observe(this.workMs / 1000);
+          this.load += (this.workMs / model.tickMs - this.load) * LOAD_SMOOTHING;
+          this.phases.account(this.workMs);
+          this.workMs = 0;
+          this.schedule();
+        }),
+      ),
+    );
+  }
+
+  private drive(steps: Steps, done: () => void): void {
+    if (!this.stopped) this.environment.watchdog.drive(steps, () => this.stopped || done());
+  }
+
+  private *runUpTo(due: number): Steps {
+    const { model, metrics } = this.environment;
     const skipping = due - this.tick > model.ticksIn(CATCH_UP_MS) + 1;
     if (skipping) {
       metrics.skippedTicks.inc(due - this.tick);
@@ -67,29 +87,21 @@ export class Ticker {
     }
     while (this.tick < due) {
       this.tick++;
-      this.time('receive');
+      yield* this.time('receive');
       this.observer.beforeRules?.(this.tick);
       // After a skip, tracks have run on without their entities. Rules wait until publishing has put that right.
-      if (!skipping) this.time('runRules');
-      this.time('publish');
-      this.time('commit');
+      if (!skipping) yield* this.time('runRules');
+      yield* this.time('publish');
+      yield* this.time('commit');
     }
-    this.borders.wait(due, () => {
-      if (this.stopped) return;
-      this.time('replicate');
-      metrics.tickDuration.observe(this.workMs / 1000);
-      this.load += (this.workMs / model.tickMs - this.load) * LOAD_SMOOTHING;
-      this.phases.account(this.workMs);
-      this.workMs = 0;
-      this.schedule();
-    });
   }
 
-  private time(phase: Phase): void {
+  private *time(phase: Phase): Steps {
     const { clock, metrics } = this.environment;
     this.observer.beforePhase?.(phase, this.tick);
     const start = clock.now();
-    this.phases[phase](this.tick);
+    const steps = this.phases[phase](this.tick);
+    if (steps) yield* steps;
     const ms = clock.now() - start;
     this.workMs += ms;
     metrics.tickPhases.inc({ phase: phase === 'runRules' ? 'rules' : phase }, ms / 1000);

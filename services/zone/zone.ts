@@ -11,6 +11,7 @@ import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Random } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';
+import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import type { ClusterState, Store } from '../../lib/store/store.ts';
 import { Model } from '../../lib/wire/model.ts';
 import { Borders } from './borders/borders.ts';
@@ -24,6 +25,7 @@ import { Ownership } from './ownership/ownership.ts';
 import { EntityMaker } from './rules/entity.ts';
 import { RuleErrors } from './rules/rule-errors.ts';
 import { Runner } from './rules/runner.ts';
+import { DEFAULT_RULE_TIMEOUT_MS, Watchdog } from './rules/watchdog.ts';
 import { answerSurveys } from './survey.ts';
 import { Tick } from './tick.ts';
 import { Ticker, type TickObserver } from './ticker.ts';
@@ -46,6 +48,7 @@ export interface ZoneOptions {
   logger: Logger;
   registry: Registry;
   graceSeconds?: number;
+  ruleTimeoutMs?: number;
   observer?: TickObserver;
   onRuleError?(error: unknown, rule: string): void;
   /** The zone has stopped, because the world's schema is no longer its own. */
@@ -71,7 +74,8 @@ export class Zone {
 
   constructor(private readonly options: ZoneOptions) {
     const { store, clock, logger } = options;
-    const environment = (this.environment = environmentOf(options));
+    const environment = (this.environment = environmentOf(options, () => this.membership.beatSoon()));
+    warnOfUnseenFields(options.game.schema.spec, logger);
     this.accept = environment.links.accept;
     this.borders = new Borders(environment, options.bus);
     this.runner = new Runner(environment);
@@ -195,13 +199,31 @@ export class Zone {
   }
 }
 
-function environmentOf(options: ZoneOptions): Environment {
+function warnOfUnseenFields({ entities, avatar }: SchemaSpec, logger: Logger): void {
+  const fields = Object.entries(entities).flatMap(([kind, record]) =>
+    Object.keys(record).flatMap((name) =>
+      kind !== avatar && record[name].audience === 'owner' ? `${kind}.${name}` : [],
+    ),
+  );
+  if (fields.length === 0) return;
+  logger.warn(
+    { fields },
+    `no client sees ${fields.join(', ')}: .owner() works only on the avatar. Make it public or .server()`,
+  );
+}
+
+function environmentOf(options: ZoneOptions, onStall: () => void): Environment {
   const { store, clock, random, logger } = options;
   const { schema, rules } = options.game;
   const model = new Model(schema.spec);
   const metrics = zoneMetrics(options.registry, model.tickMs);
   const errors = new RuleErrors(clock, logger, metrics, options.onRuleError);
   const scene = new Scene(model);
+  const limitMs = options.ruleTimeoutMs ?? DEFAULT_RULE_TIMEOUT_MS;
+  if (!(limitMs === 0 || (limitMs >= 50 && limitMs < 2 ** 31))) {
+    throw new SetupError(`--rule-timeout-ms must be 50 or more, or 0 for no limit, but it is ${limitMs}.`);
+  }
+  const watchdog = new Watchdog({ limitMs, clock, onStall, onStop: () => metrics.ruleTimeouts.inc() });
   return {
     zoneId: options.id,
     model,
@@ -210,7 +232,7 @@ function environmentOf(options: ZoneOptions): Environment {
     grid: new RegionGrid(schema.world),
     entities: new EntityMaker(model, rules),
     scene,
-    links: new GatewayLinks(model, scene, new Interest(model, rules, scene, errors), logger, metrics),
+    links: new GatewayLinks(model, scene, new Interest(model, rules, scene, errors, watchdog), logger, metrics),
     store,
     ids: new IdSource(store, ID_BLOCK),
     clock,
@@ -218,6 +240,7 @@ function environmentOf(options: ZoneOptions): Environment {
     logger,
     metrics,
     errors,
+    watchdog,
     // An avatar needs a moment to meet its gateway, however short the grace.
     graceTicks: model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS))),
   };

@@ -7,11 +7,13 @@ import type { Store } from '../../lib/store/store.ts';
 import { Zone } from '../../services/zone/zone.ts';
 import { Inspector } from '../inspector/inspector.ts';
 import { linkListener, type ListenOptions } from './links.ts';
-import { Service, memberId, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
+import { memberId, Service, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
 
 export interface RuleOptions {
   /** How long an avatar stays in the world after its socket has gone. Default 10. */
   graceSeconds?: number;
+  /** A call of a rule that runs longer is stopped, and counts as a throw. Default 1,500; 0 is no limit. */
+  ruleTimeoutMs?: number;
   /** The inspector's password. Without one, it is served only if `host` is loopback. */
   inspectorSecret?: string;
   /** The zone has closed by itself, because the world has taken another schema. Default: log it. */
@@ -67,7 +69,7 @@ export interface RunningZone {
 export async function runZone(
   service: Service,
   game: Game,
-  { graceSeconds, onFatal }: RuleOptions,
+  { graceSeconds, ruleTimeoutMs, onFatal }: RuleOptions,
   store: Store,
   bus: Bus,
   listen: (accept: AcceptLink) => Promise<LinkServer>,
@@ -85,6 +87,7 @@ export async function runZone(
     logger,
     registry,
     graceSeconds,
+    ruleTimeoutMs,
     onFatal: (error) => void service.close().then(() => report(error)),
   });
   const server = await listen(zone.accept);

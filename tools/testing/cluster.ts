@@ -17,6 +17,7 @@ import { VirtualClock } from './virtual-clock.ts';
 export interface ClusterOptions {
   seed?: number;
   graceSeconds?: number;
+  ruleTimeoutMs?: number;
   budgetBytes?: number;
   affinity?: boolean;
   logger?: Logger;
@@ -65,6 +66,7 @@ export class SimulatedCluster {
       bus: this.network.bus(this.bus, process),
       random: this.fork(),
       graceSeconds: this.options.graceSeconds,
+      ruleTimeoutMs: this.options.ruleTimeoutMs,
       observer,
       onRuleError: (error, rule) => this.ruleErrors.push({ error, rule }),
       onFatal: (error) => this.failures.push(error),

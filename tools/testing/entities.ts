@@ -102,8 +102,8 @@ export class EntityAccess {
     const found = this.resident(id);
     if (!found) return false;
     const caller = found.zone.runner.enter(found.region, found.zone.ticker.tick);
-    const verdict = caller.call(found.entity, 'set', (self) => void Object.assign(self as object, fields));
-    if (verdict === 'failed') throw this.cluster.ruleErrors.pop()!.error;
+    caller.begin(found.entity, 'set', (self) => void Object.assign(self as object, fields)).run();
+    if (caller.end() === 'failed') throw this.cluster.ruleErrors.pop()!.error;
     return true;
   }
 

@@ -23,6 +23,8 @@ export interface TestWorldOptions {
   /** Whether a rule that throws makes `step` reject. Default true. */
   failOnRuleError?: boolean;
   graceSeconds?: number;
+  /** In real time. Default 1,500; 0 is no limit. */
+  ruleTimeoutMs?: number;
   budgetBytes?: number;
   /** Gives the gateways public URLs, so that they redirect clients by area. */
   affinity?: boolean;

@@ -94,8 +94,10 @@ export class CellGrid {
     while (this.side < this.worldSide && this.side * this.side < capacity) this.side *= 2;
     this.starts = new Int32Array(this.side * this.side + 1);
     this.cellOfSlot = new Int32Array(capacity);
-    this.slots = new Int32Array(capacity);
+
     this.hits = new Int32Array(capacity);
     this.points = new Float64Array(2 * capacity);
+    // Last, so that this is done again if the rule that asked for it is stopped halfway.
+    this.slots = new Int32Array(capacity);
   }
 }

@@ -24,7 +24,7 @@ export interface SceneEvent {
 export class GatewayLink {
   readonly uplinks: Uplink[] = [];
   readonly departures: Departure[] = [];
-  private readonly viewers = new Map<number, Viewer>();
+  readonly viewers = new Map<number, Viewer>();
   /**
    * The viewers with neighbours side by side, and some that have closed. In this order each finds most of what it
    * sees still in the processor's cache, here and in the gateway.
@@ -56,7 +56,10 @@ export class GatewayLink {
     }
     // A handoff's commit leaves before its tick's interest pass, so that pass is made up for here.
     const body = this.scene.shown(entity.id);
-    if (body && members.length > 0) this.interest.update(members, body);
+    if (body && members.length > 0) {
+      this.interest.screenNow(viewer);
+      this.interest.update(viewer, body);
+    }
     avatar.remembered = [];
   }
 
@@ -109,7 +112,7 @@ export class GatewayLink {
         viewer.close();
         continue;
       }
-      this.interest.update(viewer.members, body);
+      this.interest.update(viewer, body);
       if (!viewer.claimed) claims.push(this.claimOf(viewer));
       this.writeViewer(viewer, body, tick);
     }

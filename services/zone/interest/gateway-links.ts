@@ -5,6 +5,7 @@ import type { Model } from '../../../lib/wire/model.ts';
 import type { ZoneMetrics } from '../metrics.ts';
 import type { Region } from '../ownership/region.ts';
 import type { Entity } from '../rules/entity.ts';
+import type { Steps } from '../rules/game-call.ts';
 import { GatewayLink, type SceneEvent } from './gateway-link.ts';
 import type { Interest } from './interest.ts';
 import type { Scene } from './scene.ts';
@@ -71,7 +72,8 @@ export class GatewayLinks {
     }
   }
 
-  sendFrames(tick: number, events: readonly SceneEvent[]): void {
+  *sendFrames(tick: number, events: readonly SceneEvent[]): Steps {
+    yield* this.interest.screen(() => [...this.links.values()].flatMap((link) => [...link.viewers.values()]));
     for (const [gateway, link] of this.links) {
       if (link.end.backlog() > MAX_BACKLOG) this.overflow(gateway);
       else link.sendFrame(tick, events);

@@ -8,6 +8,7 @@ import type { GatewayLink } from './gateway-link.ts';
 export class Viewer {
   /** Its interest set, as slots of the scene. */
   readonly members: number[] = [];
+  readonly hidden = new Set<number>();
   readonly seat: number;
   /** The gateway has been sent its claim, and the link's stream holds its members. */
   claimed = false;

@@ -3,6 +3,7 @@ import type { Cancel } from '../../../lib/runtime/clock.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import { ENTRY, LIMITS } from '../../../lib/store/store.ts';
 import type { Environment } from '../environment.ts';
+import type { Work } from '../rules/game-call.ts';
 import type { Sessions } from '../rules/sessions.ts';
 import type { Region } from './region.ts';
 import type { Row } from './rows.ts';
@@ -45,7 +46,7 @@ export class Inbox {
   }
 
   /** Takes what has been read, in order. */
-  take(tick: number, sessions: Sessions): void {
+  *take(tick: number, sessions: Sessions): Work {
     let taken = 0;
     for (const entry of this.entries) {
       const text = entry.slice(1);
@@ -59,7 +60,7 @@ export class Inbox {
         if (letter) this.region.receive(letter);
       } else {
         const login = this.parse(parseSession, text);
-        if (login) this.admit(login, sessions);
+        if (login) yield* this.admit(login, sessions);
       }
       taken++;
     }
@@ -79,9 +80,9 @@ export class Inbox {
     }
   }
 
-  private admit(entry: SessionEntry, sessions: Sessions): void {
+  private *admit(entry: SessionEntry, sessions: Sessions): Work {
     if (this.unfit.has(entry.id)) this.region.outbox.close(entry, 'failed', 'the stored avatar could not be migrated');
-    else sessions.admit(entry);
+    else yield* sessions.admit(entry);
   }
 
   private adopt(row: Row, text: string, tick: number): void {

@@ -1,11 +1,12 @@
 import { IdsExhausted } from '../../../lib/cluster/id-source.ts';
-import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
+import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import { seededRandom } from '../../../lib/runtime/random.ts';
 import type { AnyRule } from '../../../lib/schema/game.ts';
 import type { LoadedRegion } from '../../../lib/store/store.ts';
 import type { Environment } from '../environment.ts';
 import { refusePromise } from '../rules/call.ts';
 import type { Entity } from '../rules/entity.ts';
+import { PureCall, type Steps, type Work } from '../rules/game-call.ts';
 import { Region } from './region.ts';
 import type { Row } from './rows.ts';
 import { parseRow } from './stored-shapes.ts';
@@ -30,16 +31,34 @@ export async function loadRegion(
   const rows = parseRows(index, loaded.rows);
   // A fresh entity's track starts at this tick, so the region must not run an earlier one.
   region.firstTick = rows.reduce((first, row) => Math.max(first, (row.carry?.tick ?? -1) + 1), currentTick());
-  for (const row of rows) {
-    try {
-      region.restore(row, region.firstTick);
-    } catch (cause) {
-      const problem = `The stored ${row.kind} ${row.id} of version ${row.v} can't be loaded: ${messageOf(cause)}.`;
-      throw new SetupError(`${problem} Mend the game's migrate(row, from). Nothing stored was changed.`, { cause });
-    }
-  }
+  const { watchdog } = environment;
+  const outcome: { error?: Error } = {};
+  const steps = function* (): Steps {
+    const whole = yield* watchdog.run(restoreAll(region, rows, outcome), 'many');
+    if (!whole) outcome.error = new Error('the process was paused while it loaded');
+  };
+  await new Promise<void>((resolve) => watchdog.drive(steps(), resolve));
+  if (outcome.error) throw outcome.error;
   for (const entity of spawned) region.spawn(entity, region.firstTick + 1);
   return region;
+}
+
+/** Each row is one call, because of its `migrate`. */
+function* restoreAll(region: Region, rows: readonly Row[], outcome: { error?: Error }): Work {
+  for (const row of rows) {
+    let tries = 0;
+    const call = new PureCall('migrate', row.id, () => tries++ === 0 && region.restore(row, region.firstTick));
+    yield call;
+    try {
+      if (call.result() === false) throw new Error('its migrate was held up');
+    } catch (cause) {
+      const problem = `The stored ${row.kind} ${row.id} of version ${row.v} can't be loaded: ${messageOf(cause)}.`;
+      outcome.error = new SetupError(`${problem} Mend the game's migrate(row, from). Nothing stored was changed.`, {
+        cause,
+      });
+      return;
+    }
+  }
 }
 
 function parseRows(region: number, texts: readonly string[]): Row[] {

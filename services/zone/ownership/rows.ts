@@ -105,12 +105,15 @@ export function reviveLetter(environment: Environment, letter: Letter): Letter |
   return { ...letter, v: model.spec.version, name: current.name, payload };
 }
 
-function migrated<Old extends OldRow>({ model, rules }: Environment, row: Old, version: number): Old | null {
+function migrated<Old extends OldRow>({ model, rules, watchdog }: Environment, row: Old, version: number): Old | null {
   if (version === model.spec.version || !rules.migrate) return row;
-  const copy = structuredClone(row);
-  const result = rules.migrate(copy, version);
+  const result = watchdog.compute('migrate', 0, () => {
+    const copy = structuredClone(row);
+    const returned = rules.migrate!(copy, version);
+    return returned === undefined ? copy : returned;
+  });
   if (result && result.type !== row.type) throw new Error(`migrate must return a row of type '${row.type}', or null`);
-  return result === undefined ? copy : (result as Old | null);
+  return result as Old | null;
 }
 
 function revivePayload(section: Catalogue<PayloadModel>, name: string, payload: unknown): Named {

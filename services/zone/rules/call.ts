@@ -1,9 +1,13 @@
+import { empty } from '../../../lib/runtime/arrays.ts';
 import type { AnyRule } from '../../../lib/schema/game.ts';
 import type { Layout, Named } from '../../../lib/schema/layout.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
+import type { Point } from '../../../lib/wire/space.ts';
 import type { Environment } from '../environment.ts';
 import type { Region } from '../ownership/region.ts';
 import { createCtx, type CallState } from './ctx.ts';
 import type { Entity } from './entity.ts';
+import type { GameCall, Work } from './game-call.ts';
 
 export type Verdict = 'done' | 'rejected' | 'failed';
 
@@ -14,8 +18,8 @@ export function refusePromise(returned: unknown): void {
   throw new Error('a rule must be synchronous, but it returned a promise');
 }
 
-/** Runs one rule at a time, as a transaction: if it throws or rejects, nothing that it did remains. */
-export class Caller implements CallState {
+/** One rule at a time, as a transaction: if it throws, rejects or is stopped, nothing that it did remains. */
+export class Caller implements CallState, GameCall {
   tick = 0;
   region!: Region;
   entity!: Entity;
@@ -27,39 +31,88 @@ export class Caller implements CallState {
   /** The last command's checked result. */
   result: Named | undefined;
   private readonly ctx: object;
+  private ruleName = '';
+  private rule!: AnyRule;
+  private payload: Named | undefined;
+  private resultFields: Layout | undefined;
+  /** The entity before the call. */
+  private readonly saved: Point & { values: Values } = { x: 0, y: 0, z: 0, values: [] };
+  private failure: { error: unknown } | null = null;
 
   constructor(private readonly environment: Environment) {
     this.ctx = createCtx(environment, this);
   }
 
-  /** `name` says which rule it is, should it throw. A rule with a `payload` gets it before `ctx`. */
-  call(entity: Entity, name: string, rule: AnyRule, payload?: Named, result?: Layout): Verdict {
-    const { x, y, z, values } = entity;
+  get name(): string {
+    return `${this.entity.kind.name}.${this.ruleName}`;
+  }
+
+  get entityId(): number {
+    return this.entity.id;
+  }
+
+  get recurring(): boolean {
+    return this.ruleName === 'tick';
+  }
+
+  /** Whether this rule has been stopped just now, and should not be called yet. */
+  rests(entity: Entity, section: string, name?: string): boolean {
+    const { suspects } = this.environment.watchdog;
+    return suspects.any && suspects.rests(`${entity.kind.name}.${name ? `${section}.${name}` : section}`, entity.id);
+  }
+
+  /** A rule with a `payload` gets it before `ctx`. */
+  *call(entity: Entity, name: string, rule: AnyRule, payload?: Named, result?: Layout): Work<Verdict> {
+    yield this.begin(entity, name, rule, payload, result);
+    return this.end();
+  }
+
+  begin(entity: Entity, name: string, rule: AnyRule, payload?: Named, result?: Layout): this {
+    const { saved } = this;
     this.entity = entity;
-    this.rejection = null;
-    entity.before = values;
-    let verdict: Verdict = 'done';
+    this.ruleName = name;
+    this.rule = rule;
+    this.payload = payload;
+    this.resultFields = result;
+    saved.x = entity.x;
+    saved.y = entity.y;
+    saved.z = entity.z;
+    saved.values = entity.values;
+    return this;
+  }
+
+  run(): void {
+    const { entity, rule, payload, resultFields } = this;
+    if (entity.before !== null) Object.assign(entity, this.saved);
+    empty(this.effects);
+    this.rejection = this.failure = null;
+    entity.before = entity.values;
     try {
       const returned = payload ? rule(entity.self, payload, this.ctx) : rule(entity.self, this.ctx);
       refusePromise(returned);
-      if (this.rejection !== null) verdict = 'rejected';
-      else if (result) this.result = result.named(result.accept(returned));
+      if (resultFields && this.rejection === null) this.result = resultFields.named(resultFields.accept(returned));
     } catch (error) {
-      verdict = 'failed';
-      this.environment.errors.report(error, `${entity.kind.name}.${name}`, entity.id);
+      this.fail(error);
     }
-    entity.before = null;
+  }
 
-    if (verdict !== 'done') Object.assign(entity, { x, y, z, values });
-    else if (entity.values !== values) this.region.noteChange(entity);
-    else if (entity.x !== x || entity.y !== y || entity.z !== z) this.region.noteMove(entity);
-    if (this.effects.length > 0) {
-      const effects = this.effects.splice(0);
-      if (verdict !== 'done') return verdict;
-      // A mere move waits for the periodic commit. Its effects don't, so it must go with them, or it would be made again.
-      if (entity.moved) this.region.noteChange(entity);
-      for (const effect of effects) effect();
+  fail(error: unknown): void {
+    this.failure = { error };
+  }
+
+  end(): Verdict {
+    const { entity, saved, region, effects, failure } = this;
+    entity.before = null;
+    if (failure) this.environment.errors.report(failure.error, this.name, entity.id);
+    if (failure || this.rejection !== null) {
+      Object.assign(entity, saved);
+      return failure ? 'failed' : 'rejected';
     }
-    return verdict;
+    if (entity.values !== saved.values) region.noteChange(entity);
+    else if (entity.x !== saved.x || entity.y !== saved.y || entity.z !== saved.z) region.noteMove(entity);
+    // A mere move waits for the periodic commit. Its effects don't, so it must go with them, or it would be made again.
+    if (effects.length > 0 && entity.moved) region.noteChange(entity);
+    for (const effect of effects) effect();
+    return 'done';
   }
 }

@@ -2,7 +2,7 @@ import { acceptAddress, type Letter } from '../../../lib/cluster/entries.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
 import { refuse } from '../../../lib/schema/values.ts';
-import { MAX_REASON_LENGTH, encodeEvent } from '../../../lib/wire/commands.ts';
+import { encodeEvent, MAX_REASON_LENGTH } from '../../../lib/wire/commands.ts';
 import type { Catalogue, PayloadModel } from '../../../lib/wire/model.ts';
 import type { Environment } from '../environment.ts';
 import type { Region } from '../ownership/region.ts';
@@ -32,7 +32,7 @@ const AUDIENCES = ['self', 'nearby', 'everyone'];
 /** The one `ctx` of a zone. It checks its arguments at once, and puts off what they ask for until the call succeeds. */
 export function createCtx(environment: Environment, call: CallState): object {
   const { model, entities, ids, metrics } = environment;
-  const senses = new Senses(model, environment.scene);
+  const senses = new Senses(model, environment.scene, environment.logger);
   const v = model.spec.version;
 
   const running = (): Entity => {

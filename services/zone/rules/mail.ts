@@ -40,14 +40,10 @@ export class Mail {
     this.region.outbox.append('dead', JSON.stringify(letter));
   }
 
-  /** Removes the messages that are due, in order. */
-  takeDue(entity: Entity, tick: number): Letter[] {
-    const mail = entity.mail!;
-    const notDue = mail.findIndex((letter) => letter.due > tick);
+  takeFirst(entity: Entity): void {
+    entity.mail!.shift();
+    if (entity.mail!.length === 0) entity.mail = null;
     this.region.noteChange(entity);
-    if (notDue >= 0) return mail.splice(0, notDue);
-    entity.mail = null;
-    return mail;
   }
 
   private file(letter: Letter, seenIn: number | undefined): void {

@@ -1,3 +1,4 @@
+import type { Logger } from '../../../lib/runtime/logger.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
 import { clamp, refuse } from '../../../lib/schema/values.ts';
 import type { Model } from '../../../lib/wire/model.ts';
@@ -13,10 +14,12 @@ import type { Entity } from './entity.ts';
  */
 export class Senses {
   private readonly sight: number;
+  private warned = false;
 
   constructor(
     private readonly model: Model,
     private readonly scene: Scene,
+    private readonly logger: Logger,
   ) {
     this.sight = (model.spec.interest.radius * model.space.finePerUnit) / FINE_PER_TRACK;
   }
@@ -34,7 +37,12 @@ export class Senses {
   nearby(self: Entity, radius: number, kindName?: string, options?: LookBack): AnyEntity[] {
     if (typeof radius !== 'number' || !(radius >= 0)) refuse('the radius of ctx.nearby', 'a number, 0 or more', radius);
     const { scene } = this;
-    const { space, kinds } = this.model;
+    const { space, kinds, spec } = this.model;
+    if (radius > spec.interest.radius && !this.warned) {
+      this.warned = true;
+      const problem = `a ${self.kind.name} called ctx.nearby(${radius}), which sees no further than interest.radius`;
+      this.logger.warn({ radius, limit: spec.interest.radius }, `${problem}, ${spec.interest.radius}`);
+    }
     const kind = kindName === undefined ? undefined : kinds.get(kindName);
     const tick = this.tickOf(options);
     const [x, y] = [space.x.fromFine(self.x), space.y.fromFine(self.y)];

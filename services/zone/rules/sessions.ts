@@ -3,6 +3,7 @@ import type { Environment } from '../environment.ts';
 import { Avatar, newRecord } from './avatar.ts';
 import type { Caller } from './call.ts';
 import type { Entity } from './entity.ts';
+import type { Work } from './game-call.ts';
 
 /** An avatar's comings and goings: first login, new connections, the grace period, kicks and logout. */
 export class Sessions {
@@ -12,9 +13,9 @@ export class Sessions {
   ) {}
 
   /** Takes a login from the inbox of the region that the caller is in. */
-  admit(entry: SessionEntry): void {
+  *admit(entry: SessionEntry): Work {
     const { region, tick } = this.caller;
-    const entity = entry.create ? this.join(entry) : region.entities.get(entry.id);
+    const entity = entry.create ? yield* this.join(entry) : region.entities.get(entry.id);
     if (!entity?.avatar) {
       if (entry.create) return;
       const laps = nextLap(entry.laps, region.index);
@@ -31,7 +32,7 @@ export class Sessions {
 
     const player = { id: entry.player, claims: entry.claims };
     if (entry.session !== old.session) {
-      this.close(entity, avatar);
+      yield* this.close(entity, avatar);
       avatar.beginSession(player, entry.session);
     }
     Object.assign(avatar.record, { player, connection: entry.connection, gateway: entry.gateway, seat: entry.seat });
@@ -41,30 +42,36 @@ export class Sessions {
     region.noteChange(entity);
   }
 
-  beforeRules(entity: Entity, avatar: Avatar): void {
-    avatar.inputs.advance();
-    const { record } = avatar;
-    if (record.open || record.seat === 0 || record.kicked !== undefined) return;
-    record.open = true;
-    this.caller.region.noteChange(entity);
-    if (entity.rules.connected) this.caller.call(entity, 'connected', entity.rules.connected);
+  /** Before an avatar's rules. True if `open` must follow. */
+  opens({ record, inputs }: Avatar): boolean {
+    inputs.advance();
+    return !record.open && record.seat !== 0 && record.kicked === undefined;
   }
 
-  afterRules(entity: Entity, avatar: Avatar): void {
+  *open(entity: Entity, { record }: Avatar): Work {
+    record.open = true;
+    this.caller.region.noteChange(entity);
+    if (entity.rules.connected) yield* this.caller.call(entity, 'connected', entity.rules.connected);
+  }
+
+  /** After an avatar's rules. True if `end` must follow. */
+  ends(avatar: Avatar): boolean {
     avatar.ticksUnseen = avatar.viewer ? 0 : avatar.ticksUnseen + 1;
-    const { kicked } = avatar.record;
-    if (kicked === undefined && avatar.ticksUnseen <= this.environment.graceTicks) return;
-    this.close(entity, avatar);
+    return avatar.record.kicked !== undefined || avatar.ticksUnseen > this.environment.graceTicks;
+  }
+
+  *end(entity: Entity, avatar: Avatar): Work {
+    yield* this.close(entity, avatar);
     this.caller.region.end(entity);
   }
 
-  private close(entity: Entity, { record }: Avatar): void {
+  private *close(entity: Entity, { record }: Avatar): Work {
     if (!record.open) return;
     record.open = false;
-    if (entity.rules.disconnected) this.caller.call(entity, 'disconnected', entity.rules.disconnected);
+    if (entity.rules.disconnected) yield* this.caller.call(entity, 'disconnected', entity.rules.disconnected);
   }
 
-  private join(entry: SessionEntry): Entity | undefined {
+  private *join(entry: SessionEntry): Work<Entity | undefined> {
     const { caller } = this;
     const { model, rules, entities } = this.environment;
     const { width, height } = model.spec.world;
@@ -73,7 +80,7 @@ export class Sessions {
     // It is in the region during `join`, so that it can set itself a timer.
     caller.region.add(entity, caller.tick + 1);
     caller.params = entry.params;
-    const verdict = rules.join ? caller.call(entity, 'join', rules.join) : 'done';
+    const verdict = rules.join ? yield* caller.call(entity, 'join', rules.join) : 'done';
     caller.params = null;
     if (verdict === 'done') return entity;
     caller.region.remove(entity);
