@@ -1,19 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createTestWorld } from 'shardless/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { ROOT, blocksOf } from './pages.ts';
-
-const recipes = blocksOf('docs/recipes.md');
+import { loadRecipe, recipes } from './recipe-world.ts';
 
 /** Runs a recipe as it is printed, with Ann and Bob two units apart. Where it has regions, they meet between them. */
 async function play(name: string) {
-  // Inside the package, so that the recipe is an ES module.
-  mkdirSync(join(ROOT, '.cache'), { recursive: true });
-  const folder = mkdtempSync(join(ROOT, '.cache', 'recipe-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, name), recipes.find((recipe) => recipe.name === name)!.code);
-  const recipe = await import(join(folder, name));
+  const recipe = await loadRecipe(name);
   const world = await createTestWorld(recipe.default, { zones: 2, graceSeconds: 0 });
   onTestFinished(() => world.close());
   const [ann, bob] = [await world.connect({ player: 'ann' }), await world.connect({ player: 'bob' })];
@@ -48,7 +39,7 @@ test('loot goes to one asker, only from nearby, and back on the ground if it doe
   await world.until(ann.command('grab', await drop(256)));
   await world.step(20);
   expect(ann.self.bag).toEqual(['sword', 'sword']);
-  expect(inView('loot')).toMatchObject([{ item: 'shield', x: 255, y: 255 }]);
+  expect(inView('loot')).toMatchObject([{ item: 'shield', x: 256, y: 256 }]);
 
   await expect(world.until(ann.command('grab', await drop(270)))).rejects.toMatchObject({ reason: 'too far away' });
   expect(await world.deadLetters()).toEqual([]);

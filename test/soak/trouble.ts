@@ -11,12 +11,12 @@ export class Trouble {
   busy = new Set();
 
   /** `onLoss` gets the data that Redis is about to come back with. */
-  constructor(world, game, { onLoss, log }) {
-    Object.assign(this, { world, game, onLoss, log, cluster: world.cluster, random: world.cluster.fork() });
+  constructor(world, game, { onLoss, log }, kinds = Object.keys(FAULTS)) {
+    Object.assign(this, { kinds, world, game, onLoss, log, cluster: world.cluster, random: world.cluster.fork() });
   }
 
   strike() {
-    const kind = this.pick(Object.keys(FAULTS));
+    const kind = this.pick(this.kinds);
     const [target, begin] = FAULTS[kind](this);
     if (!target || this.busy.has(target)) return;
     this.busy.add(target);

@@ -1,0 +1,107 @@
+import { createTestWorld } from 'shardless/testing';
+import { expect, test } from 'vitest';
+import { BackEnd } from '../../tools/server/back-end.ts';
+import { FAULTS, Trouble } from '../soak/trouble.ts';
+import { storedBankOf } from '../support/bank-audit.ts';
+import { range } from '../zone/fixtures.ts';
+import { loadRecipe } from './recipe-world.ts';
+
+const PLAYERS = ['ann', 'bob', 'cat'];
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const idsOf = (client, kind) => [...client.entities.values()].filter((entity) => entity.kind === kind);
+
+/**
+ * For each recipe: how a purse is `full` or `empty`, what a player may `act`, and the `worth` of a row and of a letter.
+ * `begin` runs before the first audit. `made` is what has been added to the world since.
+ */
+const RECIPES = {
+  'loot.ts': () => ({
+    full: { bag: ['sword', 'sword'] },
+    empty: { bag: [] },
+    begin: (world) => range(0, 12).forEach((i) => world.spawn('loot', { x: 255 + (i % 3), y: 256, item: 'shield' })),
+    act: (client, pick) => client.command('grab', { loot: pick(idsOf(client, 'loot'))?.id ?? null }),
+    worth: ({ fields, name }) => [fields ? (fields.bag?.length ?? +!fields.empty) : +(name === 'give')],
+  }),
+  'trade.ts': () => ({
+    full: { gold: 1e9 - 5, gems: 1e9 },
+    empty: { gold: 100, gems: 3 },
+    act(client, pick) {
+      const offer = pick([...idsOf(client, 'offer'), null]);
+      if (!offer) return client.command('sell', { gems: 1, price: 20 });
+      return client.command('buy', { offer: offer.id, price: pick([20, 20, 19]) });
+    },
+    worth: ({ fields, payload = fields }) => [payload.gold ?? 0, payload.gems ?? 0],
+  }),
+  'shop.ts': (recipe, backEnd) => {
+    let orders = 0;
+    return {
+      full: { gems: 1e12 - 5 },
+      empty: { gems: 0 },
+      act: (_, pick) => recipe.onPaid(backEnd, pick(PLAYERS), `order-${pick([++orders, 1])}`, 7),
+      worth: ({ fields, payload = fields }) => [payload.gems ?? 0],
+      made: ({ keys }) => [7 * keys.size],
+    };
+  },
+};
+
+const cases = Object.keys(RECIPES).flatMap((name) => [1, 2].map((seed) => [name, seed]));
+
+test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (seed %i)', async (name, seed) => {
+  const recipe = await loadRecipe(name);
+  const game = recipe.default;
+  const world = await createTestWorld(game, { seed, zones: 2, gateways: 2, graceSeconds: 0 });
+  const { cluster } = world;
+  const random = cluster.fork();
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const backEnd = new BackEnd(game.schema, cluster.newProcess('shop'));
+  const { full, empty, begin, act, worth, made = () => [0, 0] } = RECIPES[name](recipe, backEnd);
+
+  const clients = [];
+  for (const player of PLAYERS) clients.push(await world.connect({ player }));
+  clients.forEach(({ self }, i) => world.set(self.id, i === 0 ? full : empty));
+  begin?.(world);
+  await world.step(25);
+
+  const audit = () => {
+    const { rows, entries, avatars, deadLetters } = storedBankOf(cluster.store.data);
+    const stored = [...rows, ...avatars, ...entries.map((entry) => entry.slice(1))].map((text) => JSON.parse(text));
+    const things = stored.filter((each) => each.fields || each.payload).flatMap((each) => [each, ...(each.mail ?? [])]);
+    const totals = worth(things[0]).map(
+      (_, i) => sum(things.map((each) => worth(each)[i])) - made(cluster.store.data)[i],
+    );
+    return { totals, deadLetters };
+  };
+  const before = audit();
+
+  // One player leaves with business unfinished, and every mailbox is full until they are back.
+  let mailboxesFull = true;
+  const { routing } = cluster.store;
+  const routeLetter = routing.routeLetter.bind(routing);
+  let refused = 0;
+  routing.routeLetter = (post, mayRefuse) =>
+    mayRefuse && mailboxesFull && typeof routing.locate(post) === 'object' && ++refused
+      ? 'full'
+      : routeLetter(post, mayRefuse);
+
+  const trouble = new Trouble(
+    world,
+    game,
+    { onLoss() {}, log() {} },
+    Object.keys(FAULTS).filter((kind) => kind !== 'redis restart'),
+  );
+  for (let tick = 0; tick < 150; tick++) {
+    const actors = tick === 0 ? Array(3).fill(clients[1]) : clients.filter(() => tick > 25 && random() < 0.3);
+    for (const client of actors) act(client, pick).catch(() => {});
+    if (tick === 4) await clients[1].close();
+    if (tick > 30 && random() < 0.04) trouble.strike();
+    await cluster.clock.advance(50);
+    expect(audit()).toEqual(before);
+  }
+  await world.until(() => trouble.active === 0);
+  mailboxesFull = false;
+  clients[1] = await world.connect({ player: PLAYERS[1] });
+  await world.step(130);
+  expect(audit()).toEqual(before);
+  expect(refused > 0 || name === 'loot.ts').toBe(true);
+  await world.close();
+});
