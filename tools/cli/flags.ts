@@ -24,6 +24,11 @@ export const ruleFlags = (): Option[] => [
     'how long an avatar stays after its socket has gone (default: 10)',
     number(0, 86_400, 'any'),
   ),
+  flag(
+    '--rule-timeout-ms <ms>',
+    'stop a call of a rule that runs longer; 0 is no limit (default: 1500)',
+    number(0, 1e9),
+  ),
 ];
 
 export const claimFlags = (): Option[] => [
