@@ -7,6 +7,8 @@ import { Model } from '../wire/model.ts';
 import type { Welcome } from '../wire/protocol.ts';
 import type { AnyEntity } from '../wire/state.ts';
 import { Connection } from './connection.ts';
+import { Credentials } from './credentials.ts';
+import type { DrawnEvents } from './drawn.ts';
 import { Emitter } from './emitter.ts';
 import { ShardlessError } from './errors.ts';
 import { withConditions, type NetworkConditions } from './network.ts';
@@ -16,6 +18,9 @@ import type { ClientStats, ConnectOptions, Platform, Status } from './types.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'status'];
+const DRAWN_EVENT_NAMES = ['enter', 'leave'];
+
+type EventListener = (payload: unknown, from: number) => void;
 
 interface Events extends PlayEvents {
   status(status: Status, error?: ShardlessError): void;
@@ -26,14 +31,23 @@ export class ClientSession {
   status: Status = 'reconnecting';
   player = '';
   readonly network: NetworkConditions;
-  /** Resolves with the first snapshot. */
-  readonly connected: Promise<void>;
+  readonly drawn = {
+    on: <Name extends keyof DrawnEvents>(name: Name, listener: DrawnEvents[Name]): (() => void) => {
+      checkName('drawn', name, DRAWN_EVENT_NAMES);
+      return this.play.presentation.drawn.on(name, this.untilClosed(listener));
+    },
+    onEvent: (name: string, listener: EventListener): (() => void) =>
+      this.play.presentation.drawn.onEvent(this.play.model.events.get(name).name, this.untilClosed(listener)),
+  };
   private readonly events = new Emitter<Events>();
   private readonly connection: Connection;
   private play!: Play;
   private connecting: { resolve(): void; reject(error: Error): void; cancelTimeout: Cancel; unreached: number } | null =
     null;
   private lastError: ShardlessError | undefined;
+  private closing: Promise<void> | undefined;
+  /** The game has called `close`. */
+  private muted = false;
 
   constructor(
     private readonly urls: readonly string[],
@@ -41,26 +55,35 @@ export class ClientSession {
     private readonly platform: Platform,
   ) {
     const { clock, random } = platform;
-    const { token, params, guest = randomSecret(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+    const { token, params, guest } = options;
+    const credentials = new Credentials(token, guest);
     const { latencyMs = 0, loss = 0, jitterMs = 0, duplicates = 0, bytesPerSecond = 0 } = options.network ?? {};
     this.network = { latencyMs, loss, jitterMs, duplicates, bytesPerSecond };
     const { open, openChannel } = withConditions(platform, this.network);
     this.connection = new Connection(
-      { urls, open, openChannel: options.udp === false ? undefined : openChannel, clock, random, token, guest, params },
+      { urls, open, openChannel: options.udp === false ? undefined : openChannel, clock, random, credentials, params },
       {
         welcomed: (welcome) => this.welcomed(welcome),
         message: (bytes) => this.play.receive(bytes),
         lost: (error, final, opened) => this.lost(error, final, opened),
       },
     );
-    this.connected = new Promise((resolve, reject) => {
-      const cancelTimeout = clock.after(timeoutMs, () => {
-        const cause = this.connection.ready ? 'no zone has taken the avatar' : (this.lastError?.reason ?? 'no answer');
+  }
+
+  /** Resolves with the first snapshot. */
+  start(): Promise<void> {
+    const { connection } = this;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.options;
+    return new Promise((resolve, reject) => {
+      const cancelTimeout = this.platform.clock.after(timeoutMs, () => {
+        let cause = this.lastError?.reason ?? 'no answer';
+        if (connection.awaitsToken) cause = 'the token function does not answer';
+        if (connection.ready) cause = 'no zone has taken the avatar';
         void this.end(new ShardlessError('busy', `not connected after ${timeoutMs} ms: ${cause}`));
       });
       this.connecting = { resolve, reject, cancelTimeout, unreached: 0 };
+      void connection.start();
     });
-    void this.connection.start();
   }
 
   get self(): AnyEntity {
@@ -91,17 +114,20 @@ export class ClientSession {
   }
 
   on<Name extends keyof Events>(name: Name, listener: Events[Name]): () => void {
-    if (!EVENT_NAMES.includes(name)) {
-      throw new TypeError(
-        `There is no client event "${name}". Use ${EVENT_NAMES.join(', ')}, or onEvent for the game's.`,
-      );
+    checkName('client', name, EVENT_NAMES);
+    if (name === 'status') {
+      // An earlier listener may have closed the client, and this one must not hear of what was before that.
+      return this.events.on('status', (status, error) => {
+        if (status === this.status) (listener as Events['status'])(status, error);
+      });
     }
-    if (name === 'enter') for (const entity of this.play.replica.announced()) (listener as Events['enter'])(entity);
-    return this.events.on(name, listener);
+    const guarded = this.untilClosed(listener);
+    if (name === 'enter') for (const entity of this.play.replica.announced()) (guarded as Events['enter'])(entity);
+    return this.events.on(name, guarded);
   }
 
-  onEvent(name: string, listener: (payload: unknown, from: number) => void): () => void {
-    return this.play.gameEvents.on(this.play.model.events.get(name).name, listener);
+  onEvent(name: string, listener: EventListener): () => void {
+    return this.play.gameEvents.on(this.play.model.events.get(name).name, this.untilClosed(listener));
   }
 
   setInput(input: unknown): void {
@@ -125,7 +151,12 @@ export class ClientSession {
   }
 
   close(): Promise<void> {
+    this.muted = true;
     return this.end(undefined);
+  }
+
+  private untilClosed<Listener extends (...parameters: never[]) => void>(listener: Listener): Listener {
+    return ((...parameters) => void (this.muted || listener(...parameters))) as Listener;
   }
 
   private welcomed({ self, player, schema }: Welcome): void {
@@ -141,6 +172,7 @@ export class ClientSession {
     this.play ??= new Play(modelOf(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
       this.resumed(),
     );
+    this.play.gameEvents.drawing = { drawn: this.play.presentation.drawn, replica: this.play.replica };
     this.play.resume(self);
   }
 
@@ -161,8 +193,8 @@ export class ClientSession {
   }
 
   private end(error: ShardlessError | undefined): Promise<void> {
-    if (this.status === 'closed') return Promise.resolve();
-    const closing = this.connection.close();
+    if (this.closing) return this.closing;
+    this.closing = this.connection.close();
     const cause = error ?? new ShardlessError('failed', 'the client is closed');
     this.play?.pause();
     this.play?.gameEvents.release();
@@ -170,12 +202,13 @@ export class ClientSession {
     this.connecting?.cancelTimeout();
     this.connecting?.reject(cause);
     this.setStatus('closed', error);
-    return closing;
+    return this.closing;
   }
 
   private setStatus(status: Status, error: ShardlessError | undefined): void {
+    if (this.status === 'closed') return;
     this.lastError = error;
-    if (status === this.status || this.status === 'closed') return;
+    if (status === this.status) return;
     this.status = status;
     this.events.emit('status', status, error);
   }
@@ -194,6 +227,7 @@ function sameOrder(a: SchemaSpec, b: SchemaSpec): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-function randomSecret(): string {
-  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(16).padStart(8, '0')).join('');
+function checkName(owner: string, name: string, names: string[]): void {
+  if (names.includes(name)) return;
+  throw new TypeError(`There is no ${owner} event "${name}". Use ${names.join(', ')}, or onEvent for the game's.`);
 }

@@ -1,31 +1,22 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
-import { messageOf } from '../runtime/errors.ts';
 import type { Random } from '../runtime/random.ts';
 import { WireError } from '../wire/bits.ts';
 import { CLOSE_CAUSES, causeOfStatus, isCloseCause } from '../wire/close-causes.ts';
 import * as protocol from '../wire/protocol.ts';
-import { isSnapshot } from '../wire/snapshot.ts';
+import { socketUrl } from './address.ts';
+import type { Credentials, Proof } from './credentials.ts';
 import type { OpenChannel } from './data-channel.ts';
 import { ShardlessError } from './errors.ts';
-import { socketUrl, type OpenSocket, type Socket } from './socket.ts';
+import { Heartbeat } from './heartbeat.ts';
+import { NextSocket } from './next-socket.ts';
+import type { OpenSocket, Socket } from './socket.ts';
 import { UdpPath } from './udp.ts';
 
-const PING_MS = 1000;
-/** A socket that has brought nothing, not even a pong, in this many pings is taken for dead. */
-const MAX_UNANSWERED_PINGS = 5;
-/** While UDP works, the gateway is alive, and the socket is more likely stalled by loss than dead. */
-const MAX_UNANSWERED_PINGS_ON_UDP = 20;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 5000;
-const REDIRECT_MS = 5000;
-
-/** The socket that a redirect has opened, and what it has brought so far. */
-interface NextSocket {
-  readonly socket: Socket;
-  readonly url: string;
-  readonly held: Uint8Array[];
-  readonly cancelTimeout: Cancel;
-}
+/** A reconnect whose token function takes longer calls it again. Whichever call answers first is used. */
+const TOKEN_MS = 5000;
+const CLOSE_MS = 1000;
 
 export interface ConnectionOptions {
   urls: readonly string[];
@@ -33,8 +24,7 @@ export interface ConnectionOptions {
   openChannel?: OpenChannel;
   clock: Clock;
   random: Random;
-  token?: string | (() => string | Promise<string>);
-  guest: string;
+  credentials: Credentials;
   params?: unknown;
 }
 
@@ -49,9 +39,11 @@ export interface ConnectionEvents {
 /** One session's socket. It connects again, to any of its gateways, until it is closed or refused for good. */
 export class Connection {
   bytesReceived = 0;
-  roundTripMs = 0;
   /** The present socket has been welcomed. */
   ready = false;
+  /** The token function has been called, and no call has answered since. */
+  awaitsToken = false;
+  private readonly heartbeat: Heartbeat;
   private socket: Socket | null = null;
   private udp: UdpPath | null = null;
   private url = '';
@@ -61,8 +53,7 @@ export class Connection {
   private failures = 0;
   private ended = false;
   private cancelTimer: Cancel | null = null;
-  private pingedAt = 0;
-  private unansweredPings = 0;
+  private dials = 0;
   private whenClosed: (() => void) | null = null;
 
   constructor(
@@ -70,21 +61,43 @@ export class Connection {
     private readonly events: ConnectionEvents,
   ) {
     this.turn = Math.floor(options.random() * options.urls.length);
+    this.heartbeat = new Heartbeat(options.clock, this, () =>
+      this.lose(new ShardlessError('failed', 'the gateway does not answer'), false, true),
+    );
   }
 
   async start(): Promise<void> {
-    let token: string | undefined;
-    try {
-      token = await this.freshToken();
-    } catch (error) {
-      // The studio's login service may be down for a moment, which must not end a session that was running.
-      const failure = new ShardlessError('unauthorized', `the token function failed: ${messageOf(error)}`);
-      return this.lose(failure, this.session === undefined, true);
+    const { dials, session } = this;
+    const { clock, credentials } = this.options;
+    let overdue = false;
+    // The first call may be waiting for a person to sign in, and has all of `connect`'s time.
+    if (session !== undefined) {
+      this.cancelTimer = clock.after(TOKEN_MS, () => {
+        overdue = true;
+        this.lose(new ShardlessError('unauthorized', 'the token function does not answer'), false, true);
+      });
     }
-    if (this.ended) return;
-    this.socket = this.dial((this.url = this.nextUrl()), token);
-    this.unansweredPings = 0;
-    this.cancelTimer = this.options.clock.after(PING_MS, () => this.keepAlive());
+    this.awaitsToken = true;
+    const token = await credentials.fresh().catch((error: ShardlessError) => error);
+    if (this.ended || dials !== this.dials) return;
+    // The studio's login service may be down for a moment, which must not end a session that was running.
+    if (token instanceof ShardlessError) return overdue ? undefined : this.lose(token, session === undefined, true);
+    this.awaitsToken = false;
+    this.dials++;
+    this.cancelTimer?.();
+    let proof: Proof;
+    try {
+      proof = credentials.proof(token);
+    } catch (error) {
+      return this.lose(error as ShardlessError, true, true);
+    }
+    this.socket = this.dial((this.url = this.nextUrl()), proof);
+    this.heartbeat.heard();
+    this.heartbeat.start();
+  }
+
+  get roundTripMs(): number {
+    return this.heartbeat.roundTripMs;
   }
 
   get transport(): 'websocket' | 'udp' {
@@ -109,7 +122,7 @@ export class Connection {
     const { socket } = this;
     this.ended = true;
     return new Promise((resolve) => {
-      const cancel = socket ? this.options.clock.after(PING_MS, resolve) : resolve();
+      const cancel = socket ? this.options.clock.after(CLOSE_MS, resolve) : resolve();
       this.whenClosed = () => {
         cancel?.();
         resolve();
@@ -118,33 +131,24 @@ export class Connection {
     });
   }
 
-  private async freshToken(): Promise<string | undefined> {
-    const { token } = this.options;
-    return typeof token === 'function' ? token() : token;
-  }
-
   private nextUrl(): string {
     return this.options.urls[this.turn++ % this.options.urls.length];
   }
 
-  private dial(url: string, token: string | undefined): Socket {
-    const { guest, params, open } = this.options;
-    const hello = {
-      protocol: protocol.PROTOCOL_VERSION,
-      token,
-      guest: token === undefined ? guest : undefined,
-      params,
-    };
+  private dial(url: string, proof: Proof): Socket {
+    const { params, open } = this.options;
     let opened = false;
     const socket = open(url, {
       opened: () => {
         opened = true;
-        socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, { ...hello, session: this.session }));
+        if (socket !== this.socket && socket !== this.next?.socket) return;
+        const hello = { protocol: protocol.PROTOCOL_VERSION, ...proof, params, session: this.session };
+        socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, hello));
       },
       message: (bytes) => {
-        if (socket === this.next?.socket) return this.hold(this.next, bytes);
+        if (socket === this.next?.socket) return this.next.hold(bytes);
         if (socket !== this.socket) return;
-        this.unansweredPings = 0;
+        this.heartbeat.heard();
         this.receive(bytes);
       },
       closed: (status, detail) => {
@@ -163,27 +167,18 @@ export class Connection {
   /** Opens a second socket, and plays on the first until the second has a snapshot. If it fails, nothing changes. */
   private async follow({ url }: protocol.Redirect): Promise<void> {
     const from = this.socket;
+    const { clock, credentials } = this.options;
     try {
-      const token = await this.freshToken();
+      const proof = credentials.proof(await credentials.fresh());
       if (this.socket !== from || this.next) return;
       let target = url === undefined ? this.nextUrl() : socketUrl(url);
       if (target === this.url && url === undefined) target = this.nextUrl();
-      const socket = this.dial(target, token);
-      this.next = {
-        socket,
-        url: target,
-        held: [],
-        cancelTimeout: this.options.clock.after(REDIRECT_MS, () => this.abandonNext()),
-      };
+      this.next = new NextSocket(this.dial(target, proof), target, clock, credentials, (works) =>
+        works ? this.switchTo(this.next!) : this.abandonNext(),
+      );
     } catch {
       // The gateway asks again later.
     }
-  }
-
-  private hold(next: NextSocket, bytes: Uint8Array): void {
-    if (bytes[0] === protocol.TO_CLIENT.goodbye) return this.abandonNext();
-    next.held.push(bytes);
-    if (isSnapshot(bytes)) this.switchTo(next);
   }
 
   private switchTo({ socket, url, held, cancelTimeout }: NextSocket): void {
@@ -192,7 +187,7 @@ export class Connection {
     this.closeUdp();
     this.socket?.close();
     this.socket = socket;
-    this.unansweredPings = 0;
+    this.heartbeat.heard();
     this.url = url;
     this.ready = false;
     for (const bytes of held) if (this.socket === socket) this.receive(bytes);
@@ -205,7 +200,6 @@ export class Connection {
   }
 
   private receive(bytes: Uint8Array): void {
-    const { clock } = this.options;
     this.bytesReceived += bytes.length;
     try {
       if (bytes[0] === protocol.TO_CLIENT.goodbye)
@@ -214,25 +208,24 @@ export class Connection {
         this.welcomed(protocol.decodeJson(bytes) as unknown as protocol.Welcome);
       else if (bytes[0] === protocol.TO_CLIENT.redirect) void this.follow(protocol.decodeJson(bytes));
       else if (bytes[0] === protocol.TO_CLIENT.udp) this.udp?.answered(bytes);
-      else if (bytes[0] === protocol.TO_CLIENT.pong) {
-        const sample = clock.now() - protocol.decodeSignal(bytes) / 1000;
-        this.roundTripMs = this.roundTripMs === 0 ? sample : (this.roundTripMs + sample) / 2;
-      } else if (this.ready) this.events.message(bytes);
+      else if (bytes[0] === protocol.TO_CLIENT.pong) this.heartbeat.pong(bytes);
+      else if (this.ready) this.events.message(bytes);
     } catch (error) {
       if (error instanceof ShardlessError) return this.lose(error, true, true);
       if (!(error instanceof WireError)) throw error;
       this.lose(new ShardlessError('invalid', `the server is no gateway, or is broken: ${error.message}`), true, true);
     }
-    // A hidden tab's timers are slow, but its messages are not.
-    if (this.ready && clock.now() - this.pingedAt > 2 * PING_MS) this.ping();
+    this.heartbeat.pingIfOverdue();
   }
 
   private welcomed(welcome: protocol.Welcome): void {
+    const { openChannel, clock, credentials } = this.options;
+    credentials.check(welcome.player);
+    credentials.player = welcome.player;
     this.session = welcome.session;
     this.ready = true;
     this.events.welcomed(welcome);
-    this.ping();
-    const { openChannel, clock } = this.options;
+    this.heartbeat.ping();
     if (!welcome.udp || !openChannel) return;
     const tickMs = 1000 / welcome.schema.world.tickRate;
     this.udp ??= new UdpPath(openChannel, this.socket!, clock, tickMs, (bytes) => this.receive(bytes));
@@ -249,19 +242,6 @@ export class Connection {
     const { error, retry, text } = CLOSE_CAUSES[cause];
     const fromGame = cause === 'rejected' || cause === 'kicked';
     this.lose(new ShardlessError(error, reason ? (fromGame ? reason : `${text}: ${reason}`) : text), !retry, true);
-  }
-
-  private keepAlive(): void {
-    if (++this.unansweredPings > (this.transport === 'udp' ? MAX_UNANSWERED_PINGS_ON_UDP : MAX_UNANSWERED_PINGS)) {
-      return this.lose(new ShardlessError('failed', 'the gateway does not answer'), false, true);
-    }
-    if (this.ready) this.ping();
-    this.cancelTimer = this.options.clock.after(PING_MS, () => this.keepAlive());
-  }
-
-  private ping(): void {
-    this.pingedAt = this.options.clock.now();
-    this.send(protocol.encodePing(this.pingedAt));
   }
 
   private lose(error: ShardlessError, final: boolean, opened: boolean): void {
@@ -283,6 +263,7 @@ export class Connection {
     this.socket = null;
     this.ready = false;
     this.cancelTimer?.();
+    this.heartbeat.stop?.();
     this.abandonNext();
     this.closeUdp();
     socket?.close();

@@ -1,12 +1,16 @@
 import type { Named } from '../schema/layout.ts';
 import type { GameEvent } from '../wire/commands.ts';
+import type { Drawn } from './drawn.ts';
 import { Emitter } from './emitter.ts';
+import type { Replica } from './replica.ts';
 
 /** For this many snapshots after a change of gateway, an event for everyone may be one that the last also sent. */
 const OVERLAP_SNAPSHOTS = 20;
 
 /** Passes the game's events to their listeners, once each, whatever happens to the connection. */
 export class GameEvents {
+  /** Where released events go on to, and the state whose tick they take. */
+  drawing: { drawn: Drawn; replica: Replica } | undefined;
   private readonly listeners = new Emitter<Record<string, (payload: Named, from: number) => void>>();
   private held: GameEvent[] = [];
   /** Snapshots shown on the present connection. */
@@ -31,7 +35,9 @@ export class GameEvents {
 
   release(): void {
     for (const event of this.held.splice(0)) {
-      if (!this.isRepeat(event)) this.listeners.emit(event.name, event.payload, event.from);
+      if (this.isRepeat(event)) continue;
+      this.drawing?.drawn.addEvent(event, this.drawing.replica.tick);
+      this.listeners.emit(event.name, event.payload, event.from);
     }
   }
 

@@ -27,12 +27,11 @@ interface Figure {
 
 /** Draws entities a little in the past, between two snapshots. */
 export class Interpolation {
-  readonly entities = new Map<number, AnyEntity>();
+  readonly figures = new Map<number, Figure>();
   /** The tick that was last drawn, and when. */
   tick = 0;
   drawnAt = -Infinity;
   private readonly timeline: Timeline;
-  private readonly figures = new Map<number, Figure>();
   private frames: Frame[] = [];
   private pass = 0;
   /** The newest frame, if the last drawing went beyond it. */
@@ -40,6 +39,10 @@ export class Interpolation {
 
   constructor(private readonly model: Model) {
     this.timeline = new Timeline(model.tickMs);
+  }
+
+  get oldestTick(): number {
+    return this.frames[0].tick;
   }
 
   add(frame: Frame, now: number): void {
@@ -71,11 +74,7 @@ export class Interpolation {
       drawAt(figure.entity, figure.error.apply(figure.point, now), model.space);
       drawFields(figure.entity, version, next, to ? (this.tick - from.tick) / (to.tick - from.tick) : 0);
     }
-    for (const [id, figure] of this.figures) {
-      if (figure.pass === pass) continue;
-      this.figures.delete(id);
-      this.entities.delete(id);
-    }
+    for (const [id, figure] of this.figures) if (figure.pass !== pass) this.figures.delete(id);
   }
 
   /** What was drawn on a guess moves over to the truth gradually, unless it teleported. */
@@ -118,7 +117,6 @@ export class Interpolation {
     if (figure?.entity.kind !== kind.name) {
       figure = { entity: { id, kind: kind.name }, error: new FadingError(), point: { x: 0, y: 0, z: 0 }, pass: 0 };
       this.figures.set(id, figure);
-      this.entities.set(id, figure.entity);
     }
     return figure;
   }

@@ -1,6 +1,7 @@
 import type { Clock } from '../runtime/clock.ts';
 import type { Model } from '../wire/model.ts';
 import type { AnyEntity } from '../wire/state.ts';
+import { Drawn } from './drawn.ts';
 import type { Applied } from './history.ts';
 import type { Inputs } from './inputs.ts';
 import { Interpolation } from './interpolation.ts';
@@ -12,6 +13,7 @@ const DRAWING_MS = 500;
 
 /** What the player sees, as opposed to what the client knows. It costs next to nothing until it is used. */
 export class Presentation {
+  readonly drawn: Drawn;
   private readonly interpolation: Interpolation;
   private prediction: Prediction | null = null;
   private latest: { snapshot: Applied; selfId: number } | null = null;
@@ -23,6 +25,7 @@ export class Presentation {
     private readonly inputs: Inputs,
   ) {
     this.interpolation = new Interpolation(model);
+    this.drawn = new Drawn(clock, replica);
   }
 
   get predicting(): boolean {
@@ -47,6 +50,7 @@ export class Presentation {
   snapshot(snapshot: Applied, selfId: number): void {
     this.latest = { snapshot, selfId };
     this.interpolation.add({ tick: snapshot.tick, versions: this.replica.versions }, this.clock.now());
+    this.drawn.noteSnapshot(this.interpolation.oldestTick);
     this.reconcile();
   }
 
@@ -59,15 +63,17 @@ export class Presentation {
   }
 
   sample(): ReadonlyMap<number, AnyEntity> {
-    const { interpolation, replica } = this;
+    const { interpolation, replica, drawn } = this;
+    if (drawn.busy) return drawn.entities;
     const now = this.clock.now();
     interpolation.draw(now);
-    const self = interpolation.entities.get(replica.self.id as number);
+    const self = interpolation.figures.get(replica.self.id as number)?.entity;
     if (self) {
       for (const name of this.model.avatar.owned.names) self[name] = replica.self[name];
       this.prediction?.draw(self, now);
     }
-    return interpolation.entities;
+    drawn.show(interpolation.figures, interpolation.tick);
+    return drawn.entities;
   }
 
   private reconcile(): void {

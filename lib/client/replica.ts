@@ -25,6 +25,8 @@ export class Replica {
   self!: AnyEntity;
   tick = -1;
   versions: VersionList = [];
+  /** Those that the latest snapshot took away. */
+  left: (readonly [AnyEntity, LeaveReason])[] = [];
   /** One for each of `versions`. */
   private readonly objects: LiveEntity[] = [];
   private refillUntil = -1;
@@ -85,11 +87,11 @@ export class Replica {
     this.self = this.entities.get(selfId) ?? this.self;
     assign(this.self, this.model.avatar.owned, snapshot.owned!, changed);
     if (entered.includes(this.self)) changed.delete(this.self);
+    const despawned = left.length > 0 ? new Set(snapshot.despawned) : null;
+    this.left = left.map((entity) => [entity, despawned!.has(entity.id as number) ? 'despawned' : 'out-of-view']);
     beforeListeners();
 
-    const despawned = left.length > 0 ? new Set(snapshot.despawned) : null;
-    for (const entity of left)
-      this.events.emit('leave', entity, despawned!.has(entity.id as number) ? 'despawned' : 'out-of-view');
+    for (const [entity, reason] of this.left) this.events.emit('leave', entity, reason);
     for (const entity of entered) {
       this.unannounced.delete(entity);
       this.events.emit('enter', entity);

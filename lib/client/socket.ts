@@ -1,4 +1,9 @@
+import { onSecurePage } from './address.ts';
 import { ShardlessError } from './errors.ts';
+
+export { socketUrl } from './address.ts';
+
+const ABNORMAL_CLOSE = 1006;
 
 export interface SocketEvents {
   opened(): void;
@@ -15,19 +20,6 @@ export interface Socket {
 /** Must not call `events` before it has returned. */
 export type OpenSocket = (url: string, events: SocketEvents) => Socket;
 
-/** Takes an address as people type it: with `http://`, or with no scheme. */
-export function socketUrl(given: string): string {
-  const text = String(given).trim();
-  const withScheme = /^[a-z][a-z0-9+.-]*:\/\//i.test(text) ? text.replace(/^http/i, 'ws') : `ws://${text}`;
-  try {
-    const url = new URL(withScheme);
-    if (typeof given === 'string' && /^wss?:$/.test(url.protocol)) return url.href.split('#')[0];
-  } catch {
-    // Refused below.
-  }
-  throw new ShardlessError('invalid', `"${text}" is no gateway's address. One looks like ws://localhost:7700`);
-}
-
 export const inNode = globalThis.process?.versions?.node !== undefined;
 
 export function importInNode<Module>(name: string): Promise<Module> {
@@ -41,7 +33,14 @@ export async function platformSocket(): Promise<OpenSocket> {
   const Implementation = ws?.default ?? globalThis.WebSocket;
   if (!Implementation) throw new ShardlessError('failed', 'there is no WebSocket here. Install the ws package');
   return (url, events) => {
-    const socket = new Implementation(url);
+    let socket: WebSocket;
+    try {
+      socket = new Implementation(url);
+    } catch (error) {
+      const advice = onSecurePage() && url.startsWith('ws:') ? ' A page on https needs a wss:// address.' : '';
+      setTimeout(() => events.closed(ABNORMAL_CLOSE, `the WebSocket constructor threw ${String(error)}${advice}`));
+      return { send() {}, close() {} };
+    }
     let detail = '';
     // With `ws`, the default is a Buffer, which costs no copy.
     if (socket.binaryType === 'blob') socket.binaryType = 'arraybuffer';

@@ -46,6 +46,21 @@ export interface ClientEvents<S extends Schema> {
   status(status: Status, error?: ShardlessError): void;
 }
 
+export interface DrawnEvents<S extends Schema> {
+  /** `sample()` holds it for the first time, as this very object. Also called at once for those that it holds already. */
+  enter(entity: ClientEntity<S>): void;
+  /** `sample()` no longer holds it. */
+  leave(entity: ClientEntity<S>, reason: LeaveReason): void;
+}
+
+/** Listeners that are timed to the drawing. They are called from inside `sample()`. */
+export interface ClientDrawn<S extends Schema> {
+  /** Returns the function that unsubscribes. */
+  on<Name extends keyof DrawnEvents<S>>(name: Name, listener: DrawnEvents<S>[Name]): () => void;
+  /** When the drawing reaches the event's tick. One that it has not reached within 5 s is dropped. */
+  onEvent: Client<S>['onEvent'];
+}
+
 export interface ClientStats {
   readonly roundTripMs: number;
   /** Payload bytes, without the transport's headers. */
@@ -73,6 +88,8 @@ export interface ConnectOptions<S extends Schema = Schema> {
   params?: If<S, Partial<T.Params<S>>, Untyped>;
   /** How long `connect` tries. Default 10,000. */
   timeoutMs?: number;
+  /** Cancels the attempt: `connect` rejects with its reason. It does nothing once `connect` has resolved. */
+  signal?: AbortSignal;
   /** False keeps the client on the WebSocket, even if the gateway offers UDP. */
   udp?: boolean;
   network?: Partial<NetworkConditions>;
@@ -101,6 +118,7 @@ export interface Client<S extends Schema = Schema> {
   readonly network: NetworkConditions;
   /** What the server said of its schema. */
   readonly schema: S;
+  readonly drawn: ClientDrawn<S>;
 
   /** Returns the function that unsubscribes. */
   on<Name extends keyof ClientEvents<S>>(name: Name, listener: ClientEvents<S>[Name]): () => void;
@@ -121,5 +139,6 @@ export interface Client<S extends Schema = Schema> {
     name: Name,
     ...payload: T.PayloadArgument<Name extends T.NameIn<S, 'commands'> ? T.Sent<S, 'commands', Name> : Untyped>
   ): Promise<If<S, T.Result<S, Name>, Untyped | undefined>>;
+  /** Once it has returned, no listener is called again, except for 'status'. */
   close(): Promise<void>;
 }

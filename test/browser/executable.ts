@@ -6,13 +6,17 @@ export default function requireChromium(): void {
   findChromium();
 }
 
-export function findChromium(): string {
-  const { CHROMIUM, PATH = '' } = process.env;
-  const candidates = CHROMIUM
-    ? [CHROMIUM]
-    : ['chromium', 'google-chrome'].flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)));
+export const findChromium = (): string => findBrowser('Chromium', ['chromium', 'google-chrome']);
+export const findFirefox = (): string => findBrowser('Firefox', ['firefox-esr', 'firefox']);
+
+function findBrowser(browser: string, commands: string[]): string {
+  const variable = browser.toUpperCase();
+  const { [variable]: given, PATH = '' } = process.env;
+  const candidates = given
+    ? [given]
+    : commands.flatMap((name) => PATH.split(delimiter).map((folder) => join(folder, name)));
   const found = candidates.find((path) => existsSync(path));
   if (found) return found;
-  const problem = CHROMIUM ? `there is no ${CHROMIUM}` : 'neither chromium nor google-chrome is on the PATH';
-  throw new Error(`These tests need a browser, but ${problem}. Install Chromium, or set CHROMIUM to its path.`);
+  const problem = given ? `there is no ${given}` : `neither ${commands.join(' nor ')} is on the PATH`;
+  throw new Error(`These tests need a browser, but ${problem}. Install ${browser}, or set ${variable} to its path.`);
 }

@@ -42,6 +42,9 @@ await client.command('pay', { to: 5, amount: 5 });
 client.onEvent('payed', () => {});
 // @ts-expect-error There is no such colour.
 await connect('ws://localhost:7700', { schema, params: { colour: 'green' } });
+await connect('/play', { schema, signal: AbortSignal.timeout(1000) });
+// @ts-expect-error It takes the signal, not its controller.
+await connect('/play', { schema, signal: new AbortController() });
 
 const untyped = await connect('ws://localhost:7700');
 untyped.setInput({ anything: untyped.self.whatever });

@@ -1,5 +1,5 @@
 /* eslint-disable @typescript-eslint/no-unused-vars, @typescript-eslint/no-unused-expressions -- It is only compiled. */
-import type { Input, Self } from 'shardless';
+import type { Id, Input, Self } from 'shardless';
 import { connect } from 'shardless/client';
 import { schema } from './schema.ts';
 
@@ -37,6 +37,25 @@ client.sample().get(5);
 // @ts-expect-error The map belongs to the client.
 client.sample().clear();
 
+client.drawn.on('enter', (entity) => {
+  if (entity.kind === 'player') entity.state satisfies 'idle' | 'walk';
+  // @ts-expect-error No client sees a wolf's prey.
+  if (entity.kind === 'wolf') entity.prey;
+}) satisfies () => void;
+client.drawn.on('leave', (entity, reason) => reason satisfies 'out-of-view' | 'despawned');
+client.drawn.onEvent('paid', (payload, from) => {
+  payload.amount satisfies number;
+  from satisfies Id;
+  // @ts-expect-error The event has no such field.
+  payload.gold;
+}) satisfies () => void;
+// @ts-expect-error Only enter and leave are timed to the drawing.
+client.drawn.on('change', () => {});
+// @ts-expect-error There is no such event.
+client.drawn.onEvent('payed', () => {});
+
 const untyped = await connect('ws://localhost:7700');
 untyped.predict((self, input, dt) => (self.x += input.anything * dt));
 untyped.sample().get(untyped.self.id)?.whatever;
+untyped.drawn.on('enter', (entity) => entity.whatever);
+untyped.drawn.onEvent('any', (payload) => payload.thing);
