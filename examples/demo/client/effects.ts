@@ -13,12 +13,12 @@ interface Effect {
   draw(brush: Brush, age: number): void;
 }
 
-/** Turns the game's events into arrows, numbers and speech. */
+/** Turns the game's events into arrows, numbers and speech, as the drawing reaches them. */
 export class Effects {
   private playing: Effect[] = [];
 
   constructor(private readonly client: Game) {
-    client.onEvent('shot', ({ angle, range }, from) =>
+    client.drawn.onEvent('shot', ({ angle, range }, from) =>
       this.add(from, 220, (brush, age) =>
         brush.at(0, 0, angle, () =>
           brush.line('#fff6d8', 0.14, [
@@ -28,11 +28,14 @@ export class Effects {
         ),
       ),
     );
-    client.onEvent('hurt', ({ damage }, from) => this.float(from, '#ff8577', `−${damage}`));
-    client.onEvent('gained', ({ amount }, from) => this.float(from, '#ffd75e', `+${amount} gold`));
-    client.onEvent('said', ({ text }, from) => {
+    client.drawn.onEvent('hurt', ({ damage }, from) => this.float(from, '#ff8577', `−${damage}`));
+    client.drawn.onEvent('gained', ({ amount }, from) => this.float(from, '#ffd75e', `+${amount} gold`));
+    client.drawn.onEvent('said', ({ text }, from) => {
       this.playing = this.playing.filter(({ id }) => id !== from);
       this.add(from, 4000, (brush) => brush.text('#ffffff', `“${text}”`, 0, -2.5, 0.75));
+    });
+    client.drawn.on('leave', (entity, reason) => {
+      if (reason === 'despawned') this.play(entity, 300, (brush, age) => brush.arc('#ffffff', 0.12, 0, 0, 0.5 + age));
     });
   }
 
@@ -54,10 +57,12 @@ export class Effects {
   }
 
   private add(id: Id, lifeMs: number, draw: Effect['draw']) {
-    // A hidden tab gets events but draws nothing.
-    this.forgetFinished();
-    const source = this.client.entities.get(id) ?? this.client.sample().get(id);
-    if (source) this.playing.push({ id, x: source.x, y: source.y, startMs: performance.now(), lifeMs, draw });
+    const source = this.client.sample().get(id);
+    if (source) this.play(source, lifeMs, draw);
+  }
+
+  private play({ id, x, y }: Entity, lifeMs: number, draw: Effect['draw']) {
+    this.playing.push({ id, x, y, startMs: performance.now(), lifeMs, draw });
   }
 
   private forgetFinished() {

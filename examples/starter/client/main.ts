@@ -24,6 +24,14 @@ addEventListener('blur', () => {
   steer();
 });
 
+// The drawing runs a little behind the snapshots. The listeners of client.drawn keep time with it.
+const sparks = new Set<{ x: number; y: number }>();
+client.drawn.on('leave', (entity, reason) => {
+  if (entity.kind !== 'coin' || reason !== 'despawned') return;
+  sparks.add(entity);
+  setTimeout(() => sparks.delete(entity), 150);
+});
+
 function draw() {
   const entities = client.sample();
   const me = entities.get(client.self.id) ?? client.self;
@@ -41,6 +49,8 @@ function draw() {
     pen.arc(entity.x, entity.y, entity.kind === 'player' ? 1.2 : 0.5, 0, 2 * Math.PI);
     pen.fill();
   }
+  pen.fillStyle = 'white';
+  for (const { x, y } of sparks) pen.fillRect(x - 0.3, y - 0.3, 0.6, 0.6);
   status.textContent = `${client.self.gold} gold. Walk with the arrow keys.`;
   requestAnimationFrame(draw);
 }
