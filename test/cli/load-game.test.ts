@@ -1,10 +1,12 @@
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { loadGameModule, userStack } from '../../tools/cli/load-game.ts';
+import { buildSite } from '../../tools/site/site.ts';
 
 // vitest formats stacks itself, which would hide what Node does with source maps.
 beforeEach(() => {
@@ -93,6 +95,114 @@ describe('loading', () => {
     });
     const esm = [pathToFileURL(at('a/esm.ts')).href, at('a'), 'mine', 7];
     expect((await load()).exported).toEqual([folder, ...esm, at('b/old.cjs'), at('b/old.cjs'), 'function']);
+  });
+});
+
+describe('what Node would load', () => {
+  const decoys = { 'map.json': '"beside the game"', 'a/map.json': '"beside the file"' };
+
+  test.each([
+    ['a/x.cjs', `const name = './map.json'; module.exports = require(name);`],
+    ['a/x.cjs', `#!/bin/node\r\nconst é = ['./map'];\r\nmodule.exports = '😀' && require(é[0]);`],
+    ['a/x.cjs', `const load = require; module.exports = load('./map.json');`],
+    ['a/x.cjs', `const { require: load } = { require }; module.exports = load('./map.json');`],
+    ['a/x.cjs', `let name = './map.json'; module.exports = module.require(name);`],
+    ['a/x.cjs', `try { module.exports = require(['.', 'map'].join('/')); } catch {}`],
+    ['a/x.cjs', `let name = 'map'; module.exports = require('./' + name);`],
+    ['a/x.cjs', `module.exports = require(require.resolve('./map.json'));`],
+    ['a/x.ts', `let name: string = './map.json'; export default require(name);`],
+    ['a/x.ts', `let name = './map.json'; export default (await import(name, { with: { type: 'json' } })).default;`],
+  ])('a computed name starts from its own file. %s: %j', async (name, text) => {
+    const game = `export { default } from './${name}';`;
+    expect((await project({ 'game.ts': game, [name]: text, ...decoys }).load()).exported).toBe('beside the file');
+  });
+
+  test('a computed name finds the copy that is in the bundle, and text that only looks like one stays', async () => {
+    const { load } = project({
+      'game.ts': `import old from './a/old.cjs'; import modern from './a/modern.ts'; import find from './a/find.ts';
+        export default [old === find.required('./old.cjs'), modern === (await find.imported('./modern.ts')).default, find.text];`,
+      'a/find.ts': `export default { required: (n) => require(n), imported: (n) => import(n), text: 'require(n)' };`,
+      'a/old.cjs': 'module.exports = {};',
+      'a/modern.ts': 'export default await Promise.resolve({});',
+    });
+    expect((await load()).exported).toEqual([true, true, 'require(n)']);
+  });
+
+  test('a computed require of a bundled ES module is refused by name', async () => {
+    const { at, load } = project({
+      'game.ts': `import './a.mjs'; let name = './a.mjs'; export default require(name);`,
+      'a.mjs': 'export default console.clear.name;',
+    });
+    expect(await failure(load())).toContain(`${at('game.ts')} requires the ES module ${at('a.mjs')}`);
+  });
+
+  test.each([
+    `module.exports = 1; return; module.exports = 2;`,
+    `module.exports = 1; if (__dirname) return; module.exports = 2;`,
+    `'use strict';\nmodule.exports = 1; if (require(String('fs')) && this === exports) return;\nreturn;`,
+  ])('a return at the top of a CommonJS file: %j', async (text) => {
+    const { load } = project({ 'game.ts': `export { default } from './old.cjs';`, 'old.cjs': text });
+    expect([(await load()).exported, (await load('old.cjs')).exported]).toEqual([1, 1]);
+  });
+
+  test('extensions in capitals', async () => {
+    const { at, load } = project({
+      'game.ts': `import a from './A.JSON'; import b from './b.Json' with { type: 'json' }; import c from './C.TS';
+        export default [a, b, c, require('./A.JSON')];`,
+      'A.JSON': '\uFEFF"é"',
+      'b.Json': '2',
+      'C.TS': 'export default 3 as number;',
+    });
+    const { exported, files } = await load();
+    expect(exported).toEqual(['é', 2, 3, 'é']);
+    expect(files).toContain(at('b.Json'));
+  });
+
+  test("a native addon among the game's files", async () => {
+    const { at, load } = project({
+      'game.ts': `import addon from './build/addon.node'; export default [typeof addon.mask, addon === require('./build/addon')];`,
+      'build/addon.node': '',
+      'bad.ts': `export default require('./bad.node');`,
+      'bad.node': 'no machine code',
+    });
+    // Any real one will do, and this one is installed for the tests' uWebSockets.js.
+    const require = createRequire(import.meta.url);
+    require('bufferutil');
+    const real = Object.keys(require.cache).find((path) => /bufferutil.*\.node$/.test(path));
+    copyFileSync(real, at('build/addon.node'));
+    expect((await load()).exported).toEqual(['function', true]);
+    expect(await failure(load('bad.ts'))).toContain(at('bad.node'));
+  });
+});
+
+describe.each([
+  ['Latin-1', (text) => Buffer.from(text, 'latin1')],
+  ['UTF-16', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+])('a file in %s is refused by name', (_, encode) => {
+  test.each([
+    ['game.ts', `export default 'é';`, undefined],
+    ['a.ts', `export default 'é';`, `export { default } from './a.ts';`],
+    ['a.JSON', `"é"`, `export { default } from './a.JSON';`],
+    ['a.txt', `é`, `export { default } from './a.txt';`],
+    ['a.cjs', `module.exports = 'é';`, `let name = './a.cjs'; export default require(name);`],
+    ['a.mjs', `export default 'é';`, `let name = './a.mjs'; export default await import(name);`],
+  ])('in a game: %s', async (name, text, game) => {
+    const { at, load } = project({ 'game.ts': game, [name]: encode(text) });
+    expect(await failure(load())).toContain(`${at(name)} is not UTF-8`);
+  });
+
+  const page = {
+    'index.html': '<p>é</p><script type="module" src="main.ts"></script>',
+    'main.ts': `import words from './.data/words.JSON'; console.log('é', words);`,
+    '.data/words.JSON': '"é"',
+    'style.css': 'p::after { content: "é" }',
+  };
+
+  test.each(Object.keys(page))('in a page: %s', async (name) => {
+    const { folder, at } = project({ ...page, [name]: encode(page[name]) });
+    expect(await failure(buildSite(folder))).toContain(`${at(name)} is not UTF-8`);
+    writeFileSync(at(name), `\uFEFF${page[name]}`);
+    expect((await buildSite(folder)).page('/').body).toBe(page['index.html']);
   });
 });
 

@@ -1,6 +1,4 @@
-import { readFile } from 'node:fs/promises';
 import { isBuiltin } from 'node:module';
-import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Plugin } from 'esbuild';
 import { dataUrl } from './import-source.ts';
@@ -15,30 +13,36 @@ const ENTRY_POINTS: ReadonlyMap<string, () => Promise<object>> = new Map<string,
 /** Plugins' own modules live in namespaces with this prefix, which sets them apart from the user's files. */
 export const VIRTUAL = 'shardless-';
 
+const HANDOVER_URL = dataUrl(`export default {}; // ${import.meta.url}`);
+
 /**
- * Makes `shardless` the running package. A path would not do, since under a loader it can give a second copy or
- * none. So the modules are handed over through a tiny one that both this process and the bundle import.
+ * Source that exports to a bundle what a module of this process does. A path would not do, since under a loader it can
+ * give a second copy or none. So the module is handed over through a tiny one that both sides import.
  */
+export async function handOver(name: string, module: object): Promise<string> {
+  const handover = (await import(/* @vite-ignore */ HANDOVER_URL)) as { default: Record<string, object> };
+  handover.default[name] = module;
+  return `import modules from ${JSON.stringify(HANDOVER_URL)};
+    export const { ${Object.keys(module).join(', ')} } = modules[${JSON.stringify(name)}];`;
+}
+
+/** Makes `shardless` the running package. */
 export function runningPackage(): Plugin {
   const namespace = `${VIRTUAL}package`;
-  const handoverUrl = dataUrl(`export default {}; // ${import.meta.url}`);
   return {
     name: namespace,
     setup(build) {
-      build.onResolve({ filter: /^data:/, namespace }, ({ path }) => ({ path, external: true }));
+      build.onResolve({ filter: /^data:/ }, ({ path }) =>
+        path === HANDOVER_URL ? { path, external: true } : undefined,
+      );
       build.onResolve({ filter: /^shardless(\/|$)/ }, ({ path }) => {
         if (path === 'shardless/package.json') return undefined;
         if (ENTRY_POINTS.has(path)) return { path, namespace };
         return { errors: [{ text: `There is no "${path}". Import one of: ${[...ENTRY_POINTS.keys()].join(', ')}` }] };
       });
-      build.onLoad({ filter: /^/, namespace }, async ({ path }) => {
-        const handover = (await import(/* @vite-ignore */ handoverUrl)) as { default: Record<string, object> };
-        const module = (handover.default[path] = await ENTRY_POINTS.get(path)!());
-        return {
-          contents: `import modules from ${JSON.stringify(handoverUrl)};
-            export const { ${Object.keys(module).join(', ')} } = modules[${JSON.stringify(path)}];`,
-        };
-      });
+      build.onLoad({ filter: /^/, namespace }, async ({ path }) => ({
+        contents: await handOver(path, await ENTRY_POINTS.get(path)!()),
+      }));
     },
   };
 }
@@ -61,38 +65,15 @@ export function externalPackages(): Plugin {
   };
 }
 
-/** Gives each file its own `import.meta`, `__dirname`, `__filename` and `require.resolve`, which bundling would merge. */
-export function fileLocations(): Plugin {
-  const namespace = `${VIRTUAL}location`;
-  const here = '__shardlessHere';
+/** Leaves a native addon among the user's files to Node. */
+export function localAddons(): Plugin {
   return {
-    name: namespace,
+    name: `${VIRTUAL}addons`,
     setup(build) {
-      build.initialOptions.define = {
-        'import.meta': here,
-        __dirname: `${here}.dirname`,
-        __filename: `${here}.filename`,
-        'require.resolve': `${here}.requireResolve`,
-      };
-      build.onLoad({ filter: /\.[cm]?[jt]sx?$/, namespace: 'file' }, async ({ path }) => {
-        const source = await readFile(path, 'utf8');
-        if (!/import\s*\.\s*meta|__dirname|__filename|require\s*\.\s*resolve/.test(source)) return undefined;
-        // An import is hoisted, so it can go last, where it moves no line or column.
-        return { contents: `${source}\n;import ${here} from '${namespace}';`, loader: 'default' };
+      build.onLoad({ filter: /\.node$/, namespace: 'file' }, ({ path }) => {
+        const name = JSON.stringify(path);
+        return { contents: `module.exports = require('node:module').createRequire(${name})(${name});` };
       });
-      build.onResolve({ filter: new RegExp(`^${namespace}$`) }, ({ importer }) => ({ path: importer, namespace }));
-      build.onLoad({ filter: /^/, namespace }, ({ path }) => ({
-        contents: `import { createRequire, isBuiltin } from 'node:module';
-          import { pathToFileURL } from 'node:url';
-          const filename = ${JSON.stringify(path)};
-          const url = pathToFileURL(filename).href;
-          const requireResolve = createRequire(url).resolve;
-          const resolve = (name) =>
-            /^(\\.{0,2}\\/|\\w+:)/.test(name) ? new URL(name, url).href
-            : isBuiltin(name) ? 'node:' + name
-            : pathToFileURL(requireResolve(name)).href;
-          export default { url, filename, dirname: ${JSON.stringify(dirname(path))}, resolve, requireResolve };`,
-      }));
     },
   };
 }

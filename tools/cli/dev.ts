@@ -31,7 +31,7 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
   const watcher = new Watcher(async (changed) => {
     gameIsStale ||= changed.some((file) => files.includes(file));
     const cause = changed.find(
-      (file) => files.includes(file) || site?.dependsOn(file) || (broken && /\.[cm]?[jt]sx?$/.test(file)),
+      (file) => files.includes(file) || site?.dependsOn(file) || (broken && /\.([cm]?[jt]sx?|json|txt)$/i.test(file)),
     );
     if (cause === undefined) return;
     try {

@@ -22,7 +22,7 @@ export async function loadGameModule(path: string): Promise<GameModule> {
   const { code, files, commonJs } = await bundleGame(entry);
 
   process.setSourceMapsEnabled(true);
-  // Beside the entry, so that a computed import() resolves from there. Unique, because Node caches modules by URL.
+  // Beside the entry, so that a package with a computed name resolves from there. Unique, because Node caches modules by URL.
   const bundlePath = `${entry}.${randomUUID()}${BUNDLE_SUFFIX}`;
   let module: Record<string, unknown>;
   try {

@@ -6,9 +6,11 @@ import { build } from 'esbuild';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Page } from '../../services/gateway/transport/transport.ts';
 import { compileError } from './compile-error.ts';
+import { isInstalled, sourceFiles, sourceText } from './source-text.ts';
 
 const SCRIPT = /<script\b[^>]*\bsrc=["']?(?![a-z]+:|\/\/)([^"'\s>]+\.[jt]sx?)["'\s>]/gi;
 const SCRIPT_TYPE = 'text/javascript; charset=utf-8';
+const READ_AS_UTF8 = /utf-8$|json$/;
 /** Only these are served, so that a stray source file or key in the folder is not. */
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
@@ -42,9 +44,11 @@ export interface Site {
 
 export async function buildSite(given: string, { minify = false } = {}): Promise<Site> {
   const folder = await realpath(given).catch(() => resolve(given));
-  const html = await readFile(join(folder, 'index.html'), 'utf8').catch(() => {
+  const index = join(folder, 'index.html');
+  const bytes = await readFile(index).catch(() => {
     throw new SetupError(`There is no index.html in ${folder}. --client names the folder that holds it.`);
   });
+  const html = sourceText(index, bytes);
   const pages = new Map<string, Page>();
   const served = await addAssets(pages, folder, '');
   const sources: string[] = [];
@@ -92,7 +96,10 @@ async function addAssets(pages: Map<string, Page>, folder: string, prefix: strin
     const contentType = typeOf(file);
     if (isHidden(entry.name)) continue;
     if (entry.isDirectory()) folders.push(...(await addAssets(pages, file, path)));
-    else if (entry.isFile() && contentType) pages.set(path, { contentType, body: await readFile(file) });
+    else if (entry.isFile() && contentType) {
+      const body = await readFile(file);
+      pages.set(path, { contentType, body: READ_AS_UTF8.test(contentType) ? sourceText(file, body) : body });
+    }
   }
   return folders;
 }
@@ -113,9 +120,10 @@ async function bundle(entry: string, folder: string, minify: boolean): Promise<{
     write: false,
     metafile: true,
     logLevel: 'silent',
+    plugins: [sourceFiles()],
   }).catch((failure: unknown) => {
     throw compileError(failure, folder);
   });
   const inputs = Object.keys(metafile.inputs).map((name) => resolve(folder, name));
-  return { code: outputFiles[0].text, inputs: inputs.filter((file) => !/[\\/]node_modules[\\/]/.test(file)) };
+  return { code: outputFiles[0].text, inputs: inputs.filter((file) => !isInstalled(file)) };
 }
