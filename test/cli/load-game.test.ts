@@ -42,6 +42,7 @@ describe('loading', () => {
     ['game.js', '#!/usr/bin/env node\nexport default { n: 1 };'],
     ['game.js', 'module.exports = { n: 1 };'],
     ['game.mjs', 'export default { n: 1 };'],
+    ['GAME.TS', 'export default { n: 1 as number };'],
     ['game.cjs', '\uFEFFexports.default = { n: __dirname ? 1 : 0 };'],
     ['game.cjs', 'Object.defineProperty(exports, "__esModule", { value: true }); exports.default = { n: 1 };'],
   ])('%s: %j', async (name, text) => {

@@ -49,7 +49,7 @@ async function findEntry(path: string): Promise<string> {
     );
   });
   if (stats.isDirectory()) throw new SetupError(`${path} is a folder. Name the game's file in it, such as game.ts.`);
-  if (!/\.[cm]?[jt]s$/.test(path)) {
+  if (!/\.[cm]?[jt]s$/i.test(path)) {
     throw new SetupError(`${path} is not a game file. Its name must end in .ts, .mts, .cts, .js, .mjs or .cjs.`);
   }
   return realpath(path);
