@@ -20,6 +20,9 @@ class Reader:
         chunk = int.from_bytes(self._data[start // 8 : (end + 7) // 8], "little")
         return (chunk >> start % 8) & ((1 << n) - 1)
 
+    def at_end(self) -> bool:
+        return self._at == 8 * len(self._data)
+
     def flag(self) -> bool:
         return self.bits(1) == 1
 

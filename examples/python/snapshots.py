@@ -88,6 +88,8 @@ class Views:
         for _ in range(r.golomb(0)):
             gone += r.wide()
             despawned.append(gone)
+        if age >= 64 and not r.at_end() and r.flag():
+            input_ack = r.wide()
 
         start = self._views[self.latest_tick].entities if partial and self._views else baseline
         merged = {**{entity.id: entity for entity in start}, **edits}

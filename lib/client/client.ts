@@ -159,7 +159,7 @@ export class ClientSession {
     return ((...parameters) => void (this.muted || listener(...parameters))) as Listener;
   }
 
-  private welcomed({ self, player, schema }: Welcome): void {
+  private welcomed({ self, player, schema, maxInputs }: Welcome): void {
     if (!isId(self) || !isRecord(schema)) throw new WireError('its welcome has no avatar or no schema');
     const ours = this.play?.model.spec ?? (this.options.schema && clientSpec(this.options.schema.spec));
     const difference = ours && firstDifference(ours, schema, 'on the server');
@@ -173,7 +173,7 @@ export class ClientSession {
       this.resumed(),
     );
     this.play.gameEvents.drawing = { drawn: this.play.presentation.drawn, replica: this.play.replica };
-    this.play.resume(self);
+    this.play.resume(self, maxInputs);
   }
 
   private resumed(): void {

@@ -24,7 +24,7 @@ export class History {
     const latest = this.applied.at(-1) ?? format.NOTHING;
     const source = new BitReader(bytes);
     const header = format.readSnapshotHeader(source, latest.tick, latestInput);
-    const { tick, baselineTick, partial, inputAck, inputLead } = header;
+    const { tick, baselineTick, partial, inputLead } = header;
     if (tick <= latest.tick || tick <= this.probed) return null;
     const full = baselineTick === format.NOTHING.tick;
     const baseline = full ? format.NOTHING : this.applied.find((each) => each.tick === baselineTick);
@@ -32,6 +32,7 @@ export class History {
 
     const { owned, offset } = format.readPrivate(source, this.model, baseline.owned);
     const { edits, despawned } = format.readSnapshotBody(source, this.model, baseline.versions, tick);
+    const inputAck = format.readSnapshotTrailer(source, header);
     const versions = applyEdits((partial ? latest : baseline).versions, edits);
     const applied = { tick, baselineTick, partial, inputAck, inputLead, edits, despawned, versions, owned, offset };
     this.baselineTick = Math.max(this.baselineTick, baselineTick);

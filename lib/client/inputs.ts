@@ -1,21 +1,18 @@
 import type { Values } from '../schema/spec.ts';
-import { clamp, sameValues } from '../schema/values.ts';
+import { sameValues } from '../schema/values.ts';
 import { MAX_INPUTS, type NumberedInput } from '../wire/inputs.ts';
 import type { Model } from '../wire/model.ts';
+import { WINDOW_MS } from '../wire/protocol.ts';
 import type { SnapshotHeader } from '../wire/snapshot.ts';
+import { Pace } from './pace.ts';
 
-/** Unacknowledged inputs that are kept, for prediction. */
-const MAX_KEPT = 64;
-/** Each update repeats this many, so that a lost one loses none. */
-const REPEATED = MAX_INPUTS / 2;
-/** The pace is judged over this many snapshots, which outlasts a round trip. */
-const PACE_WINDOW = 20;
-/** A tick is stretched or shrunk by at most this share. */
-const MAX_DILATION = 0.2;
-/** How many windows a lost snapshot keeps the client careful. */
-const LOSSY_WINDOWS = 5;
+/** Unacknowledged inputs are kept for this long, for prediction: the longest round trip, and a wait at the zone. */
+const KEPT_MS = WINDOW_MS + 1000;
+/** Each update repeats the inputs of this long, and at least this many, so that lost ones lose none. */
+const REPEATED_MS = 400;
+export const LEAST_REPEATED = MAX_INPUTS / 2;
 
-/** Numbers one input a tick, at a pace that keeps a few of them waiting at the zone and no more. */
+/** Numbers one input a tick, and keeps each until the zone has applied it. */
 export class Inputs {
   /** Oldest first. */
   readonly unacknowledged: NumberedInput[] = [];
@@ -24,18 +21,22 @@ export class Inputs {
   nextAt = 0;
   /** `set` has changed something that no numbered input has yet. */
   pending = false;
+  /** What the present gateway takes. */
+  maxPerUpdate = MAX_INPUTS;
   private held: Values;
   /** The bools that were set to true since the last numbered input, and `held` with those true. */
   private readonly pressed = new Set<number>();
   private latched: Values;
   private last: Values;
-  private owedMs = 0;
-  private judged = 0;
-  private leastLead = Infinity;
-  private lossyWindows = 0;
+  private readonly pace: Pace;
 
   constructor(private readonly model: Model) {
     this.held = this.latched = this.last = model.input.initial;
+    this.pace = new Pace(model);
+  }
+
+  get repeated(): number {
+    return Math.min(this.maxPerUpdate, Math.max(LEAST_REPEATED, this.model.ticksIn(REPEATED_MS)));
   }
 
   /** What the next numbered input will be. */
@@ -59,35 +60,20 @@ export class Inputs {
     this.latched = this.held;
     this.pending = !neutral && !sameValues(this.held, this.last);
     const input = { number: ++this.latest, values: this.last, viewTick };
-    if (this.unacknowledged.push(input) > MAX_KEPT) this.unacknowledged.shift();
+    if (this.unacknowledged.push(input) > Math.max(MAX_INPUTS, this.model.ticksIn(KEPT_MS))) this.unacknowledged.shift();
     return input;
-  }
-
-  recent(): NumberedInput[] {
-    return this.unacknowledged.slice(-REPEATED);
   }
 
   /** The time until the next input. */
   interval(): number {
-    const { tickMs } = this.model;
-    const paid = clamp(this.owedMs, -MAX_DILATION * tickMs, MAX_DILATION * tickMs);
-    this.owedMs -= paid;
-    return tickMs + paid;
+    return this.pace.interval(this.latest);
   }
 
-  observe({ inputAck, inputLead }: SnapshotHeader, afterLoss: boolean): void {
+  observe(header: SnapshotHeader, afterLoss: boolean, roundTripMs: number): void {
     const { unacknowledged } = this;
     // An input that the zone only guessed is still needed there, should the guess be wrong.
-    while (unacknowledged.length > (inputLead === 0 ? REPEATED : 0) && unacknowledged[0].number <= inputAck)
-      unacknowledged.shift();
-    if (afterLoss) this.lossyWindows = LOSSY_WINDOWS;
-    if (inputAck <= 0) return;
-    this.leastLead = Math.min(this.leastLead, inputLead);
-    if (++this.judged < PACE_WINDOW) return;
-    const wanted = this.lossyWindows-- > 0 ? 2 : 1;
-    const excess = this.leastLead - clamp(this.leastLead, wanted, wanted + 1);
-    this.owedMs = excess * this.model.tickMs;
-    this.judged = 0;
-    this.leastLead = Infinity;
+    const spared = header.inputLead === 0 ? this.repeated : 0;
+    while (unacknowledged.length > spared && unacknowledged[0].number <= header.inputAck) unacknowledged.shift();
+    this.pace.observe(header, afterLoss, this.latest - header.inputAck - roundTripMs / this.model.tickMs);
   }
 }

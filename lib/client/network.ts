@@ -25,8 +25,9 @@ const HEADER_BYTES = 60;
 
 /** One direction of a simulated network. */
 class Path {
+  /** What waits for a thin link, and what has passed it and is on its way. */
+  private readonly queue: { size: number; pass: () => void }[] = [];
   private readonly waiting: { at: number; deliver: () => void }[] = [];
-  private busyUntil = 0;
 
   constructor(
     private readonly conditions: NetworkConditions,
@@ -36,27 +37,46 @@ class Path {
 
   /** Given `bytes`, it takes its share of the link. */
   reliably(deliver: () => void, bytes?: Uint8Array): void {
-    const { clock, waiting } = this;
-    const delayMs = this.delayMs(bytes);
-    if (delayMs === 0 && waiting.length === 0) return deliver();
-    if (waiting.push({ at: clock.now() + delayMs, deliver }) === 1) this.drain();
+    this.enqueue(() => this.inOrder(deliver), bytes);
   }
 
   unreliably(deliver: () => void, bytes?: Uint8Array): void {
-    const { loss, jitterMs, duplicates } = this.conditions;
+    const { clock, conditions } = this;
+    const { loss, jitterMs, duplicates } = conditions;
     if (loss > 0 && this.random() < loss) return;
     for (let copies = duplicates > 0 && this.random() < duplicates ? 2 : 1; copies > 0; copies--) {
       if (jitterMs === 0) this.reliably(deliver, bytes);
-      else this.clock.after(this.delayMs(bytes) + this.random() * jitterMs, deliver);
+      else this.enqueue(() => clock.after(conditions.latencyMs / 2 + this.random() * jitterMs, deliver), bytes);
     }
   }
 
-  private delayMs(bytes: Uint8Array | undefined): number {
-    const { latencyMs, bytesPerSecond } = this.conditions;
-    if (!bytes || !(bytesPerSecond > 0)) return latencyMs / 2;
-    const now = this.clock.now();
-    this.busyUntil = Math.max(this.busyUntil, now) + (1000 * (bytes.length + HEADER_BYTES)) / bytesPerSecond;
-    return latencyMs / 2 + this.busyUntil - now;
+  private enqueue(pass: () => void, bytes: Uint8Array | undefined): void {
+    const size = bytes ? bytes.length + HEADER_BYTES : 0;
+    if (this.queue.length === 0 && this.transmitMs(size) === 0) return pass();
+    if (this.queue.push({ size, pass }) === 1) this.transmit(this.clock.now());
+  }
+
+  /** Each packet goes at the rate of the moment when its turn comes, so a link that is widened drains its queue. */
+  private transmit(freeAt: number): void {
+    const { clock, queue } = this;
+    const doneAt = freeAt + this.transmitMs(queue[0].size);
+    clock.after(Math.max(0, doneAt - clock.now()), () => {
+      const { pass } = queue.shift()!;
+      if (queue.length > 0) this.transmit(doneAt);
+      pass();
+    });
+  }
+
+  private transmitMs(size: number): number {
+    const { bytesPerSecond } = this.conditions;
+    return bytesPerSecond > 0 ? (1000 * size) / bytesPerSecond : 0;
+  }
+
+  private inOrder(deliver: () => void): void {
+    const { clock, waiting } = this;
+    const delayMs = this.conditions.latencyMs / 2;
+    if (delayMs === 0 && waiting.length === 0) return deliver();
+    if (waiting.push({ at: clock.now() + delayMs, deliver }) === 1) this.drain();
   }
 
   private drain(): void {

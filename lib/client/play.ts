@@ -1,21 +1,23 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
 import { BitWriter } from '../wire/bits.ts';
 import { decodeAnswer, decodeEvent } from '../wire/commands.ts';
+import { MAX_INPUTS } from '../wire/inputs.ts';
 import type { Model } from '../wire/model.ts';
 import { TO_CLIENT, decodeSignal } from '../wire/protocol.ts';
 import { NOTHING, isSnapshot } from '../wire/snapshot.ts';
-import { encodeUpdate } from '../wire/update.ts';
+import { MAX_DATAGRAM_BYTES } from '../wire/udp.ts';
+import { MAX_HELD_MS, encodeUpdate } from '../wire/update.ts';
 import { Commands } from './commands.ts';
 import type { Connection } from './connection.ts';
 import type { Emitter } from './emitter.ts';
 import { GameEvents } from './game-events.ts';
 import { History, type Applied } from './history.ts';
-import { Inputs } from './inputs.ts';
+import { Inputs, LEAST_REPEATED } from './inputs.ts';
 import { Presentation } from './presentation.ts';
 import { Replica, type ReplicaEvents } from './replica.ts';
 
-/** After a stall, this many inputs are made up for. The zone has guessed them meanwhile. */
-const MAX_CATCH_UP = 5;
+/** After a stall, the inputs of this long are made up for. The zone has guessed them meanwhile. */
+const CATCH_UP_MS = 250;
 /** A new gateway can be a few ticks behind the last. One that is further behind serves a world that was started afresh. */
 const MAX_GATEWAY_LAG_MS = 1000;
 
@@ -55,7 +57,8 @@ export class Play {
   }
 
   /** A gateway has welcomed the client. */
-  resume(selfId: number): void {
+  resume(selfId: number, maxInputs?: number): void {
+    this.inputs.maxPerUpdate = Math.max(MAX_INPUTS, Number.isInteger(maxInputs) ? maxInputs! : 0);
     this.selfId = selfId;
     this.history = new History(this.model);
     this.shown = 0;
@@ -79,8 +82,11 @@ export class Play {
       this.gameEvents.receive(decodeEvent(bytes, this.model));
     } else if (bytes[0] === TO_CLIENT.probe) this.history.probed = Math.max(this.history.probed, decodeSignal(bytes));
     else return;
+    const now = this.clock.now();
     // The timer is late in a hidden tab, and does not run before the first snapshot.
-    if (this.clock.now() - this.updatedAt > 2 * this.model.tickMs) this.sendUpdate();
+    const late = now - this.updatedAt > 2 * this.model.tickMs;
+    // At a slow tick rate, an ACK that waited for the timer could not say for how long.
+    if (late || (isSnapshot(bytes) && this.inputs.nextAt - now >= MAX_HELD_MS)) this.sendUpdate();
   }
 
   command(name: string, payload: unknown): Promise<unknown> {
@@ -110,7 +116,7 @@ export class Play {
     else counts.baselineAgeTicks = snapshot.tick - snapshot.baselineTick;
     this.shown++;
     this.shownAt = this.clock.now();
-    this.inputs.observe(snapshot, lost > 0);
+    this.inputs.observe(snapshot, lost > 0, this.connection.roundTripMs);
     // After a redirect the timer is still running.
     if (this.cancelTimer === null) {
       this.inputs.nextAt = this.shownAt;
@@ -126,7 +132,7 @@ export class Play {
   private sendInputs(): void {
     const { clock, inputs, model } = this;
     const now = clock.now();
-    inputs.nextAt = Math.max(inputs.nextAt, now - MAX_CATCH_UP * model.tickMs);
+    inputs.nextAt = Math.max(inputs.nextAt, now - Math.min(CATCH_UP_MS, (inputs.repeated - 1) * model.tickMs));
     do {
       inputs.next(Math.max(0, this.presentation.viewTick), globalThis.document?.hidden === true);
       inputs.nextAt += inputs.interval();
@@ -138,11 +144,15 @@ export class Play {
   }
 
   private sendUpdate(): void {
-    const { history } = this;
+    const { history, inputs } = this;
     this.updatedAt = this.clock.now();
     const ack = { ticks: history.ackTicks(), heldMs: this.updatedAt - this.shownAt, probed: history.probed };
     const { predicting } = this.presentation;
-    this.connection.sendUpdate(encodeUpdate(this.out, this.model, { ack, predicting, inputs: this.inputs.recent() }));
+    const encode = (count: number): Uint8Array =>
+      encodeUpdate(this.out, this.model, { ack, predicting, inputs: inputs.unacknowledged.slice(-count) });
+    const bytes = encode(inputs.repeated);
+    // Large inputs are repeated less, so that they can still go by UDP.
+    this.connection.sendUpdate(bytes.length > MAX_DATAGRAM_BYTES ? encode(LEAST_REPEATED) : bytes);
   }
 
   private flushCommands(): void {

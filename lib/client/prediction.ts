@@ -10,8 +10,8 @@ import { FadingError, ORIGIN, distanceBetween, drawAt, shifted } from './smoothi
 
 export type Move = (self: AnyEntity, input: AnyEntity, dt: number) => void;
 
-/** A correction of more than this many ticks at full speed is a teleport, and is not smoothed. */
-const TELEPORT_STRIDES = 2;
+/** A correction of more than this long at full speed, and two ticks at least, is a teleport, and is not smoothed. */
+const TELEPORT_MS = 100;
 
 /** An avatar's fine position and fields. */
 interface Pose extends Point {
@@ -56,7 +56,8 @@ export class Prediction {
     const distance = before ? distanceBetween(before, pose) : 0;
     if (this.exact && distance > FINE_PER_STEP) this.corrections++;
     this.exact = snapshot.offset !== null;
-    if (!before || !glide || distance > TELEPORT_STRIDES * this.model.space.longestStride) {
+    const teleportDistance = Math.max(2, this.model.ticksIn(TELEPORT_MS)) * this.model.space.longestStride;
+    if (!before || !glide || distance > teleportDistance) {
       this.glide = { from: pose, fromAt: now, goal: pose, dueAt: now };
       this.error.clear();
     } else if (distance > 0) {

@@ -7,14 +7,21 @@ import type { Model } from './model.ts';
 const VIEW_STEPS = 16;
 /** Keeps all arithmetic on a client's numbers exact, however it counts. */
 const MAX_NUMBER = 2 ** 44;
-/** The most inputs in one message, and that wait for one avatar at a gateway or a zone. Older ones give way. */
+/** The most inputs in a link's row, and in an update to a gateway whose welcome names no other limit. */
 export const MAX_INPUTS = 16;
+/** A stall this long loses no input, though all that it held back arrive at once. */
+const WAITING_MS = 800;
 
 export interface NumberedInput {
   readonly number: number;
   readonly values: Values;
   /** The tick that the player was looking at. */
   readonly viewTick: number;
+}
+
+/** The most inputs in an update, and that wait for one avatar at a gateway or a zone. Older ones give way. */
+export function inputWindow(model: Model): number {
+  return Math.max(MAX_INPUTS, model.ticksIn(WAITING_MS));
 }
 
 export function writeViewTick(out: BitWriter, viewTick: number): void {
@@ -25,10 +32,10 @@ export function readViewTick(source: BitReader): number {
   return source.wide() / VIEW_STEPS;
 }
 
-/** The inputs from index `first` on, in ascending order. One that repeats the one before costs a few bits. */
-export function writeInputs(out: BitWriter, model: Model, inputs: readonly NumberedInput[], first = 0): void {
-  out.golomb(inputs.length - first, 1);
-  for (let i = first; i < inputs.length; i++) {
+/** In ascending order. One that repeats the one before costs a few bits. */
+export function writeInputs(out: BitWriter, model: Model, inputs: readonly NumberedInput[], first = 0, end = inputs.length): void {
+  out.golomb(end - first, 1);
+  for (let i = first; i < end; i++) {
     const { number, values, viewTick } = inputs[i];
     if (i === first) {
       out.wide(number);
@@ -43,9 +50,9 @@ export function writeInputs(out: BitWriter, model: Model, inputs: readonly Numbe
   }
 }
 
-export function readInputs(source: BitReader, model: Model): NumberedInput[] {
+export function readInputs(source: BitReader, model: Model, most = MAX_INPUTS): NumberedInput[] {
   const inputs: NumberedInput[] = [];
-  const count = atMost(source.golomb(1), MAX_INPUTS);
+  const count = atMost(source.golomb(1), most);
   if (count > 0)
     inputs.push({ number: source.wide(), viewTick: readViewTick(source), values: model.input.read(source) });
   while (inputs.length < count) {
@@ -66,10 +73,10 @@ export function readInputs(source: BitReader, model: Model): NumberedInput[] {
  * Adds the inputs that are newer than `newest` to a queue. False if some had to give way, in which case a bool that
  * was true in them is kept.
  */
-export function enqueueInputs(queue: NumberedInput[], inputs: readonly NumberedInput[], newest: number): boolean {
+export function enqueueInputs(queue: NumberedInput[], inputs: readonly NumberedInput[], newest: number, most: number): boolean {
   for (const input of inputs) if (input.number > newest) queue.push(input);
-  const fits = queue.length <= MAX_INPUTS;
-  while (queue.length > MAX_INPUTS) {
+  const fits = queue.length <= most;
+  while (queue.length > most) {
     const dropped = queue.shift()!.values;
     queue[0] = { ...queue[0], values: queue[0].values.map((value, i) => dropped[i] === true || value) };
   }

@@ -1,7 +1,7 @@
 import { empty } from '../runtime/arrays.ts';
 import type { Values } from '../schema/spec.ts';
 import type { BitReader, BitWriter } from './bits.ts';
-import { readInputs, writeInputs, type NumberedInput } from './inputs.ts';
+import { MAX_INPUTS, readInputs, writeInputs, type NumberedInput } from './inputs.ts';
 import type { Model } from './model.ts';
 import { readOffset, writeOffset } from './snapshot.ts';
 import type { Point } from './space.ts';
@@ -64,6 +64,7 @@ function readHandles(source: BitReader, handles: number[]): void {
   for (let left = source.count(0); left > 0; left--) handles.push(source.golomb(HANDLE_ORDER));
 }
 
+/** The inputs from index `first` on. What one row can't hold goes in further rows for the same seat. */
 export function writeInputRow(
   out: BitWriter,
   model: Model,
@@ -71,8 +72,10 @@ export function writeInputRow(
   inputs: readonly NumberedInput[],
   first: number,
 ): void {
-  out.wide(seat);
-  writeInputs(out, model, inputs, first);
+  for (let from = first; from < inputs.length; from += MAX_INPUTS) {
+    out.wide(seat);
+    writeInputs(out, model, inputs, from, Math.min(inputs.length, from + MAX_INPUTS));
+  }
 }
 
 export function readInputRows(

@@ -1,6 +1,7 @@
 import { isRecord, type SchemaSpec } from '../schema/spec.ts';
 import { BitReader, BitWriter, WireError } from './bits.ts';
 import { decodeText } from './field-codec.ts';
+import type { Model } from './model.ts';
 import type { UdpPeer } from './udp.ts';
 
 export const PROTOCOL_VERSION = 1;
@@ -18,7 +19,9 @@ export const TO_CLIENT = {
   udp: 14,
 } as const;
 
-/** A gateway sends no more while this many snapshots are unacknowledged. It bounds memory at both ends. */
+/** The longest round trip that carries a snapshot and an input every tick. */
+export const WINDOW_MS = 3000;
+/** The least that `snapshotWindow` gives. */
 export const SNAPSHOT_WINDOW = 32;
 /** A client's unanswered commands, and so the outcomes that an avatar stores. */
 export const MAX_COMMANDS_IN_FLIGHT = 64;
@@ -26,6 +29,11 @@ export const MAX_COMMANDS_IN_FLIGHT = 64;
 export const MAX_MESSAGE_BYTES = 64 * 1024;
 /** What a client may send beside five updates a tick, in the units of `messageCost`. The SDK keeps to half of it. */
 export const MESSAGE_ALLOWANCE = { perSecond: 200, burst: 1500 } as const;
+
+/** A gateway sends no more while this many snapshots are unacknowledged. It bounds memory at both ends. */
+export function snapshotWindow(model: Model): number {
+  return Math.max(SNAPSHOT_WINDOW, model.ticksIn(WINDOW_MS));
+}
 
 export function messageCost(bytes: number): number {
   return 1 + (bytes >>> 10);
@@ -48,6 +56,8 @@ export interface Welcome {
   schema: SchemaSpec;
   /** The gateway takes an offer of a data channel. */
   udp?: boolean;
+  /** The most inputs that an update may hold, if that is not `MAX_INPUTS`. */
+  maxInputs?: number;
 }
 
 export interface Goodbye {

@@ -23,6 +23,8 @@ const INPUT_BITS = 8;
 const LEAD_BITS = 3;
 /** An input number is resolved to at most this far beyond the client's newest, since the zone may guess ahead. */
 const INPUTS_AHEAD = 32;
+/** A baseline this old may mean more inputs on their way than those bits can tell apart. */
+const WHOLE_INPUT_AGE = 64;
 
 export const MAX_INPUT_LEAD = 2 ** LEAD_BITS - 1;
 
@@ -65,6 +67,22 @@ export function readSnapshotHeader(source: BitReader, latestTick: number, latest
   const age = shortAge || source.wide();
   const inputAck = unwrap(source, INPUT_BITS, latestInput + INPUTS_AHEAD);
   return { tick, baselineTick: age ? tick - age : NOTHING.tick, partial, inputAck, inputLead: source.bits(LEAD_BITS) };
+}
+
+/** Ends a snapshot with the whole of `inputAck`, if its baseline is old. */
+export function writeSnapshotTrailer(out: BitWriter, header: SnapshotHeader): void {
+  if (!hasOldBaseline(header)) return;
+  out.flag(true);
+  out.wide(header.inputAck);
+}
+
+/** The snapshot's `inputAck`. A gateway need not write a trailer, and the zeros that fill the last byte say so. */
+export function readSnapshotTrailer(source: BitReader, header: SnapshotHeader): number {
+  return hasOldBaseline(header) && source.remaining > 0 && source.flag() ? source.wide() : header.inputAck;
+}
+
+function hasOldBaseline({ tick, baselineTick }: SnapshotHeader): boolean {
+  return baselineTick !== NOTHING.tick && tick - baselineTick >= WHOLE_INPUT_AGE;
 }
 
 /** The largest number up to `limit` that ends in the next bits. */

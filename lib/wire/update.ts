@@ -1,8 +1,11 @@
 import type { BitWriter } from './bits.ts';
 import { atMost } from './field-codec.ts';
-import { readInputs, writeInputs, type NumberedInput } from './inputs.ts';
+import { inputWindow, readInputs, writeInputs, type NumberedInput } from './inputs.ts';
 import type { Model } from './model.ts';
-import { SNAPSHOT_WINDOW, TO_GATEWAY, openMessage, startMessage } from './protocol.ts';
+import { TO_GATEWAY, openMessage, snapshotWindow, startMessage } from './protocol.ts';
+
+/** An ACK that was held for longer says this. */
+export const MAX_HELD_MS = 255;
 
 export interface Ack {
   /**
@@ -27,7 +30,7 @@ export interface Update {
 export function encodeUpdate(out: BitWriter, model: Model, { ack, predicting, inputs }: Update): Uint8Array {
   startMessage(TO_GATEWAY.update, out).golomb(ack.ticks.length, 1);
   ack.ticks.forEach((tick, i) => (i === 0 ? out.wide(tick) : out.golomb(ack.ticks[i - 1] - tick - 1, 0)));
-  out.bits(Math.min(255, Math.floor(ack.heldMs)), 8);
+  out.bits(Math.min(MAX_HELD_MS, Math.floor(ack.heldMs)), 8);
   out.wide(ack.probed);
   out.flag(predicting);
   writeInputs(out, model, inputs);
@@ -37,8 +40,8 @@ export function encodeUpdate(out: BitWriter, model: Model, { ack, predicting, in
 export function decodeUpdate(bytes: Uint8Array, model: Model): Update {
   const source = openMessage(bytes);
   const ticks: number[] = [];
-  const count = atMost(source.golomb(1), 2 * SNAPSHOT_WINDOW);
+  const count = atMost(source.golomb(1), 2 * snapshotWindow(model));
   for (let i = 0; i < count; i++) ticks.push(i === 0 ? source.wide() : ticks[i - 1] - source.golomb(0) - 1);
   const ack = { ticks, heldMs: source.bits(8), probed: source.wide() };
-  return { ack, predicting: source.flag(), inputs: readInputs(source, model) };
+  return { ack, predicting: source.flag(), inputs: readInputs(source, model, inputWindow(model)) };
 }

@@ -3,6 +3,7 @@ import { Allowance } from '../../lib/runtime/allowance.ts';
 import { WireError } from '../../lib/wire/bits.ts';
 import { CLOSE_CAUSES, MESSAGE_TOO_BIG, isCloseCause, type CloseCause } from '../../lib/wire/close-causes.ts';
 import { decodeCommand } from '../../lib/wire/commands.ts';
+import { inputWindow } from '../../lib/wire/inputs.ts';
 import { MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, TO_CLIENT, TO_GATEWAY, messageCost } from '../../lib/wire/protocol.ts';
 import { decodeJson, decodeSignal, encodeJson, encodeSignal } from '../../lib/wire/protocol.ts';
 import { acceptPeer } from '../../lib/wire/udp.ts';
@@ -61,7 +62,7 @@ export class Session implements SocketHandler {
     const { perSecond, burst } = MESSAGE_ALLOWANCE;
     this.allowance = new Allowance(perSecond + UPDATES_PER_TICK * world.model.spec.world.tickRate, burst);
     this.snapshots = new SnapshotStream(world, socket, seat, environment.tally, environment.budgetBytes);
-    this.upstream = new Upstream(seat);
+    this.upstream = new Upstream(seat, inputWindow(world.model));
     this.heardAt = environment.clock.now();
   }
 
@@ -189,9 +190,8 @@ export class Session implements SocketHandler {
     this.snapshots.selfId = id;
     this.heardAt = this.servedAt = this.environment.clock.now();
     const udp = this.environment.openDatagrams && true;
-    this.sendReliably(
-      encodeJson(TO_CLIENT.welcome, { self: id, player: login.player, session, schema: this.world.clientSpec, udp }),
-    );
+    const welcome = { self: id, player: login.player, session, schema: this.world.clientSpec, udp };
+    this.sendReliably(encodeJson(TO_CLIENT.welcome, { ...welcome, maxInputs: this.upstream.maxInputs }));
     for (const reply of this.early.splice(0)) this.reply(reply);
   }
 

@@ -1,4 +1,4 @@
-import { enqueueInputs, type NumberedInput } from '../../lib/wire/inputs.ts';
+import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../lib/wire/inputs.ts';
 import { MAX_COMMANDS_IN_FLIGHT } from '../../lib/wire/protocol.ts';
 import type { ZoneLink } from './zone-link.ts';
 
@@ -18,7 +18,7 @@ export class Upstream {
   private lastEvent = 0;
   private eventAckDue = false;
 
-  constructor(private readonly seat: number) {}
+  constructor(private readonly seat: number, readonly maxInputs = MAX_INPUTS) {}
 
   /** Sends everything that is outstanding again, to this zone. */
   reroute(route: ZoneLink | null): void {
@@ -33,7 +33,7 @@ export class Upstream {
 
   /** False if older ones had to give way. */
   addInputs(inputs: readonly NumberedInput[]): boolean {
-    const fits = enqueueInputs(this.inputs, inputs, this.newestInput);
+    const fits = enqueueInputs(this.inputs, inputs, this.newestInput, this.maxInputs);
     this.newestInput = this.inputs.at(-1)?.number ?? this.newestInput;
     return fits;
   }

@@ -1,7 +1,9 @@
 // npm run bench:network. Plays between two network namespaces, through loss, a blocked port and a thin link.
-// With --quick, as `npm run test:network`, it is brief, and judges nothing that depends on the machine's speed.
+// With --quick, as `npm run test:network`, it is brief, and allows for a busy machine: beside each timing it
+// measures a client of the same gateway whose link is sound, and adds the longest that this one had to wait.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { connect } from '../../lib/client/index.ts';
 import { runScript } from '../measure/script.ts';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
 import { findRedisBinary, startOwnRedis } from '../support/redis.ts';
@@ -20,14 +22,27 @@ const TICK_MS = 50;
 const TRANSPORTS = ['websocket', 'udp'];
 const LOSS_MS = QUICK ? 3000 : 30_000;
 const CAP_BYTES = 8000;
+const RECOVERY_MS = 3000;
 
 const rows = [['', 'Measured', 'Target']];
 const failures = [];
 
-function report(name, value, target?: { max: number; timed?: boolean }) {
-  const judged = target && !(QUICK && target.timed);
-  rows.push([name, typeof value === 'number' ? value.toFixed(0) : value, judged ? `at most ${target.max}` : '']);
-  if (judged && !(value <= target.max)) failures.push(name);
+function report(name, value, target?: { max: number }) {
+  rows.push([name, typeof value === 'number' ? value.toFixed(0) : value, target ? `at most ${target.max.toFixed(0)}` : '']);
+  if (target && !(value <= target.max)) failures.push(name);
+}
+
+/** Measures beside a control on loopback. `slackMs` is what the machine cost that one, and `snapshots` what it got. */
+async function withControl({ gateway }, measure) {
+  const control = await connect(gateway.url, { udp: false, timeoutMs: 30_000 });
+  const times = [performance.now()];
+  control.on('snapshot', () => times.push(performance.now()));
+  const value = await measure();
+  const snapshots = times.length - 1;
+  times.push(performance.now());
+  await control.close();
+  const longestMs = Math.max(...times.slice(1).map((at, i) => at - times[i]));
+  return [value, { slackMs: QUICK ? Math.max(0, longestMs - TICK_MS) : 0, snapshots }];
 }
 
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))];
@@ -65,7 +80,7 @@ async function underLoss(host: FarHost, world, transport) {
     const name = `${transport}, ${percent}% loss`;
     await host.ask('join', world.url, QUICK ? 8 : 30, transport === 'udp');
     host.drop(`numgen random mod 100 lt ${percent}`);
-    const recordings = await host.ask('record', LOSS_MS, true);
+    const [recordings, control] = await withControl(world, () => host.ask('record', LOSS_MS, true));
     host.drop();
     const troubles = await host.ask('leave');
     await waitFor(async () => (await metric(world.zone, 'shardless_entities')) === 160, 'the players to be stored');
@@ -74,7 +89,12 @@ async function underLoss(host: FarHost, world, transport) {
     const shown = recordings.flatMap((each) => each.shown);
     report(`${name}: wrong views`, wrongViews(world, recordings), { max: 0 });
     report(`${name}: gap p50 / p99, ms`, `${quantile(gaps, 0.5).toFixed(0)} / ${p99.toFixed(0)}`);
-    if (name === 'udp, 5% loss') report(`${name}: gap p99, ticks`, Math.round(p99 / TICK_MS), { max: 3, timed: true });
+    if (name === 'udp, 5% loss')
+      report(`${name}: gap p99, ticks`, Math.round(p99 / TICK_MS), { max: 3 + Math.round(control.slackMs / TICK_MS) });
+    if (transport === 'udp') {
+      const allowed = (1 - percent / 100) * control.snapshots * recordings.length;
+      report(`${name}: % missing beyond the loss`, Math.max(0, 100 - (100 * shown.length) / allowed), { max: 20 });
+    }
     report(`${name}: snapshots a second`, ((1000 * shown.length) / recordings.length / LOSS_MS).toFixed(1));
     report(`${name}: % of them on UDP`, (100 * shown.filter(({ udp }) => udp).length) / shown.length);
     report(`${name}: reconnects`, troubles.length);
@@ -86,10 +106,12 @@ async function underLoss(host: FarHost, world, transport) {
 
 async function blockingUdp(host: FarHost, world) {
   await host.ask('join', world.url, QUICK ? 8 : 30, true);
-  const recording = host.ask('record', 4000, true);
-  await sleep(1000);
-  host.drop('meta l4proto udp');
-  const recordings = await recording;
+  const [recordings, control] = await withControl(world, async () => {
+    const recording = host.ask('record', 4000, true);
+    await sleep(1000);
+    host.drop('meta l4proto udp');
+    return recording;
+  });
   await host.ask('untilOn', 'websocket');
   host.drop();
   await host.ask('untilOn', 'udp');
@@ -97,7 +119,7 @@ async function blockingUdp(host: FarHost, world) {
   const longest = Math.max(
     ...recordings.flatMap((each) => [...gapsOf(each, 'at'), each.endedAt - each.shown.at(-1).at]),
   );
-  report('UDP blocked: longest gap, ms', longest, { max: 1000, timed: true });
+  report('UDP blocked: longest gap, ms', longest, { max: 1000 + control.slackMs });
   const harm = wrongViews(world, recordings) + sum(recordings.map(({ full }) => full)) + troubles.length;
   report('UDP blocked: wrong views, full snapshots and reconnects', harm, { max: 0 });
 }
@@ -115,7 +137,8 @@ async function gatewayCost(host: FarHost, { url, gateway }, transport) {
   await host.ask('leave');
 }
 
-async function onThinLink(host: FarHost, { url, gateway }, transport) {
+async function onThinLink(host: FarHost, world, transport) {
+  const { url, gateway } = world;
   await host.ask('join', url, 1, transport === 'udp');
   const record = async (ms) => (await host.ask('record', ms, false))[0];
   const free = await record(2000);
@@ -129,13 +152,17 @@ async function onThinLink(host: FarHost, { url, gateway }, transport) {
   host.cap(CAP_BYTES);
   report(`${name}: oldest view in the first 4 s, ms`, oldest(await record(4000)));
   await waitFor(throttled, 'the gateway to throttle', 30_000);
-  const capped = await record(QUICK ? 2000 : 40_000);
-  report(`${name}: oldest view after that, ms`, oldest(capped), { max: 1000, timed: true });
-  report(`${name}: bytes a snapshot`, capped.bytes / capped.shown.length, { max: 900, timed: true });
-  host.cap();
-  const freedAt = performance.now();
-  await waitFor(async () => (await throttled()) === 0, 'the stream to recover', 60_000);
-  report(`${name}: time to recover, ms`, performance.now() - freedAt);
+  const [capped, control] = await withControl(world, () => record(QUICK ? 3000 : 40_000));
+  report(`${name}: oldest view after that, ms`, oldest(capped), { max: 1000 + control.slackMs });
+  report(`${name}: bytes a snapshot`, capped.bytes / capped.shown.length, { max: 900 });
+  const [recoveryMs, { slackMs }] = await withControl(world, async () => {
+    host.cap();
+    const freedAt = performance.now();
+    await waitFor(async () => (await throttled()) === 0, 'the stream to recover', 60_000);
+    return performance.now() - freedAt;
+  });
+  // A stall can hide a pulse's result, and each further one takes a few times as long as that.
+  report(`${name}: time to recover, ms`, recoveryMs, { max: RECOVERY_MS + 10 * slackMs });
   report(`${name}: reconnects`, (await host.ask('leave')).length, { max: 0 });
 }
 

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
+import { watchStalls } from '../support/stalls.ts';
 import { lateTicks, range, readTruth } from '../support/truth.ts';
 import { waitFor } from '../support/wait.ts';
 
@@ -16,6 +17,11 @@ const WOLVES_PER_REGION = 10;
 const POPULATION = CLIENTS + 16 * WOLVES_PER_REGION;
 /** Keeps about a dozen entities in each view. */
 const SIDE = Math.max(320, 4 * Math.round(5.5 * Math.sqrt(POPULATION)));
+/** What may be left out on a quiet machine, as a share of the ticks and of the views. */
+const MOST_LATE = 0.15;
+const MOST_PARTIAL = 0.02;
+/** A stall of this process stands for one in any of the others: three zones and Redis. */
+const TICKS_PER_STALL = 4;
 const PATIENCE_MS = 60_000 + 3000 * SECONDS;
 
 const regionOf = ({ x, y }) => [x, y].map((value) => Math.min(3, Math.floor(value / (SIDE / 4)))).join();
@@ -88,6 +94,8 @@ test(
     const fullAtStart = fullSnapshots();
     const handoffsAtStart = await metric(zones, 'shardless_handoffs_total');
     const recordings = clients.map(recordViews);
+    const stopWatching = watchStalls();
+    context.onTestFinished(() => void stopWatching());
     const first = Math.max(...clients.map(({ tick }) => tick)) + 1;
 
     // A busy machine plays for longer, until it too has had enough ticks that were on time.
@@ -100,6 +108,7 @@ test(
       const seen = (tick) => recordings.some(({ views }) => views.has(tick));
       onTime = range(first, last).filter((tick) => seen(tick) && !summaries.has(tick) && !handoffs.has(tick));
     }
+    const stalls = stopWatching();
     const fullAtEnd = fullSnapshots();
     const handoffCount = (await metric(zones, 'shardless_handoffs_total')) - handoffsAtStart;
     const statuses = new Set(clients.map(({ status }) => status));
@@ -136,11 +145,14 @@ test(
 
     const share = 1 - clean.length / ticks.length;
     const partial = recordings.flatMap((each) => each.partial).length;
+    const stalledTicks = stalls.reduce((sum, ms) => sum + Math.ceil(ms / 50), 0);
+    const excused = (TICKS_PER_STALL * stalledTicks) / ticks.length;
     const count = (set) => ticks.filter((tick) => set.has(tick)).length;
     console.log(
       `${oracle.checked} views judged, with ${handoffCount} handoffs and ${crossings} crossings by viewers. ` +
         `Left out ${(100 * share).toFixed(2)}% of ${ticks.length} ticks: ${count(summaries)} for late summaries, ` +
-        `${count(handoffs)} for late handoffs, ${skipped.size} skipped. Left out ${partial} partial views.`,
+        `${count(handoffs)} for late handoffs, ${skipped.size} skipped. Left out ${partial} partial views. ` +
+        `The machine stalled in ${stalledTicks} ticks.`,
     );
     expect(faults.slice(0, 10), `${faults.length} faults`).toEqual([]);
     expect(fullAtEnd).toEqual(fullAtStart);
@@ -150,6 +162,9 @@ test(
     expect(oracle.checked).toBeGreaterThan((CLIENTS * TICKS) / 2);
     expect(handoffCount).toBeGreaterThan(CLIENTS);
     expect(crossings).toBeGreaterThan(CLIENTS / 2);
+    expect(share, 'the share of ticks that were late').toBeLessThan(MOST_LATE + excused);
+    const shown = recordings.reduce((sum, { views }) => sum + views.size, partial);
+    expect(partial / shown, 'the share of views that were partial').toBeLessThan(MOST_PARTIAL + excused / TICKS_PER_STALL);
     if (MAX_SHARE) expect(Math.max(share, partial / oracle.checked)).toBeLessThan(Number(MAX_SHARE));
   },
 );

@@ -3,12 +3,11 @@ import { SNAPSHOT_WINDOW } from '../../../lib/wire/protocol.ts';
 import { NOTHING, type Baseline } from '../../../lib/wire/snapshot.ts';
 import type { Ack } from '../../../lib/wire/update.ts';
 import { applyEdits, type Edit, type VersionList } from '../../../lib/wire/version.ts';
+import type { Departure } from './congestion.ts';
 
 export interface SentSnapshot {
   readonly tick: number;
-  readonly sentAt: number;
-  /** Of the whole stream, up to and with this snapshot. */
-  readonly sentBytes: number;
+  readonly departure: Departure;
   readonly owned: Values;
   readonly versions: VersionList;
   /** For a partial snapshot, what it held. The client then has not `versions`, but its last view with these edits. */
@@ -21,16 +20,18 @@ export class Baselines {
   baseline: Baseline = NOTHING;
   private readonly sent: SentSnapshot[] = [];
 
+  constructor(private readonly window = SNAPSHOT_WINDOW) {}
+
   get inFlight(): number {
     return this.sent.length;
   }
 
   get oldestSentAt(): number {
-    return this.sent.length > 0 ? this.sent[0].sentAt : Infinity;
+    return this.sent.length > 0 ? this.sent[0].departure.sentAt : Infinity;
   }
 
   get full(): boolean {
-    return this.sent.length >= SNAPSHOT_WINDOW;
+    return this.sent.length >= this.window;
   }
 
   add(snapshot: SentSnapshot): void {

@@ -1,150 +1,150 @@
-import type { SentSnapshot } from './baselines.ts';
+import { Route, bytesBetween, type Sample } from './route.ts';
+import { PACKET_BYTES, ThinLink, type Forecast } from './thin-link.ts';
 
-/** A step lasts this long, and judges only snapshots that were sent since the last cut. */
-const STEP_MS = 200;
-/** The end of a stall brings one or two late ACKs, and a queue brings them one after another. */
-const STEP_ACKS = 3;
-/** Delay beyond the route's own. Above the first the stream is cut, and below the second it may grow. */
+/** A growing queue is borne up to this long. */
 const QUEUED_MS = 120;
-const CLEAR_MS = 50;
-/** Both rise by this many times the jitter, which is a mean over about this many ACKs. */
-const JITTER_ROOM = 4;
-const JITTER_ACKS = 16;
 /** A stream this light seldom fills a link. Its delay is more likely a busy machine's, so the first cut needs more. */
 const LIGHT_BYTES_PER_MS = 6;
 const LIGHT_QUEUED_MS = 250;
-/** In each step. It is wary near the rate at which the link was last found full. */
-const GROWTH = 1.2;
-const WARY_GROWTH = 1.04;
-/** Well past that rate, a step that rare snapshots have made long counts for up to this many. */
-const MOST_GROWTH_STEPS = 4;
-/** A delay that moves by less than this from step to step is steady. */
-const STEADY_MS = 35;
-/** About what IP, TCP or UDP, and the encryption add to each snapshot. */
-const PACKET_BYTES = 80;
-/** Below this budget snapshots get rarer, not smaller. */
-const LEAST_BUDGET_BYTES = 150;
-const LEAST_BYTES_PER_MS = 0.4;
+/** A cut is taken back if the delay should have climbed this much further, and climbs by less than this share of that. */
+const EXPECTED_CLIMB_MS = 100;
+const REFUTING_SHARE = 1 / 6;
+/** Until the first ACK. */
+const ASSUMED_ROUND_TRIP_MS = 100;
+/** An ACK may be this late before snapshots stop, and at least this many ticks. */
+const OVERDUE_MS = 350;
+const OVERDUE_TICKS = 7;
+/** Under loss it may be this many of the usual gaps between ACKs late, up to this many times the above. */
+const OVERDUE_GAPS = 6;
+const MOST_PATIENCE = 4;
+const OVERDUE_JITTERS = 4;
+/** The usual gap and the stream's rate are means over about this many. */
+const MEAN_OF = 8;
+const LOSSY_SNAPSHOTS_PER_ACK = 1.02;
 
-/** A spell of too long a delay, as of its last step. */
-interface Lateness {
-  ms: number;
-  /** That step cut the rate; some step has halved it. */
-  cut: boolean;
-  halved: boolean;
-  /** The limit before the spell, and what got through at its start. */
-  bytesPerMs: number;
-  deliveredPerMs: number;
+/** When a message left, and what it should meet. */
+export interface Departure {
+  readonly sentAt: number;
+  /** With its headers; and of the whole stream, up to and with this message. */
+  readonly bytes: number;
+  readonly sentBytes: number;
+  /** Null on a link that carries the whole stream. */
+  readonly forecast: Forecast | null;
 }
 
-/**
- * Finds the rate that a client's link can carry, from how late its ACKs are. Each step goes by its least delay, since
- * a queue delays every packet, while jitter and a retransmission delay only some.
- */
+/** The last time that a queue was found, the ACK that showed it, and whether the stream ran free until then. */
+interface Cut {
+  readonly at: number;
+  readonly sample: Sample;
+  readonly first: boolean;
+}
+
+/** Decides how much one client's link is given, from how late its ACKs are. Loss alone never counts against a link. */
 export class Congestion {
-  /** Infinite while the link carries the whole stream. */
-  bytesPerMs = Infinity;
-  /** The round trip without a queue. Infinite until the first ACK. */
-  routeMs = Infinity;
-  /** What has been sent so far, with the packets' headers. */
-  sentBytes = 0;
-  private nextAt = 0;
-  private cutAt = -Infinity;
-  private fullAtPerMs = 0;
-  /** The present step's first ACK, and its least delay so far. */
-  private stepAt: number | null = null;
-  private stepBytes = 0;
-  private stepAcks = 0;
-  private leastMs = Infinity;
-  private lastMs = 0;
-  /** The mean fall from one delay to the next. */
-  private jitterMs = 0;
-  private late: Lateness | null = null;
+  private readonly route = new Route();
+  /** Null while the link carries the whole stream. */
+  private thin: ThinLink | null = null;
+  /** With the packets' headers. */
+  private sentBytes = 0;
+  private ackedBytes = 0;
+  private meanBytes = 0;
+  private cut: Cut | null = null;
+  private snapshotsPerAck = 1;
 
   constructor(
     private readonly tickMs: number,
     private readonly fullBudget: number,
   ) {}
 
-  /** Two ticks' worth, because every other tick costs half the headers of every tick. */
-  get budgetBytes(): number {
-    if (this.bytesPerMs === Infinity) return this.fullBudget;
-    const share = Math.floor(2 * this.tickMs * this.bytesPerMs) - PACKET_BYTES;
-    return Math.min(this.fullBudget, Math.max(LEAST_BUDGET_BYTES, share));
+  get throttled(): boolean {
+    return this.thin !== null;
+  }
+
+  get routeMs(): number {
+    return this.route.ms;
+  }
+
+  get jitterMs(): number {
+    return this.route.jitterMs;
+  }
+
+  get lossy(): boolean {
+    return this.snapshotsPerAck > LOSSY_SNAPSHOTS_PER_ACK;
+  }
+
+  /** How long after a snapshot left its ACK is overdue. */
+  get overdueMs(): number {
+    const { route, tickMs } = this;
+    const leastMs = Math.max(OVERDUE_MS, OVERDUE_TICKS * tickMs);
+    const gapMs = this.snapshotsPerAck * (this.thin?.intervalMs ?? tickMs);
+    const patienceMs = Math.min(MOST_PATIENCE * leastMs, Math.max(leastMs, OVERDUE_GAPS * gapMs));
+    return (route.ms === Infinity ? ASSUMED_ROUND_TRIP_MS : route.ms) + patienceMs + OVERDUE_JITTERS * route.jitterMs;
+  }
+
+  /** Probes are spaced at least this far apart, so that they do not fill a thin link themselves. */
+  get probeGapMs(): number {
+    return this.thin ? 2 * this.thin.intervalMs : 0;
+  }
+
+  budgetAt(now: number): number {
+    return this.thin?.budgetAt(now) ?? this.fullBudget;
   }
 
   permits(now: number): boolean {
-    return now >= this.nextAt;
+    return this.thin?.permits(now) ?? true;
   }
 
-  noteSent(bytes: number, now: number): void {
+  /** Charges one message to the link, be it a snapshot or not. */
+  noteSent(bytes: number, now: number): Departure {
     this.sentBytes += bytes + PACKET_BYTES;
-    if (this.bytesPerMs === Infinity) return;
-    const dueAt = Math.max(this.nextAt, now - this.tickMs) + (bytes + PACKET_BYTES) / this.bytesPerMs;
-    // However large one snapshot was, the next is due within a second.
-    this.nextAt = Math.min(dueAt, now + 1000);
+    this.meanBytes += (bytes + PACKET_BYTES - this.meanBytes) / MEAN_OF;
+    const forecast = this.thin?.noteSent(bytes + PACKET_BYTES, now) ?? null;
+    if (this.thin?.fits) this.thin = null;
+    return { sentAt: now, bytes: bytes + PACKET_BYTES, sentBytes: this.sentBytes, forecast };
   }
 
-  noteAck({ sentAt, sentBytes }: SentSnapshot, lagMs: number, now: number): void {
-    this.routeMs = Math.min(this.routeMs, lagMs);
-    // A queue only lengthens the delay until it is cut, so what shortens it before that is jitter.
-    if (!this.late) this.jitterMs += (Math.max(0, this.lastMs - lagMs) - this.jitterMs) / JITTER_ACKS;
-    this.lastMs = lagMs;
-    if (sentAt < this.cutAt) return;
-    this.leastMs = Math.min(this.leastMs, lagMs);
-    const arrivedAt = sentAt + lagMs;
-    if (this.stepAt !== null) {
-      if (++this.stepAcks < STEP_ACKS || arrivedAt - this.stepAt < STEP_MS) return;
-      const bytes = sentBytes - this.stepBytes;
-      this.step(bytes, arrivedAt - this.stepAt, now);
-    }
-    this.stepAt = this.cutAt === now ? null : arrivedAt;
-    this.stepBytes = sentBytes;
-    this.stepAcks = 0;
-    this.leastMs = Infinity;
+  /** A probe joins any queue that there is, but is not paced. */
+  noteProbe(bytes: number): void {
+    this.sentBytes += bytes + PACKET_BYTES;
   }
 
-  private step(bytes: number, tookMs: number, now: number): void {
-    const { leastMs, late } = this;
-    const deliveredPerMs = bytes / tookMs;
-    const queuedMs = leastMs - this.routeMs - Math.min(QUEUED_MS, JITTER_ROOM * this.jitterMs);
-    this.late = null;
-    // Right after a cut, a delay that rose and then fell can look steady.
-    const steady = late !== null && !late.cut && Math.abs(leastMs - late.ms) < STEADY_MS;
-    if (steady && late.halved) {
-      // It is no queue. Either the link is so thin that one snapshot takes this long, or the route has become longer.
-      const thin = leastMs - this.routeMs < (1.5 * bytes) / this.stepAcks / late.deliveredPerMs;
-      this.routeMs = leastMs;
-      this.fullAtPerMs = late.deliveredPerMs;
-      this.bytesPerMs = thin ? late.deliveredPerMs / 2 : late.bytesPerMs;
-      return;
-    }
-    const light = this.bytesPerMs === Infinity && deliveredPerMs < LIGHT_BYTES_PER_MS;
-    if (light && leastMs - this.routeMs <= LIGHT_QUEUED_MS) return;
-    if (queuedMs <= QUEUED_MS) return this.grow(queuedMs < CLEAR_MS, deliveredPerMs, tookMs);
-    const cut = late === null || steady || leastMs >= late.ms + STEADY_MS;
-    this.late = {
-      ms: leastMs,
-      cut,
-      halved: steady || late?.halved === true,
-      bytesPerMs: late?.bytesPerMs ?? this.bytesPerMs,
-      deliveredPerMs: late?.deliveredPerMs ?? deliveredPerMs,
-    };
-    if (!cut) return;
-    // The longer the queue, the harder the cut, so that it drains in about a second. A steady delay may be a queue
-    // that the last cut only just matched, and halving tells that from a longer route.
-    const share = steady ? 0.5 : Math.min(0.8, Math.max(0.4, 1 - queuedMs / 1000));
-    this.bytesPerMs = Math.max(LEAST_BYTES_PER_MS, share * Math.min(deliveredPerMs, this.bytesPerMs));
-    this.cutAt = now;
-    this.fullAtPerMs = deliveredPerMs;
+  /** An ACK has settled this many snapshots, so all but one of them, or their ACKs, were lost or overtaken. */
+  noteSettled(snapshots: number): void {
+    this.snapshotsPerAck += (snapshots - this.snapshotsPerAck) / MEAN_OF;
   }
 
-  /** A limit that is far above what the stream takes, or above all that it could take, is lifted. */
-  private grow(clear: boolean, deliveredPerMs: number, tookMs: number): void {
-    const share = this.bytesPerMs / this.fullAtPerMs;
-    let factor = clear && share < 0.75 ? GROWTH : WARY_GROWTH;
-    if (clear && share > 1.5) factor = GROWTH ** Math.min(MOST_GROWTH_STEPS, tookMs / STEP_MS);
-    const ceiling = Math.min(4 * deliveredPerMs, (this.fullBudget + PACKET_BYTES) / this.tickMs);
-    this.bytesPerMs = this.bytesPerMs * factor > ceiling ? Infinity : this.bytesPerMs * factor;
+  noteAck({ sentAt, bytes, sentBytes, forecast }: Departure, lagMs: number, now: number): void {
+    const { route, thin, cut } = this;
+    const ackedBytes = (this.ackedBytes += bytes);
+    const sample = { sentAt, sentBytes, ackedBytes, lagMs, delayMs: lagMs - (forecast?.waitMs ?? 0) };
+    if (thin && cut && sentAt <= cut.at) return this.followQueue(thin, cut, sample, now);
+    if (forecast) thin?.noteAck(forecast, lagMs, now);
+    // An error in a pulse's forecast would pass for jitter.
+    if (thin && forecast && forecast.pulseMs > 0) return;
+    const light = !thin && this.meanBytes < LIGHT_BYTES_PER_MS * this.tickMs;
+    const { routeMs } = this;
+    const bytesPerMs = route.note(sample, light ? LIGHT_QUEUED_MS : QUEUED_MS);
+    if (route.ms > routeMs) thin?.noteLongerRoute(now);
+    if (bytesPerMs === null) return;
+    route.endSpell();
+    this.cut = { at: now, sample, first: !thin };
+    this.thin ??= new ThinLink(this.tickMs, this.fullBudget, this);
+    this.thin.cut(bytesPerMs);
+    this.followQueue(this.thin, this.cut, sample, now);
+  }
+
+  /** The stream had stopped, and its last ACK took this long. With no sign of a queue, the route may now be that long. */
+  noteCaughtUp(lagMs: number): void {
+    if (!this.thin) this.route.lengthen(lagMs);
+  }
+
+  /** What was sent before a cut shows when the queue will have drained, or that there was none. */
+  private followQueue(thin: ThinLink, cut: Cut, sample: Sample, now: number): void {
+    const { sentAt, sentBytes, lagMs } = sample;
+    const expectedMs = bytesBetween(cut.sample, sample) / thin.bytesPerMs - (sentAt - cut.sample.sentAt);
+    if (cut.first && expectedMs >= EXPECTED_CLIMB_MS && lagMs - cut.sample.lagMs <= REFUTING_SHARE * expectedMs) {
+      this.thin = null;
+      this.route.lengthen(lagMs);
+    } else thin.waitUntil(sentAt + lagMs - this.route.ms + (this.sentBytes - sentBytes) / thin.bytesPerMs, now);
   }
 }

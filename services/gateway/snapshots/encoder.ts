@@ -114,10 +114,12 @@ export class SnapshotEncoder {
     const { out, model, tick } = this;
     const { inputAck, inputLead } = subject;
     out.reset();
-    format.writeSnapshotHeader(out, { tick, baselineTick: baseline.tick, partial: some !== null, inputAck, inputLead });
+    const header = { tick, baselineTick: baseline.tick, partial: some !== null, inputAck, inputLead };
+    format.writeSnapshotHeader(out, header);
     format.writePrivate(out, model, baseline.owned, subject.owned, subject.offset);
     this.writeEdits(subject, some && Int32Array.from(some).sort());
     format.writeDespawned(out, this.despawned);
+    format.writeSnapshotTrailer(out, header);
   }
 
   private writeEdits({ despawned }: Subject, some: Int32Array | null): void {

@@ -1,10 +1,10 @@
 import type { Values } from '../../../lib/schema/spec.ts';
 import type { ViewerRow } from '../../../lib/wire/link-rows.ts';
-import { TO_CLIENT, encodeSignal } from '../../../lib/wire/protocol.ts';
+import { TO_CLIENT, WINDOW_MS, encodeSignal, snapshotWindow } from '../../../lib/wire/protocol.ts';
 import { NOTHING, type Baseline } from '../../../lib/wire/snapshot.ts';
 import type { Point } from '../../../lib/wire/space.ts';
 import { MAX_DATAGRAM_BYTES } from '../../../lib/wire/udp.ts';
-import type { Ack } from '../../../lib/wire/update.ts';
+import { MAX_HELD_MS, type Ack } from '../../../lib/wire/update.ts';
 import type { Tally } from '../metrics.ts';
 import type { ClientSocket } from '../transport/transport.ts';
 import type { UdpPath } from '../udp-path.ts';
@@ -16,12 +16,11 @@ import type { Subject } from './encoder.ts';
 import { View } from './view.ts';
 
 const PROBE_MS = 250;
+/** The first few probes of a stall come sooner, so that one gets through heavy loss without a long freeze. */
+const QUICK_PROBE_MS = 40;
+const QUICK_PROBES = 10;
 /** With fewer snapshots than this unacknowledged, the socket's buffer is not worth asking about. */
 const SUSPECT_IN_FLIGHT = 4;
-/** How long an ACK may be overdue before snapshots stop. It covers jitter and a few lost packets. */
-const OVERDUE_MS = 250;
-/** Until the first ACK. */
-const ASSUMED_ROUND_TRIP_MS = 100;
 
 /** One client's stream of snapshots. A client that is behind is skipped: nothing is ever queued or sent again. */
 export class SnapshotStream implements Subject {
@@ -32,13 +31,17 @@ export class SnapshotStream implements Subject {
   offset: Point | null = null;
   inputAck = 0;
   inputLead = 0;
+  budgetBytes = 0;
   predicting = false;
   udp: UdpPath | null = null;
-  private readonly baselines = new Baselines();
+  private readonly baselines: Baselines;
   private readonly congestion: Congestion;
   /** The last snapshot that was too large for a datagram. */
   private largeTick = -1;
   private sentTick = -1;
+  /** The probes since the last snapshot, and when the first and the last of them left. */
+  private probes = 0;
+  private stalledAt = 0;
   private probedAt = -Infinity;
   private heardAt = 0;
 
@@ -50,15 +53,12 @@ export class SnapshotStream implements Subject {
     budgetBytes: number,
   ) {
     this.backlog = new Backlog(world.model, world.priorities);
+    this.baselines = new Baselines(snapshotWindow(world.model));
     this.congestion = new Congestion(world.model.tickMs, budgetBytes);
   }
 
-  get budgetBytes(): number {
-    return this.congestion.budgetBytes;
-  }
-
   get throttled(): boolean {
-    return this.congestion.bytesPerMs !== Infinity;
+    return this.congestion.throttled;
   }
 
   get baseline(): Baseline {
@@ -84,19 +84,20 @@ export class SnapshotStream implements Subject {
     this.offset = this.predicting ? row.offset : null;
     this.inputAck = row.applied + row.guessed;
     this.inputLead = row.inputLead;
+    this.budgetBytes = congestion.budgetAt(now);
 
     const { encoder } = this.world;
     const versions = view.versions();
     const bytes = encoder.encode(this, versions);
     if (bytes.length > MAX_DATAGRAM_BYTES) this.largeTick = tick;
     if (!this.transmit(bytes, now)) return;
-    congestion.noteSent(bytes.length, now);
+    const departure = congestion.noteSent(bytes.length, now);
 
     const { baseline } = baselines;
-    const { sentBytes } = congestion;
     const { edits } = encoder;
-    baselines.add({ tick, sentAt: now, sentBytes, owned: this.owned, versions, edits });
+    baselines.add({ tick, departure, owned: this.owned, versions, edits });
     this.sentTick = tick;
+    this.probes = 0;
     tally.viewed += versions.length;
     if (edits) tally.partial++;
     if (baseline === NOTHING) tally.full++;
@@ -111,33 +112,40 @@ export class SnapshotStream implements Subject {
   }
 
   acknowledge(ack: Ack, now: number): void {
+    const { baselines, congestion } = this;
     const { metrics } = this.tally;
     // The path is back, so the next probe need not wait its turn.
-    if (now - this.heardAt > PROBE_MS) this.probedAt = -Infinity;
+    if (now - this.heardAt > Math.max(PROBE_MS, 2 * this.world.model.tickMs)) this.probedAt = -Infinity;
     this.heardAt = now;
-    const confirmed = this.baselines.acknowledge(ack);
+    const { inFlight } = baselines;
+    const confirmed = baselines.acknowledge(ack);
     if (confirmed === 'refused') return metrics.refusals.inc({ reason: 'ack' });
-    if (!confirmed) return;
-    const lagMs = Math.max(0, now - confirmed.sentAt - ack.heldMs);
-    this.congestion.noteAck(confirmed, lagMs, now);
-    if (this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
+    const lagMs = confirmed ? Math.max(0, now - confirmed.departure.sentAt - ack.heldMs) : now - this.stalledAt;
+    if (confirmed) congestion.noteSettled(inFlight - baselines.inFlight);
+    // One that was held for longer than it can say tells nothing of the round trip.
+    if (confirmed && ack.heldMs < MAX_HELD_MS) {
+      congestion.noteAck(confirmed.departure, lagMs, now);
+      if (this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
+    }
+    if (this.probes > 0 && inFlight > 0 && baselines.inFlight === 0) congestion.noteCaughtUp(Math.min(lagMs, WINDOW_MS));
   }
 
   /** More snapshots would only join a queue, and against an ageing baseline each would be larger than the last. */
   private isBehind(now: number): boolean {
     const { baselines, udp } = this;
-    const { routeMs } = this.congestion;
     // What went down a path that has since been given up says nothing of the one in use.
     const since = Math.max(baselines.oldestSentAt, udp && !udp.inUse(now) ? udp.sentAt : -Infinity);
-    const dueMs = (routeMs === Infinity ? ASSUMED_ROUND_TRIP_MS : routeMs) + 2 * this.world.model.tickMs;
-    return baselines.full || now - since > dueMs + OVERDUE_MS;
+    return baselines.full || now - since > this.congestion.overdueMs;
   }
 
   /** If the whole window was lost, the client has nothing to ACK. Its answer to this frees the window. */
   private probe(now: number): void {
-    if (now - this.probedAt < PROBE_MS) return;
+    const quick = this.probes < QUICK_PROBES && !this.throttled;
+    if (now - this.probedAt < (quick ? QUICK_PROBE_MS : Math.max(PROBE_MS, this.congestion.probeGapMs))) return;
+    if (this.probes++ === 0) this.stalledAt = now;
     this.probedAt = now;
-    this.transmit(encodeSignal(TO_CLIENT.probe, this.sentTick), now);
+    const bytes = encodeSignal(TO_CLIENT.probe, this.sentTick);
+    if (this.transmit(bytes, now)) this.congestion.noteProbe(bytes.length);
   }
 
   private transmit(bytes: Uint8Array, now: number): boolean {

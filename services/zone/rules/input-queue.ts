@@ -1,6 +1,6 @@
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
-import { enqueueInputs, type NumberedInput } from '../../../lib/wire/inputs.ts';
+import { enqueueInputs, inputWindow, type NumberedInput } from '../../../lib/wire/inputs.ts';
 import type { Model } from '../../../lib/wire/model.ts';
 import { MAX_INPUT_LEAD } from '../../../lib/wire/snapshot.ts';
 
@@ -41,7 +41,7 @@ export class InputQueue implements InputProgress {
   }
 
   add(inputs: readonly NumberedInput[]): void {
-    enqueueInputs(this.waiting, inputs, this.waiting.at(-1)?.number ?? this.applied);
+    enqueueInputs(this.waiting, inputs, this.waiting.at(-1)?.number ?? this.applied, inputWindow(this.model));
   }
 
   /** Moves on to this tick's input. */

@@ -1,0 +1,117 @@
+import { defineGame, defineSchema, t } from 'shardless';
+import { createTestWorld } from 'shardless/testing';
+import { seededRandom } from '../../lib/runtime/random.ts';
+
+/** A change of network must be got over in this long. */
+export const RECOVERY_MS = 3000;
+export const LEAST_SHARE = 0.8;
+const CLEAR = { latencyMs: 0, loss: 0, jitterMs: 0, bytesPerSecond: 0 };
+/** Each has 60 bytes that change every tick, so the heavy stream fills its budget. */
+const WOLVES = { light: 1, heavy: 20 };
+
+/** One client, whose stream is `light` or `heavy`, on a network that a test changes. */
+export async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
+  const schema = defineSchema({
+    world: { width: 100, height: 100, regions: [1, 1], tickRate },
+    interest: { radius: 50 },
+    avatar: 'player',
+    entities: { player: {}, wolf: { mood: t.list(t.int(0, 2 ** 48 - 1), 10) } },
+  });
+  const tick = (self, ctx) => void (self.mood = Array.from({ length: 10 }, () => Math.floor(ctx.random() * 2 ** 48)));
+  const join = (self) => void Object.assign(self, { x: 50, y: 50 });
+  const world = await createTestWorld(defineGame(schema, { join, entities: { wolf: { tick } } }), { seed });
+  for (let i = 0; i < WOLVES[stream]; i++) world.spawn('wolf', { x: 40 + i, y: 45 });
+  const client = await world.connect({ latencyMs: network.latencyMs });
+  const { clock } = world.cluster;
+  const [{ snapshots }] = world.cluster.gateways[0].service.environment.sessions.values();
+  const sent = [];
+  const { socket } = snapshots;
+  const send = socket.send;
+  socket.send = (bytes) => {
+    if (bytes[0] & 1) sent.push({ at: clock.now(), bytes: bytes.length });
+    return send(bytes);
+  };
+  const shown = [];
+  client.on('snapshot', () => shown.push(clock.now()));
+  const set = (conditions) => void Object.assign(client.network, CLEAR, conditions);
+  /** The age of the oldest view in that time. */
+  const play = async (ms) => {
+    let oldestMs = 0;
+    for (let left = Math.ceil((ms * tickRate) / 1000); left > 0; left--) {
+      await world.step();
+      oldestMs = Math.max(oldestMs, ((world.tick + 1 - client.tick) * 1000) / tickRate);
+    }
+    return oldestMs;
+  };
+  return { world, client, clock, snapshots, sent, shown, set, play };
+}
+
+/** The share of snapshots that would be shown if one left every tick: those that are neither lost nor overtaken. */
+function allowedShare({ loss = 0, jitterMs = 0 }, tickMs) {
+  const random = seededRandom(1);
+  let [count, earliest] = [0, Infinity];
+  for (let tick = 5000; tick > 0; tick--) {
+    const at = random() < loss ? Infinity : tick * tickMs + random() * jitterMs;
+    if (at < earliest) [count, earliest] = [count + 1, at];
+  }
+  return count / 5000;
+}
+
+/**
+ * Plays on the network `from`, changes it to `to`, and measures the 3 s that follow the time for recovery (or 20 ticks).
+ * `share` is of the snapshots that could have arrived then, by count or by size, whichever is worse. It counts those
+ * that were sent, so that it does not depend on which the network happened to lose. `shown` and `allowed` do.
+ */
+export async function measureChange(setting) {
+  const { tickRate, from, to } = setting;
+  const tickMs = 1000 / tickRate;
+  const { world, client, clock, sent, shown, set, play } = await streaming(setting, from);
+  await play(Math.max(1000, 3 * tickMs) + 2 * (from.latencyMs ?? 0));
+  const freeBytes = sent.at(-1).bytes;
+  set(from);
+  await play(from.bytesPerSecond ? 8000 + (setting.seed % 10) * 130 : 1000);
+  set(to);
+  const changedAt = clock.now();
+  const spanMs = Math.max(3000, 20 * tickMs);
+  await play(RECOVERY_MS + spanMs);
+  const start = changedAt + RECOVERY_MS;
+  const leftAt = start - (to.latencyMs ?? 0) / 2;
+  const inSpan = sent.filter(({ at }) => at >= leftAt && at < leftAt + spanMs);
+  const worth = inSpan.reduce((sum, { bytes }) => sum + Math.min(1, bytes / (0.9 * freeBytes)), 0);
+  const times = [changedAt, ...sent.map(({ at }) => at).filter((at) => at > changedAt), clock.now()];
+  const result = {
+    share: Math.min(1, worth / (spanMs / tickMs)),
+    /** The longest that the gateway sent nothing, beyond a tick. */
+    pauseMs: Math.max(...times.slice(1).map((at, i) => at - times[i])) - tickMs,
+    shown: shown.filter((at) => at >= start && at < start + spanMs).length,
+    allowed: (allowedShare(to, tickMs) * spanMs) / tickMs,
+    status: client.status,
+  };
+  await world.close();
+  return result;
+}
+
+/** A gateway hears nothing for a round trip after a route gets longer, and must not flood a link that may be thin. */
+export function longestPauseMs({ tickRate, to }) {
+  return Math.max(1000, 4000 / tickRate) + (to.latencyMs ?? 0);
+}
+
+export function grid() {
+  const changes = [];
+  for (const loss of [0, 0.2, 0.4, 0.6]) {
+    for (const latencyMs of [0, 200, 600, 1500]) {
+      for (const jitterMs of [0, 40, 100]) {
+        const network = { loss, latencyMs, jitterMs };
+        changes.push({ kind: 'worse', from: { latencyMs: 40 }, to: network });
+        if (jitterMs === 40) changes.push({ kind: 'better', from: network, to: { latencyMs: 40 } });
+        if (jitterMs === 100 || latencyMs === 1500) continue;
+        const bytesPerSecond = changes.length % 2 ? 1500 : 5000;
+        changes.push({ kind: 'lifted', from: { ...network, bytesPerSecond }, to: network });
+      }
+    }
+  }
+  const settings = [1, 5, 20, 60, 120].flatMap((tickRate) =>
+    ['light', 'heavy'].flatMap((stream) => changes.map((change) => ({ tickRate, stream, ...change }))),
+  );
+  return settings.map((setting, i) => ({ ...setting, seed: i + 1 }));
+}
