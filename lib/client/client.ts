@@ -172,7 +172,6 @@ export class ClientSession {
     this.play ??= new Play(modelOf(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
       this.resumed(),
     );
-    this.play.gameEvents.drawing = { drawn: this.play.presentation.drawn, replica: this.play.replica };
     this.play.resume(self, maxInputs);
   }
 
@@ -197,7 +196,7 @@ export class ClientSession {
     this.closing = this.connection.close();
     const cause = error ?? new ShardlessError('failed', 'the client is closed');
     this.play?.pause();
-    this.play?.gameEvents.release();
+    this.play?.gameEvents.close();
     this.play?.commands.abandon(cause);
     this.connecting?.cancelTimeout();
     this.connecting?.reject(cause);

@@ -7,6 +7,8 @@ import { applyEdits } from '../wire/version.ts';
 /** A snapshot that has been applied: what it held, and the view that it led to. */
 export interface Applied extends Readonly<format.SnapshotHeader>, format.SnapshotBody, format.Baseline {
   readonly offset: Point | null;
+  /** It leaves out the emitter of an event. */
+  readonly behind: boolean;
 }
 
 /** The views that one connection's gateway may use as a baseline, and the ACK that tells it so. */
@@ -34,7 +36,20 @@ export class History {
     const { edits, despawned } = format.readSnapshotBody(source, this.model, baseline.versions, tick);
     const inputAck = format.readSnapshotTrailer(source, header);
     const versions = applyEdits((partial ? latest : baseline).versions, edits);
-    const applied = { tick, baselineTick, partial, inputAck, inputLead, edits, despawned, versions, owned, offset };
+    const behind = format.readBehind(source, header);
+    const applied = {
+      tick,
+      baselineTick,
+      partial,
+      behind,
+      inputAck,
+      inputLead,
+      edits,
+      despawned,
+      versions,
+      owned,
+      offset,
+    };
     this.baselineTick = Math.max(this.baselineTick, baselineTick);
     this.applied.push(applied);
     while (this.applied[0].tick < this.baselineTick) this.applied.shift();

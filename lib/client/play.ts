@@ -31,7 +31,7 @@ export class Play {
   readonly inputs: Inputs;
   readonly commands: Commands;
   readonly presentation: Presentation;
-  readonly gameEvents = new GameEvents();
+  readonly gameEvents: GameEvents;
   readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
   private history: History;
   private selfId = 0;
@@ -53,6 +53,7 @@ export class Play {
     this.inputs = new Inputs(model);
     this.commands = new Commands(model);
     this.presentation = new Presentation(model, clock, this.replica, this.inputs);
+    this.gameEvents = new GameEvents(model, this.presentation.drawn);
     this.history = new History(model);
   }
 
@@ -63,7 +64,7 @@ export class Play {
     this.history = new History(this.model);
     this.shown = 0;
     this.commands.reconnected();
-    this.gameEvents.noteSnapshot(0);
+    this.gameEvents.reconnected();
   }
 
   pause(): void {
@@ -125,7 +126,7 @@ export class Play {
     replica.show(snapshot, this.selfId, first, () => this.presentation.snapshot(snapshot, this.selfId));
     if (first) this.onResumed();
     this.events.emit('snapshot', snapshot.tick);
-    this.gameEvents.noteSnapshot(this.shown);
+    this.gameEvents.noteSnapshot(snapshot);
     this.commands.settle(snapshot.tick);
   }
 

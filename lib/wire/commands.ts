@@ -1,10 +1,10 @@
 import type { Named } from '../schema/layout.ts';
 import type { Values } from '../schema/spec.ts';
-import { WireError } from './bits.ts';
+import { BitWriter, WireError } from './bits.ts';
 import { atMost, readText, writeText } from './field-codec.ts';
 import { readViewTick, writeViewTick } from './inputs.ts';
 import type { Model, PayloadModel } from './model.ts';
-import { MAX_COMMANDS_IN_FLIGHT, TO_CLIENT, TO_GATEWAY, openMessage, startMessage } from './protocol.ts';
+import { MAX_COMMANDS_IN_FLIGHT, openMessage, startMessage, TO_CLIENT, TO_GATEWAY } from './protocol.ts';
 
 export interface Command {
   /** From 1 in each session. */
@@ -84,6 +84,16 @@ export interface GameEvent {
   from: number;
   name: string;
   payload: Named;
+  /** A tick whose snapshot shows the state that it came with. */
+  tick?: number;
+}
+
+/** Adds the tick to an encoded event, after its last byte, where a client of the first release does not look. */
+export function stampEvent(message: Uint8Array, tick: number): Uint8Array {
+  const out = new BitWriter();
+  out.raw(message);
+  out.wide(tick);
+  return out.finish();
 }
 
 export function encodeEvent(model: Model, { number, everyone = false, from, name, payload }: GameEvent): Uint8Array {
@@ -102,5 +112,7 @@ export function decodeEvent(bytes: Uint8Array, model: Model): GameEvent {
   const source = openMessage(bytes);
   const [number, everyone, from] = [source.wide(), source.flag(), source.wide()];
   const { name, fields } = model.events.read(source);
-  return { number, everyone, from, name, payload: fields.named(fields.read(source)) };
+  const event = { number, everyone, from, name, payload: fields.named(fields.read(source)) };
+  source.bits(source.remaining % 8);
+  return source.remaining > 0 ? { ...event, tick: source.wide() } : event;
 }

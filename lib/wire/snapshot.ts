@@ -81,6 +81,15 @@ export function readSnapshotTrailer(source: BitReader, header: SnapshotHeader): 
   return hasOldBaseline(header) && source.remaining > 0 && source.flag() ? source.wide() : header.inputAck;
 }
 
+/** Ends a partial snapshot that leaves out the emitter of an event. */
+export function writeBehind(out: BitWriter): void {
+  out.flag(true);
+}
+
+export function readBehind(source: BitReader, { partial }: SnapshotHeader): boolean {
+  return partial && source.remaining > 0 && source.flag();
+}
+
 function hasOldBaseline({ tick, baselineTick }: SnapshotHeader): boolean {
   return baselineTick !== NOTHING.tick && tick - baselineTick >= WHOLE_INPUT_AGE;
 }

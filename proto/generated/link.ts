@@ -56,6 +56,8 @@ export interface Frame {
   claims: Claim[];
   departures: Departure[];
   events: NearbyEvent[];
+  /** The same, for seats to which the emitter is neither in view nor leaving it. */
+  directed: NearbyEvent[];
 }
 
 /** This zone now serves the seat, whose interest set starts again from nothing. */
@@ -80,6 +82,13 @@ export interface NearbyEvent {
   handle: number;
   /** As the client will decode it. */
   message: Uint8Array;
+  /** Together these name the event, which may reach a seat by two ways. A zone that leaves them out sends no such event. */
+  from: number;
+  tick: number;
+  serial: number;
+  /** Its emitter has teleported, and is shown at its destination a tick later. */
+  early: boolean;
+  seats: number[];
 }
 
 export interface Reply {
@@ -90,6 +99,8 @@ export interface Reply {
   /** When set, the gateway closes the socket after passing on the rest. */
   closeCause: string;
   closeReason: string;
+  /** A tick whose snapshot shows the state that these events came with. */
+  tick: number;
 }
 
 export interface Numbered {
@@ -363,7 +374,15 @@ export const Downlink: MessageFns<Downlink> = {
 };
 
 function createBaseFrame(): Frame {
-  return { tick: 0, versions: new Uint8Array(0), viewers: new Uint8Array(0), claims: [], departures: [], events: [] };
+  return {
+    tick: 0,
+    versions: new Uint8Array(0),
+    viewers: new Uint8Array(0),
+    claims: [],
+    departures: [],
+    events: [],
+    directed: [],
+  };
 }
 
 export const Frame: MessageFns<Frame> = {
@@ -385,6 +404,9 @@ export const Frame: MessageFns<Frame> = {
     }
     for (const v of message.events) {
       NearbyEvent.encode(v!, writer.uint32(50).fork()).join();
+    }
+    for (const v of message.directed) {
+      NearbyEvent.encode(v!, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -448,6 +470,14 @@ export const Frame: MessageFns<Frame> = {
             }
 
             message.events.push(NearbyEvent.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.directed.push(NearbyEvent.decode(reader, reader.uint32()));
             continue;
           }
         }
@@ -625,7 +655,7 @@ export const Departure: MessageFns<Departure> = {
 };
 
 function createBaseNearbyEvent(): NearbyEvent {
-  return { handle: 0, message: new Uint8Array(0) };
+  return { handle: 0, message: new Uint8Array(0), from: 0, tick: 0, serial: 0, early: false, seats: [] };
 }
 
 export const NearbyEvent: MessageFns<NearbyEvent> = {
@@ -635,6 +665,25 @@ export const NearbyEvent: MessageFns<NearbyEvent> = {
     }
     if (message.message.length !== 0) {
       writer.uint32(18).bytes(message.message);
+    }
+    if (message.from !== 0) {
+      writer.uint32(24).uint64(message.from);
+    }
+    if (message.tick !== 0) {
+      writer.uint32(32).uint64(message.tick);
+    }
+    if (message.serial !== 0) {
+      writer.uint32(40).uint32(message.serial);
+    }
+    if (message.early !== false) {
+      writer.uint32(48).bool(message.early);
+    }
+    if (message.seats.length !== 0) {
+      writer.uint32(58).fork();
+      for (const v of message.seats) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -668,6 +717,56 @@ export const NearbyEvent: MessageFns<NearbyEvent> = {
             message.message = reader.bytes();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.from = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.tick = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.serial = reader.uint32();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.early = reader.bool();
+            continue;
+          }
+          case 7: {
+            if (tag === 56) {
+              message.seats.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 58) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.seats.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -682,7 +781,7 @@ export const NearbyEvent: MessageFns<NearbyEvent> = {
 };
 
 function createBaseReply(): Reply {
-  return { seat: 0, answers: [], events: [], closeCause: "", closeReason: "" };
+  return { seat: 0, answers: [], events: [], closeCause: "", closeReason: "", tick: 0 };
 }
 
 export const Reply: MessageFns<Reply> = {
@@ -701,6 +800,9 @@ export const Reply: MessageFns<Reply> = {
     }
     if (message.closeReason !== "") {
       writer.uint32(42).string(message.closeReason);
+    }
+    if (message.tick !== 0) {
+      writer.uint32(48).uint64(message.tick);
     }
     return writer;
   },
@@ -756,6 +858,14 @@ export const Reply: MessageFns<Reply> = {
             }
 
             message.closeReason = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.tick = longToNumber(reader.uint64());
             continue;
           }
         }

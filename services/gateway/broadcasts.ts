@@ -1,6 +1,7 @@
 import { LIMITS, type LogPage } from '../../lib/store/store.ts';
 import { encodeEvent, type GameEvent } from '../../lib/wire/commands.ts';
 import type { Environment } from './environment.ts';
+import { HeardEvent } from './events/heard-events.ts';
 import type { World } from './world.ts';
 
 /** Follows the store's log of events for everyone, and passes each to every client. */
@@ -43,12 +44,14 @@ export class Broadcasts {
     if (!model) return;
     for (const [i, entry] of entries.entries()) {
       try {
-        const message = encodeEvent(model, {
-          ...(JSON.parse(entry) as GameEvent),
-          number: start + i + 1,
-          everyone: true,
-        });
-        for (const session of sessions.values()) if (session.ticket) session.sendReliably(message);
+        const event = JSON.parse(entry) as GameEvent;
+        const message = encodeEvent(model, { ...event, number: start + i + 1, everyone: true });
+        // One tick more, since an emitter that teleports or joins is shown only then.
+        const heard = new HeardEvent(event.from, message, (event.tick ?? 0) + 1);
+        for (const session of sessions.values()) {
+          if (session.ticket)
+            session.sendReliably(heard.stampedWith(session.snapshots.stampFor(heard.from, heard.tick)));
+        }
       } catch (error) {
         logger.warn({ err: error }, 'an event from before a change of schema was dropped');
       }

@@ -31,6 +31,10 @@ export function gatewayMetrics(registry: Registry) {
     snapshots: make.counter('snapshots_total', 'Snapshots sent.', ['kind']),
     partialSnapshots: make.counter('partial_snapshots_total', 'Snapshots that could not hold every change.'),
     skippedSnapshots: make.counter('skipped_snapshots_total', 'Snapshots not sent, because their client was behind.'),
+    droppedEvents: make.counter(
+      'dropped_events_total',
+      "Nearby events that found no room in a client's stream in time.",
+    ),
     viewedEntities: make.counter('viewed_entities_total', 'Entities in view, summed over the snapshots sent.'),
     sampledBytes: make.counterBy(
       'sampled_snapshot_bytes_total',

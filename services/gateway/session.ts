@@ -1,11 +1,20 @@
 import type { Claim, Reply } from '../../lib/link/link.ts';
 import { Allowance } from '../../lib/runtime/allowance.ts';
 import { WireError } from '../../lib/wire/bits.ts';
-import { CLOSE_CAUSES, MESSAGE_TOO_BIG, isCloseCause, type CloseCause } from '../../lib/wire/close-causes.ts';
-import { decodeCommand } from '../../lib/wire/commands.ts';
+import { CLOSE_CAUSES, type CloseCause, isCloseCause, MESSAGE_TOO_BIG } from '../../lib/wire/close-causes.ts';
+import { decodeCommand, stampEvent } from '../../lib/wire/commands.ts';
 import { inputWindow } from '../../lib/wire/inputs.ts';
-import { MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, TO_CLIENT, TO_GATEWAY, messageCost } from '../../lib/wire/protocol.ts';
-import { decodeJson, decodeSignal, encodeJson, encodeSignal } from '../../lib/wire/protocol.ts';
+import {
+  decodeJson,
+  decodeSignal,
+  encodeJson,
+  encodeSignal,
+  MAX_MESSAGE_BYTES,
+  MESSAGE_ALLOWANCE,
+  messageCost,
+  TO_CLIENT,
+  TO_GATEWAY,
+} from '../../lib/wire/protocol.ts';
 import { acceptPeer } from '../../lib/wire/udp.ts';
 import { decodeUpdate } from '../../lib/wire/update.ts';
 import type { Environment } from './environment.ts';
@@ -61,7 +70,9 @@ export class Session implements SocketHandler {
   ) {
     const { perSecond, burst } = MESSAGE_ALLOWANCE;
     this.allowance = new Allowance(perSecond + UPDATES_PER_TICK * world.model.spec.world.tickRate, burst);
-    this.snapshots = new SnapshotStream(world, socket, seat, environment.tally, environment.budgetBytes);
+    this.snapshots = new SnapshotStream(world, socket, seat, environment.tally, environment.budgetBytes, (bytes) =>
+      this.sendReliably(bytes),
+    );
     this.upstream = new Upstream(seat, inputWindow(world.model));
     this.heardAt = environment.clock.now();
   }
@@ -124,7 +135,11 @@ export class Session implements SocketHandler {
 
   reply(reply: Reply): void {
     if (!this.ticket) return void this.early.push(reply);
-    for (const { number, message } of reply.events) if (this.upstream.noteEvent(number)) this.sendReliably(message);
+    for (const { number, message } of reply.events) {
+      // A zone of the first release names no tick.
+      const tick = reply.tick || this.snapshots.stampFor(this.ticket.id, 0);
+      if (this.upstream.noteEvent(number)) this.sendReliably(stampEvent(message, tick));
+    }
     for (const { number, message } of reply.answers) if (this.upstream.noteAnswer(number)) this.sendReliably(message);
     if (isCloseCause(reply.closeCause)) this.close(reply.closeCause, reply.closeReason);
   }

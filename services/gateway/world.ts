@@ -1,6 +1,7 @@
 import { RegionGrid } from '../../lib/cluster/region-grid.ts';
 import { clientSpec, type SchemaSpec } from '../../lib/schema/spec.ts';
 import { Model } from '../../lib/wire/model.ts';
+import { HeardEvents } from './events/heard-events.ts';
 import { SnapshotEncoder } from './snapshots/encoder.ts';
 
 /** What a gateway derives from the world's schema. */
@@ -8,6 +9,7 @@ export class World {
   readonly model: Model;
   readonly grid: RegionGrid;
   readonly encoder: SnapshotEncoder;
+  readonly events = new HeardEvents();
   readonly clientSpec: SchemaSpec;
   /** By kind. They belong to the rules, so the zones report them. */
   readonly priorities: number[];

@@ -2,9 +2,10 @@ import type { Claim, DialLink, Downlink, Frame, LinkEnd, Uplink } from '../../li
 import { BitReader, BitWriter, WireError } from '../../lib/wire/bits.ts';
 import type { NumberedInput } from '../../lib/wire/inputs.ts';
 import { emptyViewerRow, endRows, readViewerRow, writeInputRow } from '../../lib/wire/link-rows.ts';
-import { StreamReader, readPacketHeader } from '../../lib/wire/version-stream.ts';
+import { readPacketHeader, StreamReader } from '../../lib/wire/version-stream.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
+import type { SnapshotStream } from './snapshots/stream.ts';
 import type { Row, View } from './snapshots/view.ts';
 import type { World } from './world.ts';
 
@@ -102,7 +103,14 @@ export class ZoneLink {
     this.reader.readRows(versions, header);
     this.live = true;
     world.encoder.begin(header.tick);
-    for (const { handle, message } of frame.events) (this.rowAt(handle).events ??= []).push(message);
+    for (const event of frame.events) {
+      const row = this.rowAt(event.handle);
+      (row.events ??= []).push(world.events.take(event, row.id, frame.tick));
+    }
+    for (const event of frame.directed) {
+      const heard = world.events.take(event, event.from, frame.tick);
+      for (const seat of event.seats) sessions.get(seat)?.snapshots.events.add(heard);
+    }
 
     const claims = new Map(frame.claims.map((claim) => [claim.seat, claim]));
     const source = new BitReader(frame.viewers);
@@ -160,16 +168,15 @@ export class ZoneLink {
     if (viewer.owned) snapshots.owned = viewer.owned;
     session.upstream.noteApplied(viewer.applied);
     session.noteServed(now);
-    if (!session.ticket) return;
-    snapshots.send(viewer, tick, now);
-    if (events.length > 0) this.sendEvents(session);
+    if (events.length > 0) this.queueEvents(snapshots);
+    if (session.ticket) snapshots.send(viewer, tick, now);
   }
 
-  /** The last thing that an entity does is heard by those who saw it despawn. */
-  private sendEvents(session: Session): void {
-    const despawned = this.viewer.leaves.filter((leave) => leave & 1).map((leave) => this.rows[leave >>> 1]);
-    for (const rows of [session.snapshots.view.rows, despawned]) {
-      for (const { events } of rows) if (events) for (const message of events) session.sendReliably(message);
+  /** An event is for those who see its emitter, and for those who did in the tick before. */
+  private queueEvents({ view, events: queue }: SnapshotStream): void {
+    const left = this.viewer.leaves.map((leave) => this.rows[leave >>> 1]);
+    for (const rows of [view.rows, left]) {
+      for (const { events } of rows) if (events) for (const event of events) queue.add(event);
     }
   }
 

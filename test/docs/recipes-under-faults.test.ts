@@ -18,7 +18,8 @@ const RECIPES = {
   'loot.ts': () => ({
     full: { bag: ['sword', 'sword'] },
     empty: { bag: [] },
-    begin: (world) => range(0, 12).forEach((i) => world.spawn('loot', { x: 255 + (i % 3), y: 256, item: 'shield' })),
+    begin: (world) =>
+      range(0, 12).forEach((i) => world.spawn('loot', { x: 255 + 2 * (i % 2), y: 255 + (i & 2), item: 'shield' })),
     act: (client, pick) => client.command('grab', { loot: pick(idsOf(client, 'loot'))?.id ?? null }),
     worth: ({ fields, name }) => [fields ? (fields.bag?.length ?? +!fields.empty) : +(name === 'give')],
   }),
@@ -89,8 +90,14 @@ test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (se
     { onLoss() {}, log() {} },
     Object.keys(FAULTS).filter((kind) => kind !== 'redis restart'),
   );
+  // What the leaver asks of another zone is answered when they have gone.
+  const runsLeaver = ({ service }) =>
+    [...service.ownership.running.values()].some(({ avatars }) => avatars.has(PLAYERS[1]));
+  const { process: slow } = cluster.zones.find((zone) => !runsLeaver(zone));
+  slow.pause();
+  cluster.clock.after(1100, () => slow.resume());
   for (let tick = 0; tick < 150; tick++) {
-    const actors = tick === 0 ? Array(3).fill(clients[1]) : clients.filter(() => tick > 25 && random() < 0.3);
+    const actors = tick === 0 ? Array(6).fill(clients[1]) : clients.filter(() => tick > 25 && random() < 0.3);
     for (const client of actors) act(client, pick).catch(() => {});
     if (tick === 4) await clients[1].close();
     if (tick > 30 && random() < 0.04) trouble.strike();
@@ -102,6 +109,6 @@ test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (se
   clients[1] = await world.connect({ player: PLAYERS[1] });
   await world.step(130);
   expect(audit()).toEqual(before);
-  expect(refused > 0 || name === 'loot.ts').toBe(true);
+  expect(refused).toBeGreaterThan(0);
   await world.close();
 });

@@ -1,6 +1,7 @@
 import type { Model } from '../../../lib/wire/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
 import { findById, type Version } from '../../../lib/wire/version.ts';
+import type { Emitters } from '../events/emitters.ts';
 import type { Difference } from './difference.ts';
 
 /** Keeps the nearest entity's priority finite, as a share of the interest radius. */
@@ -12,6 +13,8 @@ const MAX_ERROR_FACTOR = 4;
 const INDICES = 2 ** 20;
 /** The avatar's rank. No other edit reaches it, however long it has waited. */
 const SELF_RANK = 2 ** 32;
+/** Added to the rank of an entity whose event waits for it. */
+const EMITTER_RANK = 2 ** 31;
 
 interface Waiting {
   readonly id: number;
@@ -36,8 +39,14 @@ export class Backlog {
     if (this.waiting.length > 0) this.waiting = [];
   }
 
-  /** The edits worth sending, the client's own avatar first and then the most urgent. */
-  rank(difference: Difference, selfId: number, tick: number, baselineTick: number): number[] {
+  /** The edits worth sending, the client's own avatar first, then the emitters, and then the most urgent. */
+  rank(
+    difference: Difference,
+    selfId: number,
+    tick: number,
+    baselineTick: number,
+    emitters: Emitters | null,
+  ): number[] {
     this.follow(difference, tick);
     const self = findById(difference.current, selfId);
     const keys = new Float64Array(difference.count);
@@ -45,10 +54,12 @@ export class Backlog {
     for (let edit = 0; edit < difference.count; edit++) {
       const { id, since, sent } = this.waiting[edit];
       const onItsWay = sent === difference.versionOf(edit) && since > baselineTick;
-      if (onItsWay && id !== selfId) continue;
+      const emitted = emitters?.has(id);
+      if (onItsWay && id !== selfId && !emitted) continue;
       // Waiting counts twice over, so that the far and dull are late but never starved.
       const priority = (tick - since) ** 2 * this.urgency(difference, edit, self, tick);
-      const rank = id === selfId ? SELF_RANK : Math.min(SELF_RANK - 1, Math.ceil(priority * 16));
+      const rank =
+        id === selfId ? SELF_RANK : Math.min(EMITTER_RANK - 1, Math.ceil(priority * 16)) + (emitted ? EMITTER_RANK : 0);
       keys[count++] = rank * INDICES + edit;
     }
     return Array.from(keys.subarray(0, count).sort().reverse(), (key) => key % INDICES);

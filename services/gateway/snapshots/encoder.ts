@@ -3,7 +3,8 @@ import { BitWriter } from '../../../lib/wire/bits.ts';
 import type { Model } from '../../../lib/wire/model.ts';
 import * as format from '../../../lib/wire/snapshot.ts';
 import type { Point } from '../../../lib/wire/space.ts';
-import { findById, type Edit, type VersionList } from '../../../lib/wire/version.ts';
+import { type Edit, findById, type VersionList } from '../../../lib/wire/version.ts';
+import type { Emitters } from '../events/emitters.ts';
 import type { Backlog } from './backlog.ts';
 import { DeltaCache } from './delta-cache.ts';
 import { Difference, NO_INDEX } from './difference.ts';
@@ -25,6 +26,7 @@ export interface Subject {
   readonly inputLead: number;
   readonly despawned: Map<number, number> | null;
   readonly backlog: Backlog;
+  readonly emitters: Emitters | null;
   readonly budgetBytes: number;
 }
 
@@ -32,6 +34,8 @@ export interface Subject {
 export class SnapshotEncoder {
   /** What the last snapshot held, if it was partial. */
   edits: Edit[] | null = null;
+  /** It was partial, and left out the emitter of an event. */
+  behind = false;
   private readonly cache: DeltaCache;
   private readonly difference = new Difference();
   private readonly out = new BitWriter();
@@ -53,6 +57,7 @@ export class SnapshotEncoder {
     this.difference.find(subject.baseline.versions, current, this.cache);
     this.despawned = subject.despawned?.size ? this.despawnedBeyondBaseline(subject) : NONE;
     this.edits = null;
+    this.behind = false;
     this.write(subject, null);
     if (this.out.bitCount > 8 * subject.budgetBytes) this.writePartial(subject);
     else subject.backlog.clear();
@@ -81,7 +86,7 @@ export class SnapshotEncoder {
   private writePartial(subject: Subject): void {
     const { difference, out, tick } = this;
     const budget = 8 * subject.budgetBytes;
-    const ranked = subject.backlog.rank(difference, subject.selfId, tick, subject.baseline.tick);
+    const ranked = subject.backlog.rank(difference, subject.selfId, tick, subject.baseline.tick, subject.emitters);
     const chosen = ranked.splice(0, ranked.length > 0 && difference.idOf(ranked[0]) === subject.selfId ? 1 : 0);
     this.write(subject, chosen);
     // An avatar that takes the whole budget by itself must not shut everything else out.
@@ -98,6 +103,9 @@ export class SnapshotEncoder {
     for (this.write(subject, chosen); out.bitCount > limit && chosen.length > fixed; this.write(subject, chosen)) {
       for (let over = out.bitCount - limit; over > 0 && chosen.length > fixed;) over -= this.cost(chosen.pop()!);
     }
+    const emitted = (edit: number): boolean => subject.emitters!.has(difference.idOf(edit));
+    if (subject.emitters) this.behind = ranked.filter(emitted).length > chosen.slice(fixed - 1).filter(emitted).length;
+    if (this.behind) format.writeBehind(out);
     for (const edit of chosen) subject.backlog.noteSent(difference, edit, tick);
     this.edits = chosen
       .sort((a, b) => a - b)

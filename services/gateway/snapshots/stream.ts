@@ -1,10 +1,12 @@
 import type { Values } from '../../../lib/schema/spec.ts';
 import type { ViewerRow } from '../../../lib/wire/link-rows.ts';
-import { TO_CLIENT, WINDOW_MS, encodeSignal, snapshotWindow } from '../../../lib/wire/protocol.ts';
-import { NOTHING, type Baseline } from '../../../lib/wire/snapshot.ts';
+import { encodeSignal, snapshotWindow, TO_CLIENT, WINDOW_MS } from '../../../lib/wire/protocol.ts';
+import { type Baseline, NOTHING } from '../../../lib/wire/snapshot.ts';
 import type { Point } from '../../../lib/wire/space.ts';
 import { MAX_DATAGRAM_BYTES } from '../../../lib/wire/udp.ts';
-import { MAX_HELD_MS, type Ack } from '../../../lib/wire/update.ts';
+import { type Ack, MAX_HELD_MS } from '../../../lib/wire/update.ts';
+import { Emitters } from '../events/emitters.ts';
+import { EventQueue } from '../events/event-queue.ts';
 import type { Tally } from '../metrics.ts';
 import type { ClientSocket } from '../transport/transport.ts';
 import type { UdpPath } from '../udp-path.ts';
@@ -26,6 +28,8 @@ const SUSPECT_IN_FLIGHT = 4;
 export class SnapshotStream implements Subject {
   readonly view = new View();
   readonly backlog: Backlog;
+  readonly events: EventQueue;
+  emitters: Emitters | null = null;
   selfId = 0;
   owned: Values = [];
   offset: Point | null = null;
@@ -39,6 +43,9 @@ export class SnapshotStream implements Subject {
   /** The last snapshot that was too large for a datagram. */
   private largeTick = -1;
   private sentTick = -1;
+  /** The last snapshot's size, and whether it left out an emitter. No more events go until one does not. */
+  private sentBytes = 0;
+  private behind = false;
   /** The probes since the last snapshot, and when the first and the last of them left. */
   private probes = 0;
   private stalledAt = 0;
@@ -51,7 +58,9 @@ export class SnapshotStream implements Subject {
     private readonly seat: number,
     private readonly tally: Tally,
     budgetBytes: number,
+    private readonly sendReliably: (bytes: Uint8Array) => void,
   ) {
+    this.events = new EventQueue(world.model, seat, tally.metrics.droppedEvents);
     this.backlog = new Backlog(world.model, world.priorities);
     this.baselines = new Baselines(snapshotWindow(world.model));
     this.congestion = new Congestion(world.model.tickMs, budgetBytes);
@@ -69,10 +78,18 @@ export class SnapshotStream implements Subject {
     return this.view.despawned;
   }
 
+  /** The tick for an event of `tick` that goes at once: one from which the snapshots hold its emitter. */
+  stampFor(emitter: number, tick: number): number {
+    const stamp = Math.max(tick, this.sentTick + 1);
+    (this.emitters ??= new Emitters()).add(emitter, stamp);
+    return stamp;
+  }
+
   /** Sends the snapshot of a tick, whose frame has been applied to the view. */
   send(row: ViewerRow, tick: number, now: number): void {
     const { baselines, congestion, tally, view } = this;
     if (tick <= this.sentTick) return;
+    this.events.expire(tick);
     const buffered =
       baselines.inFlight >= SUSPECT_IN_FLIGHT && !this.udp?.inUse(now) && this.socket.bufferedBytes() > 0;
     const due = !buffered && congestion.permits(now);
@@ -84,14 +101,25 @@ export class SnapshotStream implements Subject {
     this.offset = this.predicting ? row.offset : null;
     this.inputAck = row.applied + row.guessed;
     this.inputLead = row.inputLead;
-    this.budgetBytes = congestion.budgetAt(now);
+    // Events get what the snapshots leave of the budget, and up to half if they leave less.
+    const budget = congestion.budgetAt(now);
+    const events = this.events.take(tick, this.behind ? 0 : budget - Math.min(this.sentBytes, budget / 2));
+    const { takenBytes } = this.events;
+    this.budgetBytes = Math.ceil(Math.max(budget - takenBytes, budget / 2));
+    if (events) for (const { from } of events) this.stampFor(from, tick);
 
     const { encoder } = this.world;
     const versions = view.versions();
+    this.emitters?.review(tick, baselines.baseline, versions);
     const bytes = encoder.encode(this, versions);
     if (bytes.length > MAX_DATAGRAM_BYTES) this.largeTick = tick;
-    if (!this.transmit(bytes, now)) return;
-    const departure = congestion.noteSent(bytes.length, now);
+    const sent = this.transmit(bytes, now);
+    if (events) for (const event of events) this.sendReliably(event.stampedWith(tick));
+    if (!sent) return;
+
+    this.sentBytes = bytes.length;
+    this.behind = encoder.behind;
+    const departure = congestion.noteSent(bytes.length + takenBytes, now);
 
     const { baseline } = baselines;
     const { edits } = encoder;
@@ -127,7 +155,8 @@ export class SnapshotStream implements Subject {
       congestion.noteAck(confirmed.departure, lagMs, now);
       if (this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
     }
-    if (this.probes > 0 && inFlight > 0 && baselines.inFlight === 0) congestion.noteCaughtUp(Math.min(lagMs, WINDOW_MS));
+    if (this.probes > 0 && inFlight > 0 && baselines.inFlight === 0)
+      congestion.noteCaughtUp(Math.min(lagMs, WINDOW_MS));
   }
 
   /** More snapshots would only join a queue, and against an ageing baseline each would be larger than the last. */

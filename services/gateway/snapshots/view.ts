@@ -1,11 +1,12 @@
 import { findById, placeOf, type Version, type VersionList } from '../../../lib/wire/version.ts';
+import type { HeardEvent } from '../events/heard-events.ts';
 
 /** An entity in one link's table. Every client that sees it through that link shares the row. */
 export interface Row {
   readonly id: number;
   version: Version;
   /** Its nearby events in the frame being handled. */
-  events: Uint8Array[] | null;
+  events: HeardEvent[] | null;
 }
 
 /** Despawns that a client has not acknowledged. Beyond this many, the oldest are reported as going out of view. */

@@ -1,6 +1,6 @@
 import type { Bus } from '../../../lib/bus/bus.ts';
 import type { Environment } from '../environment.ts';
-import type { SceneEvent } from '../interest/gateway-link.ts';
+import type { SceneEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';
 import type { Region } from '../ownership/region.ts';
 import { IncomingBorder, type Hear } from './incoming.ts';
@@ -56,7 +56,7 @@ export class Borders {
   }
 
   send(region: Region, tick: number): void {
-    const events = region.events.splice(0);
+    const events = region.events.take();
     region.borders.send(this.bus, tick, events);
     for (const event of events) this.events.push(event);
   }

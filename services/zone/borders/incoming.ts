@@ -4,7 +4,7 @@ import { BitReader, WireError } from '../../../lib/wire/bits.ts';
 import { readPacketHeader, StreamReader, type PacketHeader } from '../../../lib/wire/version-stream.ts';
 import type { Version } from '../../../lib/wire/version.ts';
 import type { Environment } from '../environment.ts';
-import type { SceneEvent } from '../interest/gateway-link.ts';
+import type { SceneEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';
 import { keyframeChannel, readTail, SILENT_TICKS, summaryChannel } from './summary.ts';
 
@@ -102,7 +102,7 @@ export class IncomingBorder {
     if (header.epoch !== (this.appliedEpoch ?? header.epoch)) this.environment.scene.doubt(header.tick);
     this.appliedEpoch = header.epoch;
     this.reader.readRows(source, header);
-    const tail = readTail(source);
+    const tail = readTail(source, this.environment.model, header.tick);
     if (tail.events.length > 0) hear(header.tick, tail.events);
     for (const id of tail.buried) this.environment.scene.overrule(id, header.tick, true);
     for (const id of tail.passed) this.environment.scene.overrule(id, header.tick, false);

@@ -6,7 +6,7 @@ import { BitWriter } from '../../../lib/wire/bits.ts';
 import type { Point } from '../../../lib/wire/space.ts';
 import { StreamWriter } from '../../../lib/wire/version-stream.ts';
 import type { Environment } from '../environment.ts';
-import type { SceneEvent } from '../interest/gateway-link.ts';
+import type { SceneEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';
 import { keyframeChannel, summaryChannel, writeTail, type SummaryTail } from './summary.ts';
 
@@ -119,10 +119,14 @@ export class OutgoingBorders {
   send(bus: Bus, tick: number, events: readonly SceneEvent[]): void {
     let bytes = 0;
     this.sentTick = tick;
-    for (const { stream, passed } of this.neighbours) {
+    for (const { stream, passed, reach } of this.neighbours) {
       if (!stream) continue;
-      // An entity that ended as it arrived was never in the stream, but the reader shows its old owner's version.
-      const heard = events.filter(({ id }) => stream.writer.find(id) || this.buried.includes(id));
+      // An entity that ended or went on as it arrived was never in the stream, but may have been seen in the tick before.
+      const heard = events.filter(
+        ({ id, unseen }) =>
+          stream.writer.find(id) ||
+          (unseen ? reach.contains(unseen.track.fineAt(tick)) : this.buried.includes(id) || passed.includes(id)),
+      );
       const tail = { events: heard, buried: this.buried, passed };
       bytes += this.publish(bus, stream, tail);
       passed.length = 0;
@@ -151,7 +155,7 @@ export class OutgoingBorders {
   /** Returns the summary's size in bytes. */
   private publish(bus: Bus, { writer, channel }: Stream, tail: SummaryTail): number {
     writer.writePacket(this.out.reset(), this.sentTick);
-    writeTail(this.out, tail);
+    writeTail(this.out, this.environment.model, tail, this.sentTick);
     const summary = this.out.finish();
     bus.publish(channel, summary);
     return summary.length;

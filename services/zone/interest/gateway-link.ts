@@ -9,16 +9,11 @@ import type { Model } from '../../../lib/wire/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
 import { StreamWriter } from '../../../lib/wire/version-stream.ts';
 import type { Interest } from './interest.ts';
+import type { SceneEvent } from './scene-event.ts';
 import { NO_SLOT, type Body, type Scene } from './scene.ts';
 import type { Viewer } from './viewer.ts';
 
 const TOUR_TICKS = 40;
-
-/** An event for whoever sees the entity `id`. */
-export interface SceneEvent {
-  id: number;
-  message: Uint8Array;
-}
 
 /** The zone's end of one gateway's link: that gateway's viewers, and the entities that any of them sees. */
 export class GatewayLink {
@@ -103,6 +98,8 @@ export class GatewayLink {
   sendFrame(tick: number, sceneEvents: readonly SceneEvent[]): void {
     const { out, stream } = this;
     const claims: Claim[] = [];
+    const directed = new Map<SceneEvent, number[]>();
+    const ofUnseen = sceneEvents.filter(({ unseen }) => unseen);
     out.reset();
     if (tick - this.touredTick >= TOUR_TICKS) this.planTour(tick);
     for (const viewer of this.tour) {
@@ -113,18 +110,25 @@ export class GatewayLink {
         continue;
       }
       this.interest.update(viewer, body);
+      // A claim names no leaves, so the gateway can't tell who was in view in the tick before.
+      const unknown = viewer.claimed ? ofUnseen : sceneEvents;
+      for (const event of unknown) {
+        if (!this.interest.hadInView(body, event)) continue;
+        if (!directed.get(event)?.push(viewer.seat)) directed.set(event, [viewer.seat]);
+      }
       if (!viewer.claimed) claims.push(this.claimOf(viewer));
       this.writeViewer(viewer, body, tick);
     }
     const viewers = endRows(out);
     const events: NearbyEvent[] = [];
-    for (const { id, message } of sceneEvents) {
-      const entry = stream.find(id);
-      if (entry) events.push({ handle: entry.handle, message });
+    for (const event of sceneEvents) {
+      const entry = stream.find(event.id);
+      if (entry) events.push(onLink(event, entry.handle, []));
     }
     stream.writePacket(out.reset(), tick, this.scene.changed);
     const frame = { tick, versions: out.finish(), viewers, claims, departures: this.departures.splice(0), events };
-    this.end.send({ frame, replies: [] });
+    const addressed = Array.from(directed, ([event, seats]) => onLink(event, 0, seats));
+    this.end.send({ frame: { ...frame, directed: addressed }, replies: [] });
   }
 
   private planTour(tick: number): void {
@@ -181,4 +185,12 @@ export class GatewayLink {
     viewer.seenValues = values;
     return viewer.sentOwned !== null && sameValues(viewer.sentOwned, owned) ? null : (viewer.sentOwned = owned);
   }
+}
+
+function onLink(
+  { id, message, tick, serial, early = false }: SceneEvent,
+  handle: number,
+  seats: number[],
+): NearbyEvent {
+  return { handle, message, from: id, tick, serial, early, seats };
 }

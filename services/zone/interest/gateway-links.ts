@@ -6,8 +6,9 @@ import type { ZoneMetrics } from '../metrics.ts';
 import type { Region } from '../ownership/region.ts';
 import type { Entity } from '../rules/entity.ts';
 import type { Steps } from '../rules/game-call.ts';
-import { GatewayLink, type SceneEvent } from './gateway-link.ts';
+import { GatewayLink } from './gateway-link.ts';
 import type { Interest } from './interest.ts';
+import type { SceneEvent } from './scene-event.ts';
 import type { Scene } from './scene.ts';
 import { Viewer } from './viewer.ts';
 

@@ -1,10 +1,12 @@
 import type { AnyRule, AnyRules } from '../../../lib/schema/game.ts';
 import type { Model } from '../../../lib/wire/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
-import type { Steps, Work } from '../rules/game-call.ts';
+import { viewOf } from '../../../lib/wire/version.ts';
+import { only, type Steps, type Work } from '../rules/game-call.ts';
 import type { RuleErrors } from '../rules/rule-errors.ts';
 import type { Watchdog } from '../rules/watchdog.ts';
 import { RangeSets } from './range-sets.ts';
+import type { SceneEvent } from './scene-event.ts';
 import type { Body, Scene } from './scene.ts';
 import { VisibilityCall } from './visibility-call.ts';
 
@@ -14,10 +16,11 @@ export class Interest {
   /** By kind. */
   private readonly filters: (AnyRule | undefined)[];
   private readonly hides: boolean;
+  private readonly enterRange: number;
   private readonly leaveRange: number;
 
   constructor(
-    model: Model,
+    private readonly model: Model,
     rules: AnyRules,
     private readonly scene: Scene,
     private readonly errors: RuleErrors,
@@ -26,7 +29,8 @@ export class Interest {
     const { radius, hysteresis } = model.spec.interest;
     const scale = model.space.finePerUnit / FINE_PER_TRACK;
     this.leaveRange = (radius + hysteresis) * scale;
-    this.sets = new RangeSets(radius * scale, this.leaveRange);
+    this.enterRange = radius * scale;
+    this.sets = new RangeSets(this.enterRange, this.leaveRange);
     this.filters = model.kinds.list.map((kind) => rules.entities?.[kind.name]?.visibleTo);
     this.hides = this.filters.some(Boolean);
   }
@@ -46,6 +50,21 @@ export class Interest {
     const { now } = scene.positions;
     const isVisible = hidden.size === 0 ? null : (slot: number): boolean => !hidden.has(slot);
     this.sets.update(members, now[2 * viewer.slot], now[2 * viewer.slot + 1], scene.positions, scene.grid(), isVisible);
+  }
+
+  /** Whether the viewer that was updated last saw an event's emitter in the tick before, or would have. */
+  hadInView(viewer: Body, { id, unseen }: SceneEvent): boolean {
+    const { scene, model } = this;
+    if (!unseen) return this.sets.left.some((slot) => scene.bodies[slot].id === id);
+    const { now } = scene.positions;
+    const { track, kind } = unseen;
+    if (Math.hypot(track.x - now[2 * viewer.slot], track.y - now[2 * viewer.slot + 1]) > this.enterRange) return false;
+    const filter = this.filters[kind.index];
+    if (!filter || id === viewer.id) return true;
+    const call = new VisibilityCall();
+    call.prepare(filter, Object.freeze(viewOf(unseen, scene.tick, model.space)), scene.viewOf(viewer));
+    if (!this.rests(call)) this.watchdog.finish(only(call));
+    return this.verdictOf(call);
   }
 
   private *ask(viewers: Iterable<Watcher>): Work {

@@ -34,7 +34,8 @@ export class Outbox {
   }
 
   close({ gateway, seat }: { gateway: string; seat: number }, closeCause: CloseCause, closeReason = ''): void {
-    if (seat !== 0) this.replies.push({ gateway, reply: { seat, answers: [], events: [], closeCause, closeReason } });
+    if (seat !== 0)
+      this.replies.push({ gateway, reply: { seat, answers: [], events: [], tick: 0, closeCause, closeReason } });
   }
 
   take(): { contents: Contents; replies: AddressedReply[] } {

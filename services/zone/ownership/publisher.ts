@@ -56,6 +56,7 @@ export class Publisher {
   /** True if the entity must be looked at again next tick, even if it does not change. */
   private publishOne(entity: Entity, tick: number, mayHandOff: boolean): boolean {
     const { track, last } = entity;
+    entity.unseen = null;
     const outside = !this.home.contains(entity);
     if (track === null && outside) {
       this.handoffs.start(entity, null, tick);
@@ -67,6 +68,7 @@ export class Publisher {
     if (teleported && leaving) {
       // The neighbours of its destination have no stream from here, so its new owner publishes that.
       this.show(entity, Track.still(tick, last), tick);
+      this.region.events.noteTeleport(entity, tick);
       this.handoffs.start(entity, null, tick);
       return false;
     }

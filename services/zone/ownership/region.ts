@@ -3,13 +3,13 @@ import type { LoadedRegion } from '../../../lib/store/store.ts';
 import type { GameEvent } from '../../../lib/wire/commands.ts';
 import { OutgoingBorders } from '../borders/outgoing.ts';
 import type { Environment } from '../environment.ts';
-import type { SceneEvent } from '../interest/gateway-link.ts';
 import type { Entity } from '../rules/entity.ts';
 import { Mail } from '../rules/mail.ts';
 import { Committer } from './committer.ts';
 import { Inbox } from './inbox.ts';
 import { Outbox } from './outbox.ts';
 import { Publisher } from './publisher.ts';
+import { RegionEvents } from './region-events.ts';
 import { RegionLoad } from './region-load.ts';
 import { decodeRow, encodeRow, reviveLetter, type Row } from './rows.ts';
 
@@ -21,8 +21,7 @@ export class Region {
   readonly avatars = new Map<string, Entity>();
   /** Those that may have a rule to run: avatars, kinds with a `tick`, and any with mail. */
   readonly awake = new Set<Entity>();
-  /** This tick's nearby events. */
-  readonly events: SceneEvent[] = [];
+  readonly events = new RegionEvents();
   readonly load = new RegionLoad();
   readonly outbox = new Outbox();
   readonly mail: Mail;

@@ -5,7 +5,9 @@ import type { Named } from '../../../lib/schema/layout.ts';
 import type { OldRow } from '../../../lib/schema/rules.ts';
 import type { Catalogue, PayloadModel } from '../../../lib/wire/model.ts';
 import { Track } from '../../../lib/wire/track.ts';
+import { Version } from '../../../lib/wire/version.ts';
 import type { Environment } from '../environment.ts';
+import type { OwedEvent } from '../interest/scene-event.ts';
 import { Avatar, type AvatarRecord } from '../rules/avatar.ts';
 import type { Entity } from '../rules/entity.ts';
 import type { InputProgress } from '../rules/input-queue.ts';
@@ -35,6 +37,7 @@ export interface Carry {
   members?: readonly number[];
   input?: InputProgress;
   ticksUnseen?: number;
+  events?: OwedEvent[];
 }
 
 const CARRY_MS = 1000;
@@ -55,7 +58,12 @@ export function encodeRow({ model }: Environment, entity: Entity, carry?: Carry)
   } satisfies Row);
 }
 
-export function carryOf(environment: Environment, { avatar }: Entity, track: Track | null, tick: number): Carry {
+export function carryOf(
+  environment: Environment,
+  { avatar, owedEvents }: Entity,
+  track: Track | null,
+  tick: number,
+): Carry {
   return {
     tick,
     schema: environment.schemaHash.slice(0, 8),
@@ -63,6 +71,7 @@ export function carryOf(environment: Environment, { avatar }: Entity, track: Tra
     members: avatar?.viewer ? avatar.viewer.link.idsSeenBy(avatar.viewer) : avatar?.remembered,
     input: avatar?.inputs.progress(),
     ticksUnseen: avatar?.ticksUnseen,
+    events: owedEvents ?? undefined,
   };
 }
 
@@ -88,6 +97,8 @@ export function decodeRow(environment: Environment, row: Row, tick: number): Ent
     return entity;
   }
   if (carry.track) entity.track = new Track(...carry.track);
+  else entity.unseen = new Version(row.id, kind, tick, entity.track, entity.values.slice(0, kind.shown.names.length));
+  entity.owedEvents = carry.events ?? null;
   if (entity.avatar) {
     entity.avatar.remembered = carry.members ?? [];
     entity.avatar.ticksUnseen = carry.ticksUnseen ?? 0;

@@ -75,6 +75,7 @@ const ROW = {
       members: optional(listOf(isId)),
       input: optional(object({ applied: count, guessed: count, values: Array.isArray, viewTick: anything })),
       ticksUnseen: optional(count),
+      events: optional(listOf((value) => Array.isArray(value) && count(value[0]) && count(value[1]) && text(value[2]))),
     }),
   ),
 };

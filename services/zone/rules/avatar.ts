@@ -109,6 +109,6 @@ export class Avatar {
       });
     this.owed.clear();
     const events = record.events.map((event) => ({ number: event.number, message: encodeEvent(model, event) }));
-    return { seat: record.seat, answers, events, closeCause: '', closeReason: '' };
+    return { seat: record.seat, answers, events, tick, closeCause: '', closeReason: '' };
   }
 }

@@ -113,8 +113,8 @@ export function createCtx(environment: Environment, call: CallState): object {
         avatar("emit(…, { to: 'self' })");
         later((region) => region.tellPlayer(entity, event, call.tick));
       } else if (to === 'nearby') {
-        later((region) => region.events.push({ id: entity.id, message: encodeEvent(model, { ...event, number: 0 }) }));
-      } else later((region) => region.outbox.append('broadcasts', JSON.stringify(event)));
+        later((region) => region.events.add(entity, encodeEvent(model, { ...event, number: 0 }), call.tick));
+      } else later((region) => region.outbox.append('broadcasts', JSON.stringify({ ...event, tick: call.tick })));
     },
 
     spawn(kind: string, fields: unknown) {

@@ -1,11 +1,13 @@
 import type { Letter } from '../../../lib/cluster/entries.ts';
 import type { AnyKindRules, AnyRules } from '../../../lib/schema/game.ts';
 import { isRecord, type Values } from '../../../lib/schema/spec.ts';
-import { ValueError, refuse } from '../../../lib/schema/values.ts';
+import { refuse, ValueError } from '../../../lib/schema/values.ts';
 import type { KindModel, Model } from '../../../lib/wire/model.ts';
 import type { Point } from '../../../lib/wire/space.ts';
-import { State, selfMaker, type AnyEntity } from '../../../lib/wire/state.ts';
+import { selfMaker, State, type AnyEntity } from '../../../lib/wire/state.ts';
 import type { Track } from '../../../lib/wire/track.ts';
+import type { Version } from '../../../lib/wire/version.ts';
+import type { OwedEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';
 import type { Avatar } from './avatar.ts';
 
@@ -26,6 +28,9 @@ export class Entity extends State {
   track: Track | null = null;
   holding: Holding | null = null;
   publishedValues: Values | null = null;
+  /** Until it is published: how it arrived, if nobody has been shown that. */
+  unseen: Version | null = null;
+  owedEvents: OwedEvent[] | null = null;
   /** It is in its region's list of entities to look at when publishing. */
   active = false;
   /** Since it was last committed: its position has changed; something else has. */

@@ -20,6 +20,10 @@ export type Work<Result = void> = Generator<GameCall, Result, void>;
 /** Work that yields whenever the event loop should have a turn. */
 export type Steps<Result = void> = Generator<void, Result, void>;
 
+export function* only(call: GameCall): Work {
+  yield call;
+}
+
 /** A call of a function that changes nothing of ours. */
 export class PureCall<Result> implements GameCall {
   readonly recurring = false;

@@ -32,6 +32,7 @@ export class Runner {
     for (const entity of region.awake) {
       if (entity.firstTick > tick) continue;
       const { avatar, rules } = entity;
+      if (entity.owedEvents !== null) region.events.addOwed(entity);
       if (avatar && this.sessions.opens(avatar)) yield* this.sessions.open(entity, avatar);
       if (entity.mail !== null && entity.mail[0].due <= tick) yield* this.deliverMail(entity);
       if (rules.tick && !entity.ended && !caller.rests(entity, 'tick')) {

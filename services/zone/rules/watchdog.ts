@@ -1,5 +1,5 @@
 import type { Clock } from '../../../lib/runtime/clock.ts';
-import { PureCall, type GameCall, type Steps, type Work } from './game-call.ts';
+import { only, PureCall, type GameCall, type Steps, type Work } from './game-call.ts';
 import { runWithin } from './interrupt.ts';
 import { Suspects } from './suspects.ts';
 
@@ -118,8 +118,4 @@ interface Progress {
   /** Whose code is running, or what has last become of `call`. */
   stage: 'waiting' | 'theirs' | 'returned' | 'ours';
   repeated: boolean;
-}
-
-function* only(call: GameCall): Work {
-  yield call;
 }
