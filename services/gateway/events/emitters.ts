@@ -1,6 +1,7 @@
 import type { Baseline } from '../../../lib/wire/snapshot.ts';
 import { CHANGED, changesBetween } from '../../../lib/wire/version-codec.ts';
-import { findById, type VersionList } from '../../../lib/wire/version.ts';
+import { type Edit, findById, type Version, type VersionList } from '../../../lib/wire/version.ts';
+import type { Baselines } from '../snapshots/baselines.ts';
 
 interface Awaited {
   /** The tick on the emitter's latest event. */
@@ -24,6 +25,16 @@ export class Emitters {
     this.awaited.set(id, { tick: Math.max(tick, this.awaited.get(id)?.tick ?? 0), versionTick: null });
   }
 
+  /** Whether a client that applies these edits may still have some emitter otherwise than it is. */
+  areLeftOut(edits: readonly Edit[], baselines: Baselines, current: VersionList): boolean {
+    for (const id of this.awaited.keys()) {
+      if (findById(edits, id)) continue;
+      const version = findById(current, id);
+      if (baselines.versionsOf(id).some((known) => !alike(known, version))) return true;
+    }
+    return false;
+  }
+
   /** Before each snapshot. */
   review(tick: number, baseline: Baseline, current: VersionList): void {
     for (const [id, awaited] of this.awaited) {
@@ -32,8 +43,11 @@ export class Emitters {
       awaited.versionTick ??= version?.tick ?? Infinity;
       if (baseline.tick < awaited.tick) continue;
       const known = findById(baseline.versions, id);
-      const same = known === version || (known && version && changesBetween(known, version) === CHANGED.none);
-      if (same || (known && known.tick >= awaited.versionTick)) this.awaited.delete(id);
+      if (alike(known, version) || (known && known.tick >= awaited.versionTick)) this.awaited.delete(id);
     }
   }
+}
+
+function alike(a: Version | undefined, b: Version | undefined): boolean {
+  return a === b || (a !== undefined && b !== undefined && changesBetween(a, b) === CHANGED.none);
 }

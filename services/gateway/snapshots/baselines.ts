@@ -1,8 +1,8 @@
 import type { Values } from '../../../lib/schema/spec.ts';
 import { SNAPSHOT_WINDOW } from '../../../lib/wire/protocol.ts';
-import { NOTHING, type Baseline } from '../../../lib/wire/snapshot.ts';
+import { type Baseline, NOTHING } from '../../../lib/wire/snapshot.ts';
 import type { Ack } from '../../../lib/wire/update.ts';
-import { applyEdits, type Edit, type VersionList } from '../../../lib/wire/version.ts';
+import { applyEdits, type Edit, findById, type Version, type VersionList } from '../../../lib/wire/version.ts';
 import type { Departure } from './congestion.ts';
 
 export interface SentSnapshot {
@@ -32,6 +32,12 @@ export class Baselines {
 
   get full(): boolean {
     return this.sent.length >= this.window;
+  }
+
+  /** Every way in which the client may have an entity. */
+  versionsOf(id: number): (Version | undefined)[] {
+    const mentions = this.sent.filter(({ edits }) => !edits || findById(edits, id));
+    return [this.baseline, ...mentions].map(({ versions }) => findById(versions, id));
   }
 
   add(snapshot: SentSnapshot): void {

@@ -34,8 +34,7 @@ export interface Subject {
 export class SnapshotEncoder {
   /** What the last snapshot held, if it was partial. */
   edits: Edit[] | null = null;
-  /** It was partial, and left out the emitter of an event. */
-  behind = false;
+
   private readonly cache: DeltaCache;
   private readonly difference = new Difference();
   private readonly out = new BitWriter();
@@ -57,10 +56,16 @@ export class SnapshotEncoder {
     this.difference.find(subject.baseline.versions, current, this.cache);
     this.despawned = subject.despawned?.size ? this.despawnedBeyondBaseline(subject) : NONE;
     this.edits = null;
-    this.behind = false;
+
     this.write(subject, null);
     if (this.out.bitCount > 8 * subject.budgetBytes) this.writePartial(subject);
     else subject.backlog.clear();
+    return this.out.view();
+  }
+
+  /** The last snapshot again, saying that it leaves out the emitter of an event. */
+  markBehind(): Uint8Array {
+    format.writeBehind(this.out);
     return this.out.view();
   }
 
@@ -103,9 +108,7 @@ export class SnapshotEncoder {
     for (this.write(subject, chosen); out.bitCount > limit && chosen.length > fixed; this.write(subject, chosen)) {
       for (let over = out.bitCount - limit; over > 0 && chosen.length > fixed;) over -= this.cost(chosen.pop()!);
     }
-    const emitted = (edit: number): boolean => subject.emitters!.has(difference.idOf(edit));
-    if (subject.emitters) this.behind = ranked.filter(emitted).length > chosen.slice(fixed - 1).filter(emitted).length;
-    if (this.behind) format.writeBehind(out);
+
     for (const edit of chosen) subject.backlog.noteSent(difference, edit, tick);
     this.edits = chosen
       .sort((a, b) => a - b)

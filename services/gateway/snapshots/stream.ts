@@ -111,18 +111,20 @@ export class SnapshotStream implements Subject {
     const { encoder } = this.world;
     const versions = view.versions();
     this.emitters?.review(tick, baselines.baseline, versions);
-    const bytes = encoder.encode(this, versions);
+    let bytes = encoder.encode(this, versions);
+    const { edits } = encoder;
+    this.behind = edits !== null && this.emitters !== null && this.emitters.areLeftOut(edits, baselines, versions);
+    if (this.behind) bytes = encoder.markBehind();
     if (bytes.length > MAX_DATAGRAM_BYTES) this.largeTick = tick;
     const sent = this.transmit(bytes, now);
     if (events) for (const event of events) this.sendReliably(event.stampedWith(tick));
     if (!sent) return;
 
     this.sentBytes = bytes.length;
-    this.behind = encoder.behind;
+
     const departure = congestion.noteSent(bytes.length + takenBytes, now);
 
     const { baseline } = baselines;
-    const { edits } = encoder;
     baselines.add({ tick, departure, owned: this.owned, versions, edits });
     this.sentTick = tick;
     this.probes = 0;
