@@ -70,6 +70,7 @@ services:
       <<: *world
       SHARDLESS_PORT: 7702
       SHARDLESS_GRACE_SECONDS:
+      SHARDLESS_RULE_TIMEOUT_MS:
       SHARDLESS_INSPECTOR_SECRET:
     depends_on:
       secrets: { condition: service_completed_successfully }

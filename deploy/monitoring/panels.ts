@@ -134,6 +134,7 @@ export const PANELS: Record<string, Panel[]> = {
       unit: 'ops',
       queries: {
         'rule errors': total('rule_errors_total'),
+        'rules stopped': total('rule_timeouts_total'),
         'skipped ticks': total('skipped_ticks_total'),
         'zone queues': total('zone_overflows_total'),
         'gateway queues': total('gateway_overflows_total'),
