@@ -15,7 +15,8 @@ const SHORT_DIFFERENCE = 250;
 const MIDDLING_BITS = 8;
 
 const encoder = new TextEncoder();
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
+/** Made at first use, so that the SDK can be imported where there is none, and say so. */
+let decoder: InstanceType<typeof TextDecoder> | undefined;
 
 export function writeText(out: BitWriter, text: string): void {
   const bytes = encoder.encode(text);
@@ -28,6 +29,7 @@ export function readText(source: BitReader, maxBytes: number): string {
 }
 
 export function decodeText(bytes: Uint8Array): string {
+  decoder ??= new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
   try {
     return decoder.decode(bytes);
   } catch {

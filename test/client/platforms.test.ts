@@ -1,3 +1,6 @@
+import { fileURLToPath } from 'node:url';
+import { runInNewContext } from 'node:vm';
+import { build } from 'esbuild';
 import { connect } from 'shardless/client';
 import { afterEach, expect, test, vi } from 'vitest';
 import { socketUrl } from '../../lib/client/address.ts';
@@ -38,14 +41,23 @@ test("an address does not depend on React Native's URL", () => {
   expect(socketUrl('https://a.test/play?room=1')).toBe('wss://a.test/play?room=1');
 });
 
-test('only a new guest needs crypto, and a missing global is named', async () => {
+test('only a new guest needs crypto, and a missing one is named', async () => {
   vi.stubGlobal('crypto', undefined);
   vi.stubGlobal('atob', undefined);
   expect(new Credentials('a.b.c', undefined).proof('a.b.c')).toEqual({ token: 'a.b.c' });
   expect(new Credentials(undefined, 'mine').proof(undefined)).toEqual({ guest: 'mine' });
   await expect(connect('127.0.0.1:0')).rejects.toThrow(/^invalid: .*crypto.*guest/);
-  vi.stubGlobal('TextDecoder', undefined);
-  await expect(connect('127.0.0.1:0')).rejects.toThrow('no TextDecoder');
+});
+
+test('the SDK can be imported without a TextDecoder, and then names it', async () => {
+  const { outputFiles } = await build({
+    entryPoints: [fileURLToPath(new URL('../../lib/client/index.ts', import.meta.url))],
+    bundle: true,
+    write: false,
+    globalName: 'sdk',
+  });
+  const sdk = runInNewContext(`${outputFiles[0].text}; sdk`, { TextEncoder, URL });
+  await expect(sdk.connect('127.0.0.1:0')).rejects.toThrow('no TextDecoder');
 });
 
 test('in Firefox, no attempt is held for long, and the given address is still tried', () => {
