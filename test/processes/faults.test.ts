@@ -87,14 +87,33 @@ describe.concurrent('the bank keeps its invariants', { timeout: 5 * PATIENCE_MS 
     expect(await bank.close()).toBe(0);
   });
 
-  test('when Redis restarts without its last writes', async (context) => {
-    const redis = await ownRedis(context, { aof: false });
-    const bank = await Bank.open(context, { url: redis.url, admin: redis.admin });
+  test('when a Redis that forbids INFO restarts without its last writes', async (context) => {
+    const user = ['--user', 'game', 'on', '>secret', '~{shardless:*', '&shardless:*', '+@all', '-@dangerous'];
+    const redis = await ownRedis(context, { aof: false, args: user });
+    const url = `redis://game:secret@127.0.0.1:${redis.port}`;
+    expect(await redis.admin.acl('DRYRUN', 'game', 'INFO')).toMatch(/no permissions/);
+    const bank = await Bank.open(context, { url, admin: redis.admin });
     const died = await bank.riskWrites(() => redis.admin.save());
     await bank.play();
     await redis.kill();
     died();
     await redis.restart();
+    expect(await bank.close()).toBeGreaterThan(0);
+  });
+
+  test('when the master is demoted, takes older data, and is promoted again', async (context) => {
+    const args = ['--repl-diskless-sync-delay', '0'];
+    const [master, other] = await Promise.all([ownRedis(context, { args }), ownRedis(context, { args })]);
+    const copy = async (from, to) => {
+      await to.admin.replicaof('127.0.0.1', from.port);
+      await waitFor(async () => (await to.admin.info()).includes('link_status:up'), 'replication', PATIENCE_MS);
+      await to.admin.replicaof('NO', 'ONE');
+    };
+    const bank = await Bank.open(context, { url: master.url, admin: master.admin });
+    const demoted = await bank.riskWrites(() => copy(master, other));
+    await bank.play();
+    await copy(other, master);
+    demoted();
     expect(await bank.close()).toBeGreaterThan(0);
   });
 

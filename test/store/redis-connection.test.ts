@@ -122,7 +122,7 @@ describe.concurrent('at start', () => {
     await expectSetupError(lab.store(as('')), /needs a password/);
     await expectSetupError(lab.bus(as(':hunter2@')), /refused the user name or password/);
 
-    const rules = ['on', '>hunter2', '~{shardless:*', '+@all', '-@dangerous', '+info'];
+    const rules = ['on', '>hunter2', '~{shardless:*', '+@all', '-@dangerous'];
     await admin.acl('SETUSER', 'game', ...rules, '&shardless:*');
     expect(await (await own(await lab.store(as('game:hunter2@')))).commit()).toEqual({ inboxEnd: 0 });
     await probe(await lab.bus(as('game:hunter2@')))();
