@@ -3,6 +3,11 @@ export class SetupError extends Error {
   override readonly name: string = 'SetupError';
 }
 
+/** Never throws, whatever a game's code has thrown. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  try {
+    return String(error instanceof Error ? error.message : error);
+  } catch {
+    return 'a value that has no text';
+  }
 }

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { stage, total } from './fixtures.ts';
 
@@ -30,6 +31,23 @@ test.each([
   expect(world.get(wolf)).toMatchObject(kept ? { x: 51, hp: 1, secret: 1 } : { x: 50, hp: 7, secret: 0 });
   expect([client.self.hp - 7, comings.length, heard.length]).toEqual(Array(3).fill(+kept));
   expect(await total(world.zones, 'shardless_rule_errors_total')).toBe(errors);
+});
+
+test.each([
+  ['a frozen error', Object.freeze(new Error('boom')), 'boom'],
+  ['an object with no prototype', Object.create(null), 'a value that has no text'],
+  ['a symbol', Symbol('boom'), 'Symbol(boom)'],
+])('a rule that throws %s is logged, and its zone goes on', async (_, thrown, text) => {
+  const lines = [];
+  const logger = pino({ level: 'error' }, { write: (line) => lines.push(JSON.parse(line).msg) });
+  const { world, once } = await stage({ logger, failOnRuleError: false });
+  const wolf = world.spawn('wolf', { x: 50, y: 50 });
+  await world.step();
+  await once(wolf, () => {
+    throw thrown;
+  });
+  await once(wolf, (self) => void (self.hp = 1));
+  expect([lines, world.get(wolf).hp]).toEqual([[`wolf.tick threw, and was rolled back: ${text}`], 1]);
 });
 
 test('only the call that failed is undone, its despawn too', async () => {

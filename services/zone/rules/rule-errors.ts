@@ -26,7 +26,13 @@ export class RuleErrors {
       return;
     }
     this.recent.set(rule, { loggedAt: this.clock.now(), unlogged: 0 });
-    const fields = { err: error, rule, entity, alsoSinceLastLogged: recent?.unlogged };
-    this.logger.error(fields, `${rule} threw, and was rolled back: ${messageOf(error)}`);
+    const fields = { rule, entity, alsoSinceLastLogged: recent?.unlogged };
+    const message = `${rule} threw, and was rolled back: ${messageOf(error)}`;
+    try {
+      this.logger.error({ err: error, ...fields }, message);
+    } catch {
+      // pino writes to the error that it logs, and so throws on a frozen one, such as a message's payload.
+      this.logger.error(fields, message);
+    }
   }
 }
