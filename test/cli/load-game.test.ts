@@ -5,6 +5,8 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { seededRandom } from '../../lib/runtime/random.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import { describeFailure } from '../../tools/cli/exit.ts';
 import { loadGameModule, userStack } from '../../tools/cli/load-game.ts';
 import { buildSite } from '../../tools/site/site.ts';
 
@@ -267,4 +269,10 @@ describe('errors', () => {
       .filter((line) => !line.includes(import.meta.filename));
     expect(lines).toEqual([`TypeError: ${error.message}`, `    at rule (${at('game.ts')}:4:3)`]);
   });
+});
+
+test('a mistake shows no frame of a dependency that is installed beside Shardless', () => {
+  const frames = ['    at build (/game/node_modules/esbuild/lib/main.js:1:1)', '    at populate (/game/wolf.ts:2:3)'];
+  const cause = Object.assign(new Error('no'), { stack: ['Error: no', ...frames].join('\n') });
+  expect(describeFailure(new SetupError('Mend it.', { cause }))).toBe(`shardless: Mend it.\n${frames[1]}`);
 });

@@ -1,13 +1,16 @@
 import { basename } from 'node:path';
 import { inspect } from 'node:util';
 import { SetupError } from '../../lib/runtime/errors.ts';
+import { isInstalled } from '../site/source-text.ts';
 import { userFrames } from './user-stack.ts';
 
 /** A user's own mistake gets its message, and only the stack frames of their own code. */
 export function describeFailure(error: unknown): string {
   if (!(error instanceof SetupError)) return inspect(error);
   // An error from loading the game has its frames in its message already.
-  const frames = userFrames(error.cause).filter(({ file }) => !error.message.includes(basename(file)));
+  const frames = userFrames(error.cause).filter(
+    ({ file }) => !isInstalled(file) && !error.message.includes(basename(file)),
+  );
   return [`shardless: ${error.message}`, ...frames.map(({ text }) => text)].join('\n');
 }
 
