@@ -60,7 +60,8 @@ export class Inputs {
     this.latched = this.held;
     this.pending = !neutral && !sameValues(this.held, this.last);
     const input = { number: ++this.latest, values: this.last, viewTick };
-    if (this.unacknowledged.push(input) > Math.max(MAX_INPUTS, this.model.ticksIn(KEPT_MS))) this.unacknowledged.shift();
+    if (this.unacknowledged.push(input) > Math.max(MAX_INPUTS, this.model.ticksIn(KEPT_MS)))
+      this.unacknowledged.shift();
     return input;
   }
 

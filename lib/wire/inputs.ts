@@ -33,7 +33,13 @@ export function readViewTick(source: BitReader): number {
 }
 
 /** In ascending order. One that repeats the one before costs a few bits. */
-export function writeInputs(out: BitWriter, model: Model, inputs: readonly NumberedInput[], first = 0, end = inputs.length): void {
+export function writeInputs(
+  out: BitWriter,
+  model: Model,
+  inputs: readonly NumberedInput[],
+  first = 0,
+  end = inputs.length,
+): void {
   out.golomb(end - first, 1);
   for (let i = first; i < end; i++) {
     const { number, values, viewTick } = inputs[i];
@@ -73,7 +79,12 @@ export function readInputs(source: BitReader, model: Model, most = MAX_INPUTS): 
  * Adds the inputs that are newer than `newest` to a queue. False if some had to give way, in which case a bool that
  * was true in them is kept.
  */
-export function enqueueInputs(queue: NumberedInput[], inputs: readonly NumberedInput[], newest: number, most: number): boolean {
+export function enqueueInputs(
+  queue: NumberedInput[],
+  inputs: readonly NumberedInput[],
+  newest: number,
+  most: number,
+): boolean {
   for (const input of inputs) if (input.number > newest) queue.push(input);
   const fits = queue.length <= most;
   while (queue.length > most) {

@@ -18,7 +18,10 @@ export class Upstream {
   private lastEvent = 0;
   private eventAckDue = false;
 
-  constructor(private readonly seat: number, readonly maxInputs = MAX_INPUTS) {}
+  constructor(
+    private readonly seat: number,
+    readonly maxInputs = MAX_INPUTS,
+  ) {}
 
   /** Sends everything that is outstanding again, to this zone. */
   reroute(route: ZoneLink | null): void {

@@ -28,7 +28,11 @@ const rows = [['', 'Measured', 'Target']];
 const failures = [];
 
 function report(name, value, target?: { max: number }) {
-  rows.push([name, typeof value === 'number' ? value.toFixed(0) : value, target ? `at most ${target.max.toFixed(0)}` : '']);
+  rows.push([
+    name,
+    typeof value === 'number' ? value.toFixed(0) : value,
+    target ? `at most ${target.max.toFixed(0)}` : '',
+  ]);
   if (target && !(value <= target.max)) failures.push(name);
 }
 

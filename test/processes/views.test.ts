@@ -164,7 +164,9 @@ test(
     expect(crossings).toBeGreaterThan(CLIENTS / 2);
     expect(share, 'the share of ticks that were late').toBeLessThan(MOST_LATE + excused);
     const shown = recordings.reduce((sum, { views }) => sum + views.size, partial);
-    expect(partial / shown, 'the share of views that were partial').toBeLessThan(MOST_PARTIAL + excused / TICKS_PER_STALL);
+    expect(partial / shown, 'the share of views that were partial').toBeLessThan(
+      MOST_PARTIAL + excused / TICKS_PER_STALL,
+    );
     if (MAX_SHARE) expect(Math.max(share, partial / oracle.checked)).toBeLessThan(Number(MAX_SHARE));
   },
 );
