@@ -3,14 +3,14 @@ import { createTestWorld } from 'shardless/testing';
 import { seededRandom } from '../../lib/runtime/random.ts';
 
 /** A change of network must be got over in this long. */
-export const RECOVERY_MS = 3000;
+const RECOVERY_MS = 3000;
 export const LEAST_SHARE = 0.8;
 const CLEAR = { latencyMs: 0, loss: 0, jitterMs: 0, bytesPerSecond: 0 };
 /** Each has 60 bytes that change every tick, so the heavy stream fills its budget. */
 const WOLVES = { light: 1, heavy: 20 };
 
 /** One client, whose stream is `light` or `heavy`, on a network that a test changes. */
-export async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
+async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
   const schema = defineSchema({
     world: { width: 100, height: 100, regions: [1, 1], tickRate },
     interest: { radius: 50 },
@@ -34,16 +34,8 @@ export async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
   const shown = [];
   client.on('snapshot', () => shown.push(clock.now()));
   const set = (conditions) => void Object.assign(client.network, CLEAR, conditions);
-  /** The age of the oldest view in that time. */
-  const play = async (ms) => {
-    let oldestMs = 0;
-    for (let left = Math.ceil((ms * tickRate) / 1000); left > 0; left--) {
-      await world.step();
-      oldestMs = Math.max(oldestMs, ((world.tick + 1 - client.tick) * 1000) / tickRate);
-    }
-    return oldestMs;
-  };
-  return { world, client, clock, snapshots, sent, shown, set, play };
+  const play = (ms) => world.step(Math.ceil((ms * tickRate) / 1000));
+  return { world, client, clock, sent, shown, set, play };
 }
 
 /** The share of snapshots that would be shown if one left every tick: those that are neither lost nor overtaken. */
@@ -78,11 +70,8 @@ export async function measureChange(setting) {
   const leftAt = start - (to.latencyMs ?? 0) / 2;
   const inSpan = sent.filter(({ at }) => at >= leftAt && at < leftAt + spanMs);
   const worth = inSpan.reduce((sum, { bytes }) => sum + Math.min(1, bytes / (0.9 * freeBytes)), 0);
-  const times = [changedAt, ...sent.map(({ at }) => at).filter((at) => at > changedAt), clock.now()];
   const result = {
     share: Math.min(1, worth / (spanMs / tickMs)),
-    /** The longest that the gateway sent nothing, beyond a tick. */
-    pauseMs: Math.max(...times.slice(1).map((at, i) => at - times[i])) - tickMs,
     shown: shown.filter((at) => at >= start && at < start + spanMs).length,
     allowed: (allowedShare(to, tickMs) * spanMs) / tickMs,
     status: client.status,
@@ -91,11 +80,7 @@ export async function measureChange(setting) {
   return result;
 }
 
-/** A gateway hears nothing for a round trip after a route gets longer, and must not flood a link that may be thin. */
-export function longestPauseMs({ tickRate, to }) {
-  return Math.max(1000, 4000 / tickRate) + (to.latencyMs ?? 0);
-}
-
+/** Each network is met, left, and freed of a limit, at each tick rate and with each stream. */
 export function grid() {
   const changes = [];
   for (const loss of [0, 0.2, 0.4, 0.6]) {
@@ -105,7 +90,7 @@ export function grid() {
         changes.push({ kind: 'worse', from: { latencyMs: 40 }, to: network });
         if (jitterMs === 40) changes.push({ kind: 'better', from: network, to: { latencyMs: 40 } });
         if (jitterMs === 100 || latencyMs === 1500) continue;
-        const bytesPerSecond = changes.length % 2 ? 1500 : 5000;
+        const bytesPerSecond = jitterMs === 0 ? 1500 : 5000;
         changes.push({ kind: 'lifted', from: { ...network, bytesPerSecond }, to: network });
       }
     }

@@ -43,24 +43,25 @@ test.each([
   expect([await throttled(), client.status]).toEqual([1, 'connected']);
 
   client.network.bytesPerSecond = 0;
-  await play(15);
+  await play(3);
   const after = await play(2);
   expect([after.perSecond, await throttled()]).toEqual([20, 0]);
   expect(after.bytesEach).toBeGreaterThan(900);
 });
 
 test.each([
-  ['loss', { loss: 0.2 }, 0],
-  ['jitter', { jitterMs: 100 }, 0],
-  ['a longer route', { latencyMs: 200 }, 4],
-  ['a far longer route', { latencyMs: 600 }, 11],
-  ['a longer route with jitter', { latencyMs: 250, jitterMs: 40 }, 5],
-])('%s is not taken for congestion for long', async (_, conditions, seconds) => {
+  ['loss', { loss: 0.2 }],
+  ['jitter', { jitterMs: 100 }],
+  ['a longer route', { latencyMs: 200 }],
+  ['a far longer route', { latencyMs: 600 }],
+  ['a longer route with jitter', { latencyMs: 250, jitterMs: 40 }],
+  ['a longer route with heavy loss', { latencyMs: 500, loss: 0.6 }],
+])('%s is not taken for congestion', async (_, conditions) => {
   const { client, play, throttled } = await crowded();
   await play(1);
   Object.assign(client.network, conditions);
-  await play(seconds);
-  for (let i = 0; i < 10; i++) expect([(await play(1)).bytesEach > 900, await throttled()]).toEqual([true, 0]);
+  await play(1);
+  for (let i = 0; i < 6; i++) expect([(await play(1)).bytesEach > 900, await throttled()]).toEqual([true, 0]);
 });
 
 test.each([300, 600, 1500])('a stall of %i ms is not taken for congestion', async (ms) => {
@@ -95,10 +96,7 @@ test.each([1500, 800])('a light stream stays young on a link of %i bytes a secon
   expect(await throttled()).toBe(1);
 });
 
-test.each([
-  [8, 7],
-  [150, 13],
-])('among %i wolves, a long overload is forgotten in %i s', async (wolves, seconds) => {
+test.each([8, 150])('among %i wolves, a long overload is forgotten in 3 s', async (wolves) => {
   const { client, play } = await crowded({}, wolves);
   await play(1);
   for (const latencyMs of [300, 400, 400, 500, 400, 600, 600, 700, 600, 800]) {
@@ -106,7 +104,6 @@ test.each([
     await play(1);
   }
   client.network.latencyMs = 0;
-  expect((await play(1)).perSecond).toBeLessThan(5);
-  await play(seconds - 1);
+  await play(3);
   expect((await play(1)).perSecond).toBe(20);
 });

@@ -9,6 +9,8 @@ const LIGHT_QUEUED_MS = 250;
 /** A cut is taken back if the delay should have climbed this much further, and climbs by less than this share of that. */
 const EXPECTED_CLIMB_MS = 100;
 const REFUTING_SHARE = 1 / 6;
+/** A queue this soon after a limit was lifted shows that it should not have been. */
+const RELAPSE_MS = 10_000;
 /** Until the first ACK. */
 const ASSUMED_ROUND_TRIP_MS = 100;
 /** An ACK may be this late before snapshots stop, and at least this many ticks. */
@@ -48,6 +50,7 @@ export class Congestion {
   private sentBytes = 0;
   private ackedBytes = 0;
   private meanBytes = 0;
+  private freedAt = -Infinity;
   private cut: Cut | null = null;
   private snapshotsPerAck = 1;
 
@@ -99,7 +102,10 @@ export class Congestion {
     this.sentBytes += bytes + PACKET_BYTES;
     this.meanBytes += (bytes + PACKET_BYTES - this.meanBytes) / MEAN_OF;
     const forecast = this.thin?.noteSent(bytes + PACKET_BYTES, now) ?? null;
-    if (this.thin?.fits) this.thin = null;
+    if (this.thin?.fits) {
+      this.thin = null;
+      this.freedAt = now;
+    }
     return { sentAt: now, bytes: bytes + PACKET_BYTES, sentBytes: this.sentBytes, forecast };
   }
 
@@ -128,7 +134,7 @@ export class Congestion {
     if (bytesPerMs === null) return;
     route.endSpell();
     this.cut = { at: now, sample, first: !thin };
-    this.thin ??= new ThinLink(this.tickMs, this.fullBudget, this);
+    this.thin ??= new ThinLink(this.tickMs, this.fullBudget, this, now - this.freedAt < RELAPSE_MS);
     this.thin.cut(bytesPerMs);
     this.followQueue(this.thin, this.cut, sample, now);
   }

@@ -24,6 +24,10 @@ const FITS_MS = 1000;
 /** What the rate is multiplied by, for each further pulse in a row that leaves no trace. Sure evidence starts at `SURE`. */
 const LEAPS = [1.2, 1.4, 2, 4, 16];
 const SURE = 3;
+/** Two round trips that differ by less than this are the same. */
+const NOISE_MS = 10;
+/** A snapshot that should take this long to send shows a wider link by itself, with no pulse. */
+const LEAST_DUE_MS = 50;
 /** The most that the rate grows by for a pulse that left a smaller trace than it should. */
 const MOST_TRIM = 1.15;
 
@@ -66,13 +70,16 @@ export class ThinLink {
   private rests: { lagMs: number; waitMs: number }[] = [];
   /** The index in `LEAPS` of the last pulse's leap, or -1. */
   private leap = -1;
-  /** The link could not bear a leap, as when a shaper lets short bursts through, so leaps start small. */
-  private wary = false;
+  private leaptFar = false;
+  /** How much of the route's round trip was spent in this link, by the snapshot that measured it. */
+  private routeWaitMs = 0;
 
   constructor(
     private readonly tickMs: number,
     private readonly fullBudget: number,
     private readonly conditions: Conditions,
+    /** The link could not bear a leap, as when a shaper lets short bursts through, so only pulses count and leaps start small. */
+    private wary: boolean,
   ) {}
 
   get fits(): boolean {
@@ -97,7 +104,7 @@ export class ThinLink {
   /** A queue has shown the link's rate. */
   cut(bytesPerMs: number): void {
     this.bytesPerMs = Math.max(LEAST_BYTES_PER_MS, bytesPerMs);
-    this.wary ||= this.leap >= SURE;
+    this.wary ||= this.leaptFar;
     this.leap = -1;
     this.rests = [];
     this.rest();
@@ -134,8 +141,17 @@ export class ThinLink {
     const rest = this.rests.toSorted((a, b) => a.lagMs - b.lagMs).at(0);
     if (pulseMs === 0) this.rests = [{ lagMs, waitMs }, ...this.rests.slice(0, 1)];
     if (this.bytesPerMs > MOST_TRIM * bytesPerMs) return;
+    const ownMs = waitMs - queueMs;
+    if (lagMs <= routeMs - NOISE_MS) this.routeWaitMs = waitMs;
+    else if (!this.wary) {
+      // Neither loss nor jitter shortens the time that the link takes to send this one snapshot.
+      const dueMs = ownMs - this.routeWaitMs;
+      const tookMs = lagMs - routeMs;
+      if (dueMs > LEAST_DUE_MS && tookMs < dueMs / 2)
+        return this.leapFrom(tookMs + NOISE_MS < dueMs / 6 ? SURE + 1 : SURE, lagMs, now);
+    }
     // It was back before the link could have sent it.
-    if (lagMs < (waitMs - queueMs) / 3) return this.leapFrom(SURE, lagMs, now);
+    if (!this.wary && lagMs < ownMs / 3) return this.leapFrom(SURE, lagMs, now);
     if (!rest) return;
     const traceMs = lagMs - rest.lagMs;
     // No width explains such a fall: a queue has drained, or the route is shorter.
@@ -143,7 +159,7 @@ export class ThinLink {
     if (pulseMs === 0) {
       // Even a paced snapshot takes a while on a thin link, which tells sooner than a pulse when most of those are lost.
       const savedMs = waitMs - rest.waitMs - traceMs;
-      const quick = lagMs - routeMs < waitMs / 3 + 2 * jitterMs;
+      const quick = !this.wary && lagMs - routeMs < waitMs / 3 + 2 * jitterMs;
       if (quick && savedMs > Math.max(waitMs / 2, PULSE_MS / 3) + 2 * jitterMs) this.leapFrom(SURE - 1, lagMs, now);
     } else if (telling) {
       if (traceMs < pulseMs / 3) {
@@ -185,6 +201,7 @@ export class ThinLink {
 
   private leapFrom(least: number, lagMs: number, now: number): void {
     this.leap = clamp(this.leap + 1, this.wary ? 0 : least, LEAPS.length - 1);
+    this.leaptFar ||= this.leap >= SURE;
     this.setRate(this.bytesPerMs * LEAPS[this.leap], now);
     this.rests = this.rests.map((rest) => ({ ...rest, lagMs: Math.min(lagMs, rest.lagMs) }));
     this.nextAt = this.freeAt;
