@@ -5,10 +5,13 @@ import { seededRandom } from '../../lib/runtime/random.ts';
 import { LEAST_SHARE, grid, measureChange } from './changes.ts';
 
 const random = seededRandom(1);
+const groups = new Map();
+for (const setting of grid()) {
+  const key = `${setting.kind} ${setting.tickRate}`;
+  groups.set(key, [...(groups.get(key) ?? []), setting]);
+}
 /** One setting of each kind at each tick rate. `npm run soak:network` runs them all. */
-const sample = [...Map.groupBy(grid(), ({ kind, tickRate }) => `${kind} ${tickRate}`).values()].map(
-  (settings) => settings[Math.floor(random() * settings.length)],
-);
+const sample = [...groups.values()].map((settings) => settings[Math.floor(random() * settings.length)]);
 
 test.each(sample)(
   'a $stream stream at $tickRate ticks a second recovers in 3 s, from $from to $to',
