@@ -16,6 +16,9 @@ const ASSUMED_ROUND_TRIP_MS = 100;
 /** An ACK may be this late before snapshots stop, and at least this many ticks. */
 const OVERDUE_MS = 350;
 const OVERDUE_TICKS = 7;
+/** A slow stream can queue little and takes long to restart, so it waits out a longer run of losses. */
+const SLOW_TICK_MS = 100;
+const OVERDUE_SLOW_TICKS = 14;
 /** Under loss it may be this many of the usual gaps between ACKs late, up to this many times the above. */
 const OVERDUE_GAPS = 6;
 const MOST_PATIENCE = 4;
@@ -78,7 +81,10 @@ export class Congestion {
   /** How long after a snapshot left its ACK is overdue. */
   get overdueMs(): number {
     const { route, tickMs } = this;
-    const leastMs = Math.max(OVERDUE_MS, OVERDUE_TICKS * tickMs);
+    const leastMs = Math.max(
+      OVERDUE_MS,
+      (tickMs >= SLOW_TICK_MS && !this.thin ? OVERDUE_SLOW_TICKS : OVERDUE_TICKS) * tickMs,
+    );
     const gapMs = this.snapshotsPerAck * (this.thin?.intervalMs ?? tickMs);
     const patienceMs = Math.min(MOST_PATIENCE * leastMs, Math.max(leastMs, OVERDUE_GAPS * gapMs));
     return (route.ms === Infinity ? ASSUMED_ROUND_TRIP_MS : route.ms) + patienceMs + OVERDUE_JITTERS * route.jitterMs;
