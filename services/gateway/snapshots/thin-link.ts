@@ -28,6 +28,9 @@ const SURE = 3;
 const NOISE_MS = 10;
 /** A snapshot that should take this long to send shows a wider link by itself, with no pulse. */
 const LEAST_DUE_MS = 50;
+/** What a shaper may let through at once, and what may be sent for that much to reach it. */
+const BURST_BYTES = 2000;
+const LOSSY_BURST_BYTES = 5000;
 /** The most that the rate grows by for a pulse that left a smaller trace than it should. */
 const MOST_TRIM = 1.15;
 
@@ -43,6 +46,8 @@ export interface Forecast {
   readonly sinceMs: number;
   /** What the pulse added would stand out from the jitter. */
   readonly telling: boolean;
+  /** What the link would hold, with this message, at the rate from before the present run of leaps. */
+  readonly surplusBytes: number;
 }
 
 /** What is known of the path, beside its rate. */
@@ -71,6 +76,8 @@ export class ThinLink {
   /** The index in `LEAPS` of the last pulse's leap, or -1. */
   private leap = -1;
   private leaptFar = false;
+  /** The rate before the present run of leaps, and when a link of that rate would be free. */
+  private borne = { bytesPerMs: 0, freeAt: 0 };
   /** How much of the route's round trip was spent in this link, by the snapshot that measured it. */
   private routeWaitMs = 0;
 
@@ -78,7 +85,7 @@ export class ThinLink {
     private readonly tickMs: number,
     private readonly fullBudget: number,
     private readonly conditions: Conditions,
-    /** The link could not bear a leap, as when a shaper lets short bursts through, so only pulses count and leaps start small. */
+    /** The link could not bear a leap, as when a shaper lets short bursts through, so leaps stay small until more than a burst has passed. */
     private wary: boolean,
   ) {}
 
@@ -124,6 +131,10 @@ export class ThinLink {
     const sinceMs = pulsing ? now - (this.pulsedAt ??= now) : 0;
     const telling = pulsing && pulseMs >= TELLING * this.pulseMs;
     this.freeAt = now + waitMs;
+    const { borne } = this;
+    if (this.leap < 0) Object.assign(borne, { bytesPerMs, freeAt: this.freeAt });
+    else borne.freeAt = Math.max(borne.freeAt, now) + bytes / borne.bytesPerMs;
+    const surplusBytes = (borne.freeAt - now) * borne.bytesPerMs;
     if (!pulsing) {
       this.pause(Math.max(this.nextAt, now - this.tickMs) + bytes / (PACE * bytesPerMs), now);
       const restMs = this.leap >= 0 || this.conditions.lossy ? 0 : REST_MS;
@@ -133,10 +144,11 @@ export class ThinLink {
       this.rest();
       this.pause(now + waitMs / PACE, now);
     }
-    return { bytesPerMs, waitMs, queueMs, pulseMs, sinceMs, telling };
+    return { bytesPerMs, waitMs, queueMs, pulseMs, sinceMs, telling, surplusBytes };
   }
 
-  noteAck({ bytesPerMs, waitMs, queueMs, pulseMs, sinceMs, telling }: Forecast, lagMs: number, now: number): void {
+  noteAck(forecast: Forecast, lagMs: number, now: number): void {
+    const { bytesPerMs, waitMs, queueMs, pulseMs, sinceMs, telling, surplusBytes } = forecast;
     const { routeMs, jitterMs, lossy } = this.conditions;
     const rest = this.rests.toSorted((a, b) => a.lagMs - b.lagMs).at(0);
     if (pulseMs === 0) this.rests = [{ lagMs, waitMs }, ...this.rests.slice(0, 1)];
@@ -164,6 +176,8 @@ export class ThinLink {
     } else if (telling) {
       if (traceMs < pulseMs / 3) {
         if (lagMs - routeMs > waitMs - pulseMs / 2 + 4 * jitterMs) return;
+        if (this.wary)
+          return this.leapFrom(surplusBytes > (lossy ? LOSSY_BURST_BYTES : BURST_BYTES) ? SURE : 0, lagMs, now);
         if (!lossy || queueMs < pulseMs / 3) return this.leapFrom(SURE, lagMs, now);
         // Those before it in the pulse may have been lost before they reached the link, which is likely if they were few.
         return this.leapFrom(queueMs > 2 * (waitMs - queueMs) ? SURE - 1 : 0, lagMs, now);
@@ -200,7 +214,7 @@ export class ThinLink {
   }
 
   private leapFrom(least: number, lagMs: number, now: number): void {
-    this.leap = clamp(this.leap + 1, this.wary ? 0 : least, LEAPS.length - 1);
+    this.leap = this.wary && least === 0 ? 0 : clamp(this.leap + 1, least, LEAPS.length - 1);
     this.leaptFar ||= this.leap >= SURE;
     this.setRate(this.bytesPerMs * LEAPS[this.leap], now);
     this.rests = this.rests.map((rest) => ({ ...rest, lagMs: Math.min(lagMs, rest.lagMs) }));

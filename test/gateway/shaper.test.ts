@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { Congestion } from '../../services/gateway/snapshots/congestion.ts';
+import { PACKET_BYTES } from '../../services/gateway/snapshots/thin-link.ts';
+
+const TICK_MS = 50;
+const BURST_BYTES = 1600;
+
+// The SDK's simulated link has no bursts, so this one is a token bucket, as in `tc tbf`.
+test.each([
+  [1500, 40],
+  [1500, 200],
+  [3000, 600],
+])(
+  'a shaper of %i bytes a second at %i ms, which lets bursts through, soon stops fooling the gateway',
+  (rate, routeMs) => {
+    const congestion = new Congestion(TICK_MS, 1000);
+    const flying = [];
+    let [emptyAt, longestWaitMs, passedBytes] = [-Infinity, 0, 0];
+    for (let now = 0; now < 150_000; now += TICK_MS) {
+      while (flying[0]?.ackAt <= now) {
+        const { departure, ackAt } = flying.shift();
+        congestion.noteAck(departure, ackAt - departure.sentAt, now);
+      }
+      if (!congestion.permits(now) || now - flying[0]?.departure.sentAt > congestion.overdueMs) continue;
+      const bytes = congestion.budgetAt(now);
+      if (now > 2000)
+        emptyAt = Math.max(emptyAt, now - (1000 * BURST_BYTES) / rate) + (1000 * (bytes + PACKET_BYTES)) / rate;
+      const waitMs = Math.max(0, emptyAt - now);
+      flying.push({ departure: congestion.noteSent(bytes, now), ackAt: now + waitMs + routeMs });
+      if (now < 90_000) continue;
+      longestWaitMs = Math.max(longestWaitMs, waitMs);
+      passedBytes += bytes + PACKET_BYTES;
+    }
+    expect(longestWaitMs).toBeLessThan(1000);
+    expect(passedBytes / 60).toBeGreaterThan(rate / 2);
+  },
+);
