@@ -17,9 +17,9 @@ const WOLVES_PER_REGION = 10;
 const POPULATION = CLIENTS + 16 * WOLVES_PER_REGION;
 /** Keeps about a dozen entities in each view. */
 const SIDE = Math.max(320, 4 * Math.round(5.5 * Math.sqrt(POPULATION)));
-/** What may be left out on a quiet machine, as a share of the ticks and of the views. */
+/** The share of the views that may be left out as partial, and of the ticks as late beyond what stalls explain. */
+const MOST_PARTIAL = 0.05;
 const MOST_LATE = 0.15;
-const MOST_PARTIAL = 0.02;
 /** A stall of this process stands for one in any of the others: three zones and Redis. */
 const TICKS_PER_STALL = 4;
 const PATIENCE_MS = 60_000 + 3000 * SECONDS;
@@ -164,9 +164,7 @@ test(
     expect(crossings).toBeGreaterThan(CLIENTS / 2);
     expect(share, 'the share of ticks that were late').toBeLessThan(MOST_LATE + excused);
     const shown = recordings.reduce((sum, { views }) => sum + views.size, partial);
-    expect(partial / shown, 'the share of views that were partial').toBeLessThan(
-      MOST_PARTIAL + excused / TICKS_PER_STALL,
-    );
+    expect(partial / shown, 'the share of views that were partial').toBeLessThan(MOST_PARTIAL);
     if (MAX_SHARE) expect(Math.max(share, partial / oracle.checked)).toBeLessThan(Number(MAX_SHARE));
   },
 );
