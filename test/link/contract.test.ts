@@ -15,7 +15,7 @@ const MB = 1024 * 1024;
 const none = new Uint8Array();
 const up = (number, inputs = none) => ({ inputs, commands: [], eventAcks: [], detached: [number] });
 const down = (tick, versions = none) => ({
-  frame: { tick, versions, viewers: none, claims: [], departures: [], events: [] },
+  frame: { tick, versions, viewers: none, claims: [], departures: [], events: [], directed: [] },
   replies: [],
 });
 const range = (count) => Array.from({ length: count }, (_, index) => index);
