@@ -7,16 +7,19 @@ const BURST_BYTES = 1600;
 
 // The SDK's simulated link has no bursts, so this one is a token bucket, as in `tc tbf`.
 test.each([
-  [1500, 40],
-  [1500, 200],
-  [3000, 600],
+  [1500, 40, 90_000],
+  [1500, 200, 90_000],
+  [3000, 600, 90_000],
+  [3000, 100, 4000],
+  [5000, 400, 4000],
+  [8000, 100, 4000],
 ])(
-  'a shaper of %i bytes a second at %i ms, which lets bursts through, soon stops fooling the gateway',
-  (rate, routeMs) => {
+  'a shaper of %i bytes a second at %i ms, which lets bursts through, does not fool the gateway from %i ms on',
+  (rate, routeMs, fromMs) => {
     const congestion = new Congestion(TICK_MS, 1000);
     const flying = [];
     let [emptyAt, longestWaitMs, passedBytes] = [-Infinity, 0, 0];
-    for (let now = 0; now < 150_000; now += TICK_MS) {
+    for (let now = 0; now < fromMs + 60_000; now += TICK_MS) {
       while (flying[0]?.ackAt <= now) {
         const { departure, ackAt } = flying.shift();
         congestion.noteAck(departure, ackAt - departure.sentAt, now);
@@ -27,7 +30,7 @@ test.each([
         emptyAt = Math.max(emptyAt, now - (1000 * BURST_BYTES) / rate) + (1000 * (bytes + PACKET_BYTES)) / rate;
       const waitMs = Math.max(0, emptyAt - now);
       flying.push({ departure: congestion.noteSent(bytes, now), ackAt: now + waitMs + routeMs });
-      if (now < 90_000) continue;
+      if (now < fromMs) continue;
       longestWaitMs = Math.max(longestWaitMs, waitMs);
       passedBytes += bytes + PACKET_BYTES;
     }

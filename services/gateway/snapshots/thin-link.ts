@@ -31,6 +31,8 @@ const LEAST_DUE_MS = 50;
 /** What a shaper may let through at once, and what may be sent for that much to reach it. */
 const BURST_BYTES = 2000;
 const LOSSY_BURST_BYTES = 5000;
+/** A link on which a burst is sent and ACKed within this time loses little by being taken for a shaper. */
+const BRIEF_BURST_MS = 900;
 /** The most that the rate grows by for a pulse that left a smaller trace than it should. */
 const MOST_TRIM = 1.15;
 
@@ -76,6 +78,8 @@ export class ThinLink {
   /** The index in `LEAPS` of the last pulse's leap, or -1. */
   private leap = -1;
   private leaptFar = false;
+  /** Some pulse has left its trace, so the link hides none. */
+  private traced = false;
   /** The rate before the present run of leaps, and when a link of that rate would be free. */
   private borne = { bytesPerMs: 0, freeAt: 0 };
   /** How much of the route's round trip was spent in this link, by the snapshot that measured it. */
@@ -85,7 +89,7 @@ export class ThinLink {
     private readonly tickMs: number,
     private readonly fullBudget: number,
     private readonly conditions: Conditions,
-    /** The link could not bear a leap, as when a shaper lets short bursts through, so leaps stay small until more than a burst has passed. */
+    /** The link may be a shaper that lets short bursts through, so leaps stay small until more than a burst has passed. */
     private wary: boolean,
   ) {}
 
@@ -183,6 +187,7 @@ export class ThinLink {
         return this.leapFrom(queueMs > 2 * (waitMs - queueMs) ? SURE - 1 : 0, lagMs, now);
       }
       this.leap = -1;
+      this.traced = true;
       const trim = Math.sqrt((sinceMs + pulseMs) / (sinceMs + traceMs));
       this.setRate(bytesPerMs * clamp(trim, 1 / 2, MOST_TRIM), now);
     }
@@ -214,7 +219,11 @@ export class ThinLink {
   }
 
   private leapFrom(least: number, lagMs: number, now: number): void {
-    this.leap = this.wary && least === 0 ? 0 : clamp(this.leap + 1, least, LEAPS.length - 1);
+    // A link that seems wide as soon as it was found to be thin more likely has a burst to spare again.
+    const { lossy, routeMs } = this.conditions;
+    const suspect = !this.wary && !this.traced && !lossy && BURST_BYTES / this.bytesPerMs + routeMs < BRIEF_BURST_MS;
+    this.wary ||= suspect;
+    this.leap = suspect || (this.wary && least === 0) ? 0 : clamp(this.leap + 1, least, LEAPS.length - 1);
     this.leaptFar ||= this.leap >= SURE;
     this.setRate(this.bytesPerMs * LEAPS[this.leap], now);
     this.rests = this.rests.map((rest) => ({ ...rest, lagMs: Math.min(lagMs, rest.lagMs) }));
