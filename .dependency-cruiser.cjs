@@ -6,7 +6,7 @@ module.exports = {
     forbid('services-stay-below-tools', '^services/', { path: '^(tools|examples|bench)/' }),
     forbid('zone-ignores-gateway', '^services/zone/', { path: '^services/gateway/' }),
     forbid('gateway-ignores-zone', '^services/gateway/', { path: '^services/zone/' }),
-    forbid('browser-code-needs-no-node', '^lib/(schema|wire|client)/', { dependencyTypes: ['core'] }),
+    forbid('browser-code-needs-no-node', '^lib/(schema|model|replication|protocol|client)/', { dependencyTypes: ['core'] }),
     forbid('no-cycles', '', { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
   ],
   options: {

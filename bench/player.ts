@@ -1,9 +1,9 @@
 import { History, type Applied } from '../lib/client/history.ts';
-import { BitWriter } from '../lib/wire/bits.ts';
-import type { Model } from '../lib/wire/model.ts';
-import { PROTOCOL_VERSION, TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson } from '../lib/wire/protocol.ts';
-import { isSnapshot } from '../lib/wire/snapshot.ts';
-import { encodeUpdate } from '../lib/wire/update.ts';
+import { BitWriter } from '../lib/model/bits.ts';
+import type { Model } from '../lib/model/model.ts';
+import { PROTOCOL_VERSION, TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson } from '../lib/protocol/protocol.ts';
+import { isSnapshot } from '../lib/protocol/snapshot.ts';
+import { encodeUpdate } from '../lib/protocol/update.ts';
 import type { AcceptSocket, ClientSocket, SocketHandler } from '../services/gateway/transport/transport.ts';
 
 /** An ACK that is held for two ticks makes the next baseline three ticks old. */

@@ -1,10 +1,10 @@
 import { Registry } from 'prom-client';
-import { MemoryBus } from '../lib/bus/memory-bus.ts';
-import type { DialLink } from '../lib/link/link.ts';
+import { MemoryBus } from '../lib/cluster/bus/memory-bus.ts';
+import type { DialLink } from '../lib/cluster/link/link.ts';
 import { silentLogger } from '../lib/runtime/logger.ts';
 import { seededRandom } from '../lib/runtime/random.ts';
 import { MemoryStore } from '../lib/store/memory-store.ts';
-import { viewOf } from '../lib/wire/version.ts';
+import { viewOf } from '../lib/replication/version.ts';
 import { Downlink } from '../proto/generated/link.ts';
 import { Gateway } from '../services/gateway/gateway.ts';
 import { authenticator } from '../services/gateway/identity.ts';

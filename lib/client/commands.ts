@@ -1,8 +1,8 @@
 import { Allowance } from '../runtime/allowance.ts';
 import { messageOf } from '../runtime/errors.ts';
-import { encodeCommand, type Command, type Outcome } from '../wire/commands.ts';
-import type { Model } from '../wire/model.ts';
-import { MAX_COMMANDS_IN_FLIGHT, MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, messageCost } from '../wire/protocol.ts';
+import { encodeCommand, type Command, type Outcome } from '../protocol/commands.ts';
+import type { Model } from '../model/model.ts';
+import { MAX_COMMANDS_IN_FLIGHT, MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, messageCost } from '../protocol/protocol.ts';
 import { ShardlessError } from './errors.ts';
 
 interface Pending {

@@ -1,8 +1,8 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
-import { WireError } from '../wire/bits.ts';
-import { CLOSE_CAUSES, causeOfStatus, isCloseCause } from '../wire/close-causes.ts';
-import * as protocol from '../wire/protocol.ts';
+import { WireError } from '../model/bits.ts';
+import { CLOSE_CAUSES, causeOfStatus, isCloseCause } from '../protocol/close-causes.ts';
+import * as protocol from '../protocol/protocol.ts';
 import { socketUrl } from './address.ts';
 import type { Credentials, Proof } from './credentials.ts';
 import type { OpenChannel } from './data-channel.ts';

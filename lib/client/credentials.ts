@@ -1,6 +1,6 @@
 import { messageOf } from '../runtime/errors.ts';
-import { decodeText } from '../wire/field-codec.ts';
-import type { Hello } from '../wire/protocol.ts';
+import { decodeText } from '../model/field-codec.ts';
+import type { Hello } from '../protocol/protocol.ts';
 import { ShardlessError } from './errors.ts';
 
 export type TokenSource = string | (() => string | Promise<string>);

@@ -1,4 +1,4 @@
-import { CHANNEL, peerIn, sdpOf, type UdpAnswer, type UdpPeer } from '../wire/udp.ts';
+import { CHANNEL, peerIn, sdpOf, type UdpAnswer, type UdpPeer } from '../protocol/udp.ts';
 import { importInNode, inNode } from './socket.ts';
 
 export interface Channel {

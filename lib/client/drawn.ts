@@ -1,7 +1,7 @@
 import type { Clock } from '../runtime/clock.ts';
 import type { Named } from '../schema/layout.ts';
-import type { GameEvent } from '../wire/commands.ts';
-import type { AnyEntity } from '../wire/state.ts';
+import type { GameEvent } from '../protocol/commands.ts';
+import type { AnyEntity } from '../model/state.ts';
 import { Emitter } from './emitter.ts';
 import type { LeaveReason, Replica, ReplicaEvents } from './replica.ts';
 

@@ -1,4 +1,4 @@
-import type { ErrorCode } from '../wire/close-causes.ts';
+import type { ErrorCode } from '../protocol/close-causes.ts';
 
 /** Why a connection or a command failed. Of a command's failures, only `unknown` may have taken effect. */
 export class ShardlessError extends Error {

@@ -1,6 +1,6 @@
 import type { Named } from '../schema/layout.ts';
-import type { GameEvent } from '../wire/commands.ts';
-import type { Model } from '../wire/model.ts';
+import type { GameEvent } from '../protocol/commands.ts';
+import type { Model } from '../model/model.ts';
 import type { Drawn } from './drawn.ts';
 import { Emitter } from './emitter.ts';
 import type { Applied } from './history.ts';

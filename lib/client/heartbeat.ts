@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
-import { decodeSignal, encodePing } from '../wire/protocol.ts';
+import { decodeSignal, encodePing } from '../protocol/protocol.ts';
 
 const PING_MS = 1000;
 /** A socket that has brought nothing, not even a pong, in this many pings is taken for dead. */

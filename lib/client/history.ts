@@ -1,8 +1,8 @@
-import { BitReader } from '../wire/bits.ts';
-import type { Model } from '../wire/model.ts';
-import * as format from '../wire/snapshot.ts';
-import type { Point } from '../wire/space.ts';
-import { applyEdits } from '../wire/version.ts';
+import { BitReader } from '../model/bits.ts';
+import type { Model } from '../model/model.ts';
+import * as format from '../protocol/snapshot.ts';
+import type { Point } from '../model/space.ts';
+import { applyEdits } from '../replication/version.ts';
 
 /** A snapshot that has been applied: what it held, and the view that it led to. */
 export interface Applied extends Readonly<format.SnapshotHeader>, format.SnapshotBody, format.Baseline {

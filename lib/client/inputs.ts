@@ -1,9 +1,9 @@
 import type { Values } from '../schema/spec.ts';
 import { sameValues } from '../schema/values.ts';
-import { MAX_INPUTS, type NumberedInput } from '../wire/inputs.ts';
-import type { Model } from '../wire/model.ts';
-import { WINDOW_MS } from '../wire/protocol.ts';
-import type { SnapshotHeader } from '../wire/snapshot.ts';
+import { MAX_INPUTS, type NumberedInput } from '../protocol/inputs.ts';
+import type { Model } from '../model/model.ts';
+import { WINDOW_MS } from '../protocol/protocol.ts';
+import type { SnapshotHeader } from '../protocol/snapshot.ts';
 import { Pace } from './pace.ts';
 
 /** Unacknowledged inputs are kept for this long, for prediction: the longest round trip, and a wait at the zone. */

@@ -1,9 +1,9 @@
 import { empty } from '../runtime/arrays.ts';
 import { clamp } from '../schema/values.ts';
-import type { Model } from '../wire/model.ts';
-import type { Point } from '../wire/space.ts';
-import type { AnyEntity } from '../wire/state.ts';
-import { findById, type Version, type VersionList } from '../wire/version.ts';
+import type { Model } from '../model/model.ts';
+import type { Point } from '../model/space.ts';
+import type { AnyEntity } from '../model/state.ts';
+import { findById, type Version, type VersionList } from '../replication/version.ts';
 import { FadingError, distanceBetween, drawAt, shifted } from './smoothing.ts';
 import { Timeline } from './timeline.ts';
 

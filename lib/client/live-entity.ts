@@ -1,7 +1,7 @@
-import type { Space } from '../wire/space.ts';
-import type { AnyEntity } from '../wire/state.ts';
-import type { Track } from '../wire/track.ts';
-import type { Version } from '../wire/version.ts';
+import type { Space } from '../model/space.ts';
+import type { AnyEntity } from '../model/state.ts';
+import type { Track } from '../replication/track.ts';
+import type { Version } from '../replication/version.ts';
 
 const PLACE = Symbol('place');
 const INSPECT = Symbol.for('nodejs.util.inspect.custom');

@@ -1,7 +1,7 @@
 import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
-import { TO_CLIENT, TO_GATEWAY } from '../wire/protocol.ts';
-import { isSnapshot } from '../wire/snapshot.ts';
+import { TO_CLIENT, TO_GATEWAY } from '../protocol/protocol.ts';
+import { isSnapshot } from '../protocol/snapshot.ts';
 import type { OpenChannel } from './data-channel.ts';
 import type { OpenSocket } from './socket.ts';
 import type { Platform } from './types.ts';

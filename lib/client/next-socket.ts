@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
-import { TO_CLIENT, decodeJson } from '../wire/protocol.ts';
-import { isSnapshot } from '../wire/snapshot.ts';
+import { TO_CLIENT, decodeJson } from '../protocol/protocol.ts';
+import { isSnapshot } from '../protocol/snapshot.ts';
 import type { Credentials } from './credentials.ts';
 import type { Socket } from './socket.ts';
 

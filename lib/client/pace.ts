@@ -1,6 +1,6 @@
 import { clamp } from '../schema/values.ts';
-import type { Model } from '../wire/model.ts';
-import { MAX_INPUT_LEAD, type SnapshotHeader } from '../wire/snapshot.ts';
+import type { Model } from '../model/model.ts';
+import { MAX_INPUT_LEAD, type SnapshotHeader } from '../protocol/snapshot.ts';
 
 /** The pace is judged over this long, and this many ticks at least. */
 const WINDOW_MS = 1000;

@@ -1,9 +1,9 @@
 import type { Values } from '../schema/spec.ts';
-import type { NumberedInput } from '../wire/inputs.ts';
-import type { Model } from '../wire/model.ts';
-import { FINE_PER_STEP, type Point } from '../wire/space.ts';
-import { State, selfMaker, type AnyEntity } from '../wire/state.ts';
-import { findById } from '../wire/version.ts';
+import type { NumberedInput } from '../protocol/inputs.ts';
+import type { Model } from '../model/model.ts';
+import { FINE_PER_STEP, type Point } from '../model/space.ts';
+import { State, selfMaker, type AnyEntity } from '../model/state.ts';
+import { findById } from '../replication/version.ts';
 import { raiseLater } from './emitter.ts';
 import type { Applied } from './history.ts';
 import { FadingError, ORIGIN, distanceBetween, drawAt, shifted } from './smoothing.ts';

@@ -1,6 +1,6 @@
 import type { Clock } from '../runtime/clock.ts';
-import type { Model } from '../wire/model.ts';
-import type { AnyEntity } from '../wire/state.ts';
+import type { Model } from '../model/model.ts';
+import type { AnyEntity } from '../model/state.ts';
 import { Drawn } from './drawn.ts';
 import type { Applied } from './history.ts';
 import type { Inputs } from './inputs.ts';

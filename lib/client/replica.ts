@@ -1,9 +1,9 @@
 import type { Layout } from '../schema/layout.ts';
 import type { Values } from '../schema/spec.ts';
 import { sameValue } from '../schema/values.ts';
-import type { Model } from '../wire/model.ts';
-import type { AnyEntity } from '../wire/state.ts';
-import { applyEdits, type Version, type VersionList } from '../wire/version.ts';
+import type { Model } from '../model/model.ts';
+import type { AnyEntity } from '../model/state.ts';
+import { applyEdits, type Version, type VersionList } from '../replication/version.ts';
 import type { Emitter } from './emitter.ts';
 import type { Applied } from './history.ts';
 import { liveEntity, placeOfEntity, type LiveEntity } from './live-entity.ts';

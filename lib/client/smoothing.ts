@@ -1,5 +1,5 @@
-import type { Point, Space } from '../wire/space.ts';
-import type { AnyEntity } from '../wire/state.ts';
+import type { Point, Space } from '../model/space.ts';
+import type { AnyEntity } from '../model/state.ts';
 
 /** An error that is being hidden shrinks to about a third in this time. */
 const FADE_MS = 100;

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
-import { TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson, encodePing } from '../wire/protocol.ts';
-import { MAX_DATAGRAM_BYTES, type UdpAnswer } from '../wire/udp.ts';
+import { TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson, encodePing } from '../protocol/protocol.ts';
+import { MAX_DATAGRAM_BYTES, type UdpAnswer } from '../protocol/udp.ts';
 import type { Channel, OpenChannel } from './data-channel.ts';
 import type { Socket } from './socket.ts';
 

@@ -1,4 +1,4 @@
-import { MemoryBus } from '../bus/memory-bus.ts';
+import { MemoryBus } from '../cluster/bus/memory-bus.ts';
 import type { Cancel } from '../runtime/clock.ts';
 import { dropBefore, emptyData, endOf, queueIn, type MemoryData, type RegionData } from './memory-data.ts';
 import { MemoryRouting } from './memory-routing.ts';

@@ -21,7 +21,7 @@ export const protobufFileName = "link.proto";
 
 /** Gateway to zone, at most one a tick. */
 export interface Uplink {
-  /** Bit-packed inputs of many seats: lib/wire/link-rows.ts. */
+  /** Bit-packed inputs of many seats: lib/cluster/link/link-rows.ts. */
   inputs: Uint8Array;
   commands: CommandBatch[];
   eventAcks: EventAck[];
@@ -49,9 +49,9 @@ export interface Downlink {
 
 export interface Frame {
   tick: number;
-  /** One packet of the link's version stream: lib/wire/version-stream.ts. */
+  /** One packet of the link's version stream: lib/replication/version-stream.ts. */
   versions: Uint8Array;
-  /** Bit-packed enters, leaves and private state of every viewer: lib/wire/link-rows.ts. */
+  /** Bit-packed enters, leaves and private state of every viewer: lib/cluster/link/link-rows.ts. */
   viewers: Uint8Array;
   claims: Claim[];
   departures: Departure[];

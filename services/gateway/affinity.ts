@@ -1,7 +1,7 @@
 import { gatewaysIn } from '../../lib/cluster/members.ts';
-import { place, type Plan } from '../../lib/cluster/placement.ts';
+import { place, type Plan } from '../../lib/topology/placement.ts';
 import type { ClusterState } from '../../lib/store/store.ts';
-import { findById } from '../../lib/wire/version.ts';
+import { findById } from '../../lib/replication/version.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
 import type { World } from './world.ts';

@@ -1,5 +1,5 @@
 import { LIMITS, type LogPage } from '../../lib/store/store.ts';
-import { encodeEvent, type GameEvent } from '../../lib/wire/commands.ts';
+import { encodeEvent, type GameEvent } from '../../lib/protocol/commands.ts';
 import type { Environment } from './environment.ts';
 import { HeardEvent } from './events/heard-events.ts';
 import type { World } from './world.ts';

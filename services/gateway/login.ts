@@ -3,7 +3,7 @@ import type { Allowance } from '../../lib/runtime/allowance.ts';
 import { messageOf } from '../../lib/runtime/errors.ts';
 import type { Named } from '../../lib/schema/layout.ts';
 import type { Admission, Login } from '../../lib/store/store.ts';
-import { PROTOCOL_VERSION } from '../../lib/wire/protocol.ts';
+import { PROTOCOL_VERSION } from '../../lib/protocol/protocol.ts';
 import type { Environment } from './environment.ts';
 import { Refusal } from './identity.ts';
 import type { ClientSocket } from './transport/transport.ts';

@@ -1,9 +1,9 @@
-import type { Claim, Reply } from '../../lib/link/link.ts';
+import type { Claim, Reply } from '../../lib/cluster/link/link.ts';
 import { Allowance } from '../../lib/runtime/allowance.ts';
-import { WireError } from '../../lib/wire/bits.ts';
-import { CLOSE_CAUSES, type CloseCause, isCloseCause, MESSAGE_TOO_BIG } from '../../lib/wire/close-causes.ts';
-import { decodeCommand, stampEvent } from '../../lib/wire/commands.ts';
-import { inputWindow } from '../../lib/wire/inputs.ts';
+import { WireError } from '../../lib/model/bits.ts';
+import { CLOSE_CAUSES, type CloseCause, isCloseCause, MESSAGE_TOO_BIG } from '../../lib/protocol/close-causes.ts';
+import { decodeCommand, stampEvent } from '../../lib/protocol/commands.ts';
+import { inputWindow } from '../../lib/protocol/inputs.ts';
 import {
   decodeJson,
   decodeSignal,
@@ -14,9 +14,9 @@ import {
   messageCost,
   TO_CLIENT,
   TO_GATEWAY,
-} from '../../lib/wire/protocol.ts';
-import { acceptPeer } from '../../lib/wire/udp.ts';
-import { decodeUpdate } from '../../lib/wire/update.ts';
+} from '../../lib/protocol/protocol.ts';
+import { acceptPeer } from '../../lib/protocol/udp.ts';
+import { decodeUpdate } from '../../lib/protocol/update.ts';
 import type { Environment } from './environment.ts';
 import { Refusal } from './identity.ts';
 import { logIn, repeatLogin, type Ticket } from './login.ts';

@@ -1,5 +1,5 @@
-import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../lib/wire/inputs.ts';
-import { MAX_COMMANDS_IN_FLIGHT } from '../../lib/wire/protocol.ts';
+import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../lib/protocol/inputs.ts';
+import { MAX_COMMANDS_IN_FLIGHT } from '../../lib/protocol/protocol.ts';
 import type { ZoneLink } from './zone-link.ts';
 
 const RESEND_COMMANDS_MS = 500;

@@ -1,13 +1,13 @@
-import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
 import { clientSpec, type SchemaSpec } from '../../lib/schema/spec.ts';
-import { Model } from '../../lib/wire/model.ts';
+import { Model } from '../../lib/model/model.ts';
 import { HeardEvents } from './events/heard-events.ts';
 import { SnapshotEncoder } from './snapshots/encoder.ts';
 
 /** What a gateway derives from the world's schema. */
 export class World {
   readonly model: Model;
-  readonly grid: RegionGrid;
+  readonly grid: Atlas;
   readonly encoder: SnapshotEncoder;
   readonly events = new HeardEvents();
   readonly clientSpec: SchemaSpec;
@@ -19,7 +19,7 @@ export class World {
     spec: SchemaSpec,
   ) {
     this.model = new Model(spec);
-    this.grid = new RegionGrid(spec.world);
+    this.grid = new Atlas(spec.world);
     this.encoder = new SnapshotEncoder(this.model);
     this.clientSpec = clientSpec(spec);
     this.priorities = this.model.kinds.list.map(() => 1);

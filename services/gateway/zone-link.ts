@@ -1,8 +1,8 @@
-import type { Claim, DialLink, Downlink, Frame, LinkEnd, Uplink } from '../../lib/link/link.ts';
-import { BitReader, BitWriter, WireError } from '../../lib/wire/bits.ts';
-import type { NumberedInput } from '../../lib/wire/inputs.ts';
-import { emptyViewerRow, endRows, readViewerRow, writeInputRow } from '../../lib/wire/link-rows.ts';
-import { readPacketHeader, StreamReader } from '../../lib/wire/version-stream.ts';
+import type { Claim, DialLink, Downlink, Frame, LinkEnd, Uplink } from '../../lib/cluster/link/link.ts';
+import { BitReader, BitWriter, WireError } from '../../lib/model/bits.ts';
+import type { NumberedInput } from '../../lib/protocol/inputs.ts';
+import { emptyViewerRow, endRows, readViewerRow, writeInputRow } from '../../lib/cluster/link/link-rows.ts';
+import { readPacketHeader, StreamReader } from '../../lib/replication/version-stream.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
 import type { SnapshotStream } from './snapshots/stream.ts';

@@ -1,5 +1,5 @@
 import { zonesIn } from '../../lib/cluster/members.ts';
-import type { Claim, DialLink } from '../../lib/link/link.ts';
+import type { Claim, DialLink } from '../../lib/cluster/link/link.ts';
 import type { ClusterState, RegionOwner } from '../../lib/store/store.ts';
 import type { Environment } from './environment.ts';
 import type { World } from './world.ts';

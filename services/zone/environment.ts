@@ -1,11 +1,11 @@
 import type { IdSource } from '../../lib/cluster/id-source.ts';
-import type { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import type { Atlas } from '../../lib/topology/atlas.ts';
 import type { Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Random } from '../../lib/runtime/random.ts';
 import type { AnyRules } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
-import type { Model } from '../../lib/wire/model.ts';
+import type { Model } from '../../lib/model/model.ts';
 import type { GatewayLinks } from './interest/gateway-links.ts';
 import type { Scene } from './interest/scene.ts';
 import type { ZoneMetrics } from './metrics.ts';
@@ -19,7 +19,7 @@ export interface Environment {
   readonly model: Model;
   readonly schemaHash: string;
   readonly rules: AnyRules;
-  readonly grid: RegionGrid;
+  readonly grid: Atlas;
   readonly entities: EntityMaker;
   readonly scene: Scene;
   readonly links: GatewayLinks;

@@ -1,8 +1,8 @@
-import type { Bus } from '../../lib/bus/bus.ts';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import * as survey from '../../lib/cluster/survey.ts';
 import type { Cancel } from '../../lib/runtime/clock.ts';
 import { clamp } from '../../lib/schema/values.ts';
-import { plainOf } from '../../lib/wire/state.ts';
+import { plainOf } from '../../lib/model/state.ts';
 import type { Environment } from './environment.ts';
 import type { Region } from './ownership/region.ts';
 import type { Entity } from './rules/entity.ts';

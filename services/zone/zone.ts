@@ -1,11 +1,11 @@
 import type { Registry } from 'prom-client';
-import type { Bus } from '../../lib/bus/bus.ts';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import { IdSource } from '../../lib/cluster/id-source.ts';
 import { gatewaysIn, takersAmong, zonesIn, type ZoneDetails } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
-import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
-import type { AcceptLink } from '../../lib/link/link.ts';
+import type { AcceptLink } from '../../lib/cluster/link/link.ts';
 import { sleep, type Cancel, type Clock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
@@ -13,7 +13,7 @@ import type { Random } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import type { ClusterState, Store } from '../../lib/store/store.ts';
-import { Model } from '../../lib/wire/model.ts';
+import { Model } from '../../lib/model/model.ts';
 import { Borders } from './borders/borders.ts';
 import type { Environment } from './environment.ts';
 import { GatewayLinks } from './interest/gateway-links.ts';
@@ -229,7 +229,7 @@ function environmentOf(options: ZoneOptions, onStall: () => void): Environment {
     model,
     schemaHash: hashOf(schema.spec),
     rules,
-    grid: new RegionGrid(schema.world),
+    grid: new Atlas(schema.world),
     entities: new EntityMaker(model, rules),
     scene,
     links: new GatewayLinks(model, scene, new Interest(model, rules, scene, errors, watchdog), logger, metrics),

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { MemoryBus } from '../../lib/bus/memory-bus.ts';
-import { openRedisBus } from '../../lib/bus/redis-bus.ts';
+import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
+import { openRedisBus } from '../../lib/cluster/bus/redis-bus.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { startRedis, uniqueWorld } from '../support/redis.ts';
 import { waitFor } from '../support/wait.ts';

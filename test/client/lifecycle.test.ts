@@ -3,7 +3,7 @@ import { connect } from 'shardless/client';
 import { describe, expect, test } from 'vitest';
 import { Credentials } from '../../lib/client/credentials.ts';
 import { sleep } from '../../lib/runtime/clock.ts';
-import { TO_GATEWAY } from '../../lib/wire/protocol.ts';
+import { TO_GATEWAY } from '../../lib/protocol/protocol.ts';
 import { signToken } from '../../tools/server/tokens.ts';
 import { arena } from '../gateway/arena.ts';
 

@@ -1,9 +1,9 @@
 import { defineSchema, t } from 'shardless';
 import { ShardlessError, connect } from 'shardless/client';
 import { expect, test } from 'vitest';
-import { BitWriter } from '../../lib/wire/bits.ts';
-import { Model } from '../../lib/wire/model.ts';
-import { encodeUpdate } from '../../lib/wire/update.ts';
+import { BitWriter } from '../../lib/model/bits.ts';
+import { Model } from '../../lib/model/model.ts';
+import { encodeUpdate } from '../../lib/protocol/update.ts';
 import { arena, definition } from '../gateway/arena.ts';
 
 test('enter is called at once for those in view, and then for newcomers until it is unsubscribed', async () => {

@@ -1,5 +1,5 @@
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { TO_CLIENT, TO_GATEWAY } from '../../lib/wire/protocol.ts';
+import { TO_CLIENT, TO_GATEWAY } from '../../lib/protocol/protocol.ts';
 import { mutateBytes, mutateJson } from './mutate.ts';
 import { endEpochs, tappedWorld, type Kind } from './tapped-world.ts';
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { BitWriter } from '../../lib/wire/bits.ts';
-import { encodeCommand } from '../../lib/wire/commands.ts';
-import { Model } from '../../lib/wire/model.ts';
-import { TO_GATEWAY, encodeJson, encodePing } from '../../lib/wire/protocol.ts';
-import { encodeUpdate } from '../../lib/wire/update.ts';
+import { BitWriter } from '../../lib/model/bits.ts';
+import { encodeCommand } from '../../lib/protocol/commands.ts';
+import { Model } from '../../lib/model/model.ts';
+import { TO_GATEWAY, encodeJson, encodePing } from '../../lib/protocol/protocol.ts';
+import { encodeUpdate } from '../../lib/protocol/update.ts';
 import { arena } from './arena.ts';
 
 const refusals = (world, reason) => world.gateways[0].metric('shardless_refusals_total', { reason });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson } from '../../lib/wire/protocol.ts';
+import { TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson } from '../../lib/protocol/protocol.ts';
 import { NEW_GUEST_LIMITS, NewGuests } from '../../services/gateway/new-guests.ts';
 import { arena } from './arena.ts';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { BitWriter } from '../../lib/wire/bits.ts';
-import { SNAPSHOT_WINDOW, TO_GATEWAY } from '../../lib/wire/protocol.ts';
-import { isSnapshot } from '../../lib/wire/snapshot.ts';
-import { encodeUpdate } from '../../lib/wire/update.ts';
+import { BitWriter } from '../../lib/model/bits.ts';
+import { SNAPSHOT_WINDOW, TO_GATEWAY } from '../../lib/protocol/protocol.ts';
+import { isSnapshot } from '../../lib/protocol/snapshot.ts';
+import { encodeUpdate } from '../../lib/protocol/update.ts';
 import { arena } from './arena.ts';
 
 const isUpdate = (bytes) => bytes[0] === TO_GATEWAY.update;

@@ -4,9 +4,9 @@ import { networkInterfaces } from 'node:os';
 import { credentials, makeClientConstructor } from '@grpc/grpc-js';
 import { service as healthService } from 'grpc-health-check';
 import { describe, expect, test as base, vi } from 'vitest';
-import { advertisedAddress } from '../../lib/link/advertised-address.ts';
-import { grpcDialler, listenGrpc } from '../../lib/link/grpc-link.ts';
-import { MemoryLinks } from '../../lib/link/memory-link.ts';
+import { advertisedAddress } from '../../lib/cluster/link/advertised-address.ts';
+import { grpcDialler, listenGrpc } from '../../lib/cluster/link/grpc-link.ts';
+import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { freePort } from '../support/ports.ts';
 import { waitFor } from '../support/wait.ts';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import tls from 'node:tls';
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { listenGrpc } from '../../lib/link/grpc-link.ts';
+import { listenGrpc } from '../../lib/cluster/link/grpc-link.ts';
 import { readIdentity } from '../../lib/runtime/certificates.ts';
 import { listen } from '../../services/gateway/transport/listen.ts';
 import { loadUws } from '../../services/gateway/transport/uws-module.ts';

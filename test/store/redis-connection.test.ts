@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { test as base, describe, expect } from 'vitest';
-import { MAX_UNSENT_BYTES, openRedisBus } from '../../lib/bus/redis-bus.ts';
+import { MAX_UNSENT_BYTES, openRedisBus } from '../../lib/cluster/bus/redis-bus.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';

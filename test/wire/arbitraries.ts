@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { defineSchema, t } from 'shardless';
-import { BitReader, BitWriter } from '../../lib/wire/bits.ts';
-import { Model } from '../../lib/wire/model.ts';
-import { Track } from '../../lib/wire/track.ts';
-import { Version } from '../../lib/wire/version.ts';
+import { BitReader, BitWriter } from '../../lib/model/bits.ts';
+import { Model } from '../../lib/model/model.ts';
+import { Track } from '../../lib/replication/track.ts';
+import { Version } from '../../lib/replication/version.ts';
 
 /** The same cases on every run. Set SEED to try others. */
 export const runs = (numRuns) => ({ numRuns, seed: Number(process.env.SEED ?? 1) });

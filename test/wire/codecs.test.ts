@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { t } from 'shardless';
 import { expect, test } from 'vitest';
-import { BitReader, BitWriter, WireError } from '../../lib/wire/bits.ts';
-import { decodeCommand } from '../../lib/wire/commands.ts';
-import { decodeUpdate, encodeUpdate } from '../../lib/wire/update.ts';
+import { BitReader, BitWriter, WireError } from '../../lib/model/bits.ts';
+import { decodeCommand } from '../../lib/protocol/commands.ts';
+import { decodeUpdate, encodeUpdate } from '../../lib/protocol/update.ts';
 import { anyRecord, modelOf, roundTrip, runs } from './arbitraries.ts';
 
 const offsets = fc.nat(40);

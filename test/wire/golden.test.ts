@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { BitReader, BitWriter } from '../../lib/wire/bits.ts';
-import { CLOSE_CAUSES } from '../../lib/wire/close-causes.ts';
-import { decodeCommand, encodeAnswer, encodeCommand, encodeEvent } from '../../lib/wire/commands.ts';
-import { codecFor } from '../../lib/wire/field-codec.ts';
-import { PROTOCOL_VERSION } from '../../lib/wire/protocol.ts';
-import { sdpOf } from '../../lib/wire/udp.ts';
-import { decodeUpdate, encodeUpdate } from '../../lib/wire/update.ts';
+import { BitReader, BitWriter } from '../../lib/model/bits.ts';
+import { CLOSE_CAUSES } from '../../lib/protocol/close-causes.ts';
+import { decodeCommand, encodeAnswer, encodeCommand, encodeEvent } from '../../lib/protocol/commands.ts';
+import { codecFor } from '../../lib/model/field-codec.ts';
+import { PROTOCOL_VERSION } from '../../lib/protocol/protocol.ts';
+import { sdpOf } from '../../lib/protocol/udp.ts';
+import { decodeUpdate, encodeUpdate } from '../../lib/protocol/update.ts';
 import { Transcript } from './transcript.ts';
 
 const read = (name) => readFileSync(new URL(`../../${name}`, import.meta.url), 'utf8');

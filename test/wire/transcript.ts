@@ -1,10 +1,10 @@
 import { History } from '../../lib/client/history.ts';
-import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/wire/commands.ts';
-import { Model } from '../../lib/wire/model.ts';
-import { TO_CLIENT, TO_GATEWAY, decodeJson, decodeSignal } from '../../lib/wire/protocol.ts';
-import { isSnapshot } from '../../lib/wire/snapshot.ts';
-import { decodeUpdate } from '../../lib/wire/update.ts';
-import { viewOf } from '../../lib/wire/version.ts';
+import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/commands.ts';
+import { Model } from '../../lib/model/model.ts';
+import { TO_CLIENT, TO_GATEWAY, decodeJson, decodeSignal } from '../../lib/protocol/protocol.ts';
+import { isSnapshot } from '../../lib/protocol/snapshot.ts';
+import { decodeUpdate } from '../../lib/protocol/update.ts';
+import { viewOf } from '../../lib/replication/version.ts';
 
 /** Says what each message of one connection means, in the form of `proto/vectors.json`. */
 export class Transcript {

@@ -1,10 +1,10 @@
 import { t } from 'shardless';
 import { expect, test } from 'vitest';
 import { History } from '../../lib/client/history.ts';
-import { BitReader, BitWriter } from '../../lib/wire/bits.ts';
-import { NOTHING } from '../../lib/wire/snapshot.ts';
-import { Track } from '../../lib/wire/track.ts';
-import { Version, viewOf } from '../../lib/wire/version.ts';
+import { BitReader, BitWriter } from '../../lib/model/bits.ts';
+import { NOTHING } from '../../lib/protocol/snapshot.ts';
+import { Track } from '../../lib/replication/track.ts';
+import { Version, viewOf } from '../../lib/replication/version.ts';
 import { Backlog } from '../../services/gateway/snapshots/backlog.ts';
 import { SnapshotEncoder } from '../../services/gateway/snapshots/encoder.ts';
 import { modelOf } from './arbitraries.ts';

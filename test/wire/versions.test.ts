@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { BitReader, BitWriter } from '../../lib/wire/bits.ts';
-import { readTrack, readTrackChange, writeTrack, writeTrackChange } from '../../lib/wire/track-codec.ts';
-import { SEQUENCES, StreamReader, StreamWriter, readPacketHeader } from '../../lib/wire/version-stream.ts';
-import { viewOf } from '../../lib/wire/version.ts';
+import { BitReader, BitWriter } from '../../lib/model/bits.ts';
+import { readTrack, readTrackChange, writeTrack, writeTrackChange } from '../../lib/replication/track-codec.ts';
+import { SEQUENCES, StreamReader, StreamWriter, readPacketHeader } from '../../lib/replication/version-stream.ts';
+import { viewOf } from '../../lib/replication/version.ts';
 import { Herd, anySetting, plain, roundTrip, runs } from './arbitraries.ts';
 
 const firstTicks = fc.constantFrom(0, 2 ** 31 - 20, 2 ** 32 - 20);

@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import { defineGame, defineSchema } from 'shardless';
 import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
-import { balance, loadsOf } from '../../lib/cluster/placement.ts';
-import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { balance, loadsOf } from '../../lib/topology/placement.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
 import { Planner, covers } from '../../services/zone/ownership/planner.ts';
 
-const grid = new RegionGrid({ width: 8, height: 8, regions: [8, 8] });
+const grid = new Atlas({ width: 8, height: 8, regions: [8, 8] });
 const inQuarter = (region) => region % 8 < 4 && region < 32;
 const unevenness = (loads) => (Math.max(...loads) * loads.length) / loads.reduce((a, b) => a + b);
 

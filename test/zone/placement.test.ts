@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { RegionGrid } from '../../lib/cluster/region-grid.ts';
-import { balance, place } from '../../lib/cluster/placement.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
+import { balance, place } from '../../lib/topology/placement.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { range } from './fixtures.ts';
 
-const gridOf = (...regions) => new RegionGrid({ width: 1000, height: 1000, regions });
+const gridOf = (...regions) => new Atlas({ width: 1000, height: 1000, regions });
 const moves = (from, to) => to.filter((zone, region) => zone !== from[region]).length;
 /** On a grid of 8 × 8. */
 const sidesCut = (plan) =>

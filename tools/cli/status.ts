@@ -1,5 +1,5 @@
 import { gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
-import { RegionGrid } from '../../lib/cluster/region-grid.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { readDeadLetters, type DeadLetter } from '../server/dead-letters.ts';
@@ -43,7 +43,7 @@ export async function statusCommand(
 async function readStatus(store: Store, world: string, deadLetters: number): Promise<Status> {
   const { current } = await storedSchemas(store, world);
   const state = await store.look();
-  const { columns, rows, count } = new RegionGrid(current.world);
+  const { columns, rows, count } = new Atlas(current.world);
   const zones = zonesIn(state).map(({ id, address, entities, load, draining }) => {
     const regions = state.regions.filter(({ zoneId }) => zoneId === id).map(({ region }) => region);
     return { id, address, regions, entities, load, draining };

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import type { Bus } from '../../lib/bus/bus.ts';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import { zonesIn } from '../../lib/cluster/members.ts';
 import { SURVEY_CHANNEL, decodeSurvey, encodeSurvey, type Survey, type ZoneSurvey } from '../../lib/cluster/survey.ts';
 import { messageOf } from '../../lib/runtime/errors.ts';

@@ -6,7 +6,7 @@ import { isRecord } from '../../lib/schema/spec.ts';
 import type * as T from '../../lib/schema/types.ts';
 import { refuse, refuseUnknown } from '../../lib/schema/values.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { Model } from '../../lib/wire/model.ts';
+import { Model } from '../../lib/model/model.ts';
 import { Consumer } from './consumer.ts';
 import { readDeadLetters, type DeadLetter } from './dead-letters.ts';
 

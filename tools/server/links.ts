@@ -1,5 +1,5 @@
-import { grpcDialler, listenGrpc } from '../../lib/link/grpc-link.ts';
-import type { AcceptLink, DialLink, LinkServer } from '../../lib/link/link.ts';
+import { grpcDialler, listenGrpc } from '../../lib/cluster/link/grpc-link.ts';
+import type { AcceptLink, DialLink, LinkServer } from '../../lib/cluster/link/link.ts';
 import { readCertificates, readIdentity } from '../../lib/runtime/certificates.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';

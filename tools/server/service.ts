@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Registry } from 'prom-client';
-import { DROP_REASONS, openRedisBus, type RedisBus } from '../../lib/bus/redis-bus.ts';
+import { DROP_REASONS, openRedisBus, type RedisBus } from '../../lib/cluster/bus/redis-bus.ts';
 import type { Observers } from '../../lib/redis/connection.ts';
 import { RedisUnreachable } from '../../lib/redis/diagnosis.ts';
 import { bareHost, joinAddress } from '../../lib/runtime/address.ts';

@@ -1,6 +1,6 @@
-import { MemoryBus } from '../../lib/bus/memory-bus.ts';
-import type { AcceptLink, LinkServer } from '../../lib/link/link.ts';
-import { MemoryLinks } from '../../lib/link/memory-link.ts';
+import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
+import type { AcceptLink, LinkServer } from '../../lib/cluster/link/link.ts';
+import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { emptyData } from '../../lib/store/memory-data.ts';

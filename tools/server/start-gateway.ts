@@ -1,10 +1,10 @@
-import type { DialLink } from '../../lib/link/link.ts';
+import type { DialLink } from '../../lib/cluster/link/link.ts';
 import { readIdentity } from '../../lib/runtime/certificates.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { MAX_MESSAGE_BYTES } from '../../lib/wire/protocol.ts';
+import { MAX_MESSAGE_BYTES } from '../../lib/protocol/protocol.ts';
 import type { DoorOptions } from '../../services/gateway/door.ts';
 import { Gateway } from '../../services/gateway/gateway.ts';
 import { authenticator, type Authenticate } from '../../services/gateway/identity.ts';

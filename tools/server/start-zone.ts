@@ -1,5 +1,5 @@
-import type { Bus } from '../../lib/bus/bus.ts';
-import type { AcceptLink, LinkServer } from '../../lib/link/link.ts';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
+import type { AcceptLink, LinkServer } from '../../lib/cluster/link/link.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { isLoopback } from '../../lib/runtime/secrets.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';

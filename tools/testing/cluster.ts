@@ -1,7 +1,7 @@
 import { Registry } from 'prom-client';
-import { MemoryBus } from '../../lib/bus/memory-bus.ts';
+import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
 import type { Platform } from '../../lib/client/types.ts';
-import { MemoryLinks } from '../../lib/link/memory-link.ts';
+import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { silentLogger, type Logger } from '../../lib/runtime/logger.ts';
 import { seededRandom, type Random } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';

@@ -1,4 +1,4 @@
-import { plainOf, type AnyEntity } from '../../lib/wire/state.ts';
+import { plainOf, type AnyEntity } from '../../lib/model/state.ts';
 import type { Region } from '../../services/zone/ownership/region.ts';
 import type { Entity } from '../../services/zone/rules/entity.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';

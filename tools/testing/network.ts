@@ -1,6 +1,6 @@
-import type { Bus } from '../../lib/bus/bus.ts';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import type { OpenSocket } from '../../lib/client/socket.ts';
-import type { AcceptLink, DialLink, LinkEnd, LinkHandler } from '../../lib/link/link.ts';
+import type { AcceptLink, DialLink, LinkEnd, LinkHandler } from '../../lib/cluster/link/link.ts';
 import type { Random } from '../../lib/runtime/random.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { AcceptSocket, SocketHandler } from '../../services/gateway/transport/transport.ts';

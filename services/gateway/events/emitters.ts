@@ -1,6 +1,6 @@
-import type { Baseline } from '../../../lib/wire/snapshot.ts';
-import { CHANGED, changesBetween } from '../../../lib/wire/version-codec.ts';
-import { type Edit, findById, type Version, type VersionList } from '../../../lib/wire/version.ts';
+import type { Baseline } from '../../../lib/protocol/snapshot.ts';
+import { CHANGED, changesBetween } from '../../../lib/replication/version-codec.ts';
+import { type Edit, findById, type Version, type VersionList } from '../../../lib/replication/version.ts';
 import type { Baselines } from '../snapshots/baselines.ts';
 
 interface Awaited {

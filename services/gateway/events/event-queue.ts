@@ -1,5 +1,5 @@
 import type { Counter } from 'prom-client';
-import type { Model } from '../../../lib/wire/model.ts';
+import type { Model } from '../../../lib/model/model.ts';
 import type { HeardEvent } from './heard-events.ts';
 
 /** A nearby event waits this long for room in its client's stream, and at least this many ticks. */

@@ -1,4 +1,4 @@
-import { stampEvent } from '../../../lib/wire/commands.ts';
+import { stampEvent } from '../../../lib/protocol/commands.ts';
 import type { NearbyEvent } from '../../../proto/generated/link.ts';
 
 /** Longer than a zone passes on a neighbour's late event. */

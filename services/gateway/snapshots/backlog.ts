@@ -1,6 +1,6 @@
-import type { Model } from '../../../lib/wire/model.ts';
-import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
-import { findById, type Version } from '../../../lib/wire/version.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
+import { findById, type Version } from '../../../lib/replication/version.ts';
 import type { Emitters } from '../events/emitters.ts';
 import type { Difference } from './difference.ts';
 

@@ -1,8 +1,8 @@
 import type { Values } from '../../../lib/schema/spec.ts';
-import { SNAPSHOT_WINDOW } from '../../../lib/wire/protocol.ts';
-import { type Baseline, NOTHING } from '../../../lib/wire/snapshot.ts';
-import type { Ack } from '../../../lib/wire/update.ts';
-import { applyEdits, type Edit, findById, type Version, type VersionList } from '../../../lib/wire/version.ts';
+import { SNAPSHOT_WINDOW } from '../../../lib/protocol/protocol.ts';
+import { type Baseline, NOTHING } from '../../../lib/protocol/snapshot.ts';
+import type { Ack } from '../../../lib/protocol/update.ts';
+import { applyEdits, type Edit, findById, type Version, type VersionList } from '../../../lib/replication/version.ts';
 import type { Departure } from './congestion.ts';
 
 export interface SentSnapshot {

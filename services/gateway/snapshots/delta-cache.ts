@@ -1,7 +1,7 @@
-import { BitWriter } from '../../../lib/wire/bits.ts';
-import type { Model } from '../../../lib/wire/model.ts';
-import { CHANGED, changesBetween, writeChanges, writeWhole } from '../../../lib/wire/version-codec.ts';
-import type { Version } from '../../../lib/wire/version.ts';
+import { BitWriter } from '../../../lib/model/bits.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { CHANGED, changesBetween, writeChanges, writeWhole } from '../../../lib/replication/version-codec.ts';
+import type { Version } from '../../../lib/replication/version.ts';
 
 /**
  * Encodes each change once a frame, for every client that needs it. Within a frame nearly all clients have the same

@@ -1,4 +1,4 @@
-import type { Version, VersionList } from '../../../lib/wire/version.ts';
+import type { Version, VersionList } from '../../../lib/replication/version.ts';
 import type { DeltaCache } from './delta-cache.ts';
 
 export const NO_INDEX = -1;

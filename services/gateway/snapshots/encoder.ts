@@ -1,9 +1,9 @@
 import type { Values } from '../../../lib/schema/spec.ts';
-import { BitWriter } from '../../../lib/wire/bits.ts';
-import type { Model } from '../../../lib/wire/model.ts';
-import * as format from '../../../lib/wire/snapshot.ts';
-import type { Point } from '../../../lib/wire/space.ts';
-import { type Edit, findById, type VersionList } from '../../../lib/wire/version.ts';
+import { BitWriter } from '../../../lib/model/bits.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import * as format from '../../../lib/protocol/snapshot.ts';
+import type { Point } from '../../../lib/model/space.ts';
+import { type Edit, findById, type VersionList } from '../../../lib/replication/version.ts';
 import type { Emitters } from '../events/emitters.ts';
 import type { Backlog } from './backlog.ts';
 import { DeltaCache } from './delta-cache.ts';

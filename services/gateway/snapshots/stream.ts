@@ -1,10 +1,10 @@
 import type { Values } from '../../../lib/schema/spec.ts';
-import type { ViewerRow } from '../../../lib/wire/link-rows.ts';
-import { encodeSignal, snapshotWindow, TO_CLIENT, WINDOW_MS } from '../../../lib/wire/protocol.ts';
-import { type Baseline, NOTHING } from '../../../lib/wire/snapshot.ts';
-import type { Point } from '../../../lib/wire/space.ts';
-import { MAX_DATAGRAM_BYTES } from '../../../lib/wire/udp.ts';
-import { type Ack, MAX_HELD_MS } from '../../../lib/wire/update.ts';
+import type { ViewerRow } from '../../../lib/cluster/link/link-rows.ts';
+import { encodeSignal, snapshotWindow, TO_CLIENT, WINDOW_MS } from '../../../lib/protocol/protocol.ts';
+import { type Baseline, NOTHING } from '../../../lib/protocol/snapshot.ts';
+import type { Point } from '../../../lib/model/space.ts';
+import { MAX_DATAGRAM_BYTES } from '../../../lib/protocol/udp.ts';
+import { type Ack, MAX_HELD_MS } from '../../../lib/protocol/update.ts';
 import { Emitters } from '../events/emitters.ts';
 import { EventQueue } from '../events/event-queue.ts';
 import type { Tally } from '../metrics.ts';

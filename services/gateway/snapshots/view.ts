@@ -1,4 +1,4 @@
-import { findById, placeOf, type Version, type VersionList } from '../../../lib/wire/version.ts';
+import { findById, placeOf, type Version, type VersionList } from '../../../lib/replication/version.ts';
 import type { HeardEvent } from '../events/heard-events.ts';
 
 /** An entity in one link's table. Every client that sees it through that link shares the row. */

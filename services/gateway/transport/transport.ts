@@ -1,5 +1,5 @@
 import type { Identity } from '../../../lib/runtime/certificates.ts';
-import type { UdpAnswer, UdpPeer } from '../../../lib/wire/udp.ts';
+import type { UdpAnswer, UdpPeer } from '../../../lib/protocol/udp.ts';
 
 /** The Origin and X-Forwarded-For headers of a WebSocket's request. Several of the latter are joined by commas. */
 export interface RequestHeaders {

@@ -7,7 +7,7 @@ import type { DataChannel, PeerConnection } from 'node-datachannel';
 import { splitAddress } from '../../../lib/runtime/address.ts';
 import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
 import { listenError } from '../../../lib/runtime/listen-error.ts';
-import { CHANNEL, MAX_DATAGRAM_BYTES, peerIn, sdpOf, type UdpAnswer } from '../../../lib/wire/udp.ts';
+import { CHANNEL, MAX_DATAGRAM_BYTES, peerIn, sdpOf, type UdpAnswer } from '../../../lib/protocol/udp.ts';
 import type { ChannelEvents, DatagramChannel, OpenDatagrams } from './transport.ts';
 
 /** Each way, for one client. It holds a whole window of snapshots. The default is 1 MiB. */

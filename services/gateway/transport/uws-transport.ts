@@ -4,7 +4,7 @@ import { bind } from '../../../lib/runtime/bind.ts';
 import type { Identity } from '../../../lib/runtime/certificates.ts';
 import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
 import { listenError, type ListenTarget } from '../../../lib/runtime/listen-error.ts';
-import { MESSAGE_TOO_BIG } from '../../../lib/wire/close-causes.ts';
+import { MESSAGE_TOO_BIG } from '../../../lib/protocol/close-causes.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
 import { httpAnswer } from './http-answer.ts';
 import type { RequestHeaders, Transport, TransportOptions } from './transport.ts';

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type RequestListener } from 'node:h
 import { createServer as createTlsServer } from 'node:https';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { bind } from '../../../lib/runtime/bind.ts';
-import { MESSAGE_TOO_BIG } from '../../../lib/wire/close-causes.ts';
+import { MESSAGE_TOO_BIG } from '../../../lib/protocol/close-causes.ts';
 import { BaseSocket, GOING_AWAY, SHUTDOWN_GRACE_MS, SHUTDOWN_REASON } from './base-socket.ts';
 import { maxHeaderBytes } from './header-limit.ts';
 import { httpAnswer } from './http-answer.ts';

@@ -1,4 +1,4 @@
-import type { Bus } from '../../../lib/bus/bus.ts';
+import type { Bus } from '../../../lib/cluster/bus/bus.ts';
 import type { Environment } from '../environment.ts';
 import type { SceneEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';

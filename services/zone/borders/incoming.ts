@@ -1,8 +1,8 @@
-import type { Bus } from '../../../lib/bus/bus.ts';
+import type { Bus } from '../../../lib/cluster/bus/bus.ts';
 import type { Cancel } from '../../../lib/runtime/clock.ts';
-import { BitReader, WireError } from '../../../lib/wire/bits.ts';
-import { readPacketHeader, StreamReader, type PacketHeader } from '../../../lib/wire/version-stream.ts';
-import type { Version } from '../../../lib/wire/version.ts';
+import { BitReader, WireError } from '../../../lib/model/bits.ts';
+import { readPacketHeader, StreamReader, type PacketHeader } from '../../../lib/replication/version-stream.ts';
+import type { Version } from '../../../lib/replication/version.ts';
 import type { Environment } from '../environment.ts';
 import type { SceneEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';

@@ -1,10 +1,10 @@
-import type { Bus } from '../../../lib/bus/bus.ts';
-import type { Bounds } from '../../../lib/cluster/region-grid.ts';
+import type { Bus } from '../../../lib/cluster/bus/bus.ts';
+import type { Bounds } from '../../../lib/topology/atlas.ts';
 import type { Cancel } from '../../../lib/runtime/clock.ts';
 import { bordersOf } from '../../../lib/schema/borders.ts';
-import { BitWriter } from '../../../lib/wire/bits.ts';
-import type { Point } from '../../../lib/wire/space.ts';
-import { StreamWriter } from '../../../lib/wire/version-stream.ts';
+import { BitWriter } from '../../../lib/model/bits.ts';
+import type { Point } from '../../../lib/model/space.ts';
+import { StreamWriter } from '../../../lib/replication/version-stream.ts';
 import type { Environment } from '../environment.ts';
 import type { SceneEvent } from '../interest/scene-event.ts';
 import type { Holding } from '../interest/scene.ts';

@@ -1,6 +1,6 @@
-import { WireError, type BitReader, type BitWriter } from '../../../lib/wire/bits.ts';
-import type { Model } from '../../../lib/wire/model.ts';
-import { readWhole, writeWhole } from '../../../lib/wire/version-codec.ts';
+import { WireError, type BitReader, type BitWriter } from '../../../lib/model/bits.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { readWhole, writeWhole } from '../../../lib/replication/version-codec.ts';
 import type { SceneEvent } from '../interest/scene-event.ts';
 
 /** A summary is a packet of a version stream, and then this. */

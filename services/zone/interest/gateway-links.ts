@@ -1,7 +1,7 @@
-import type { AcceptLink, Reply } from '../../../lib/link/link.ts';
+import type { AcceptLink, Reply } from '../../../lib/cluster/link/link.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
-import type { Model } from '../../../lib/wire/model.ts';
+import type { Model } from '../../../lib/model/model.ts';
 import type { ZoneMetrics } from '../metrics.ts';
 import type { Region } from '../ownership/region.ts';
 import type { Entity } from '../rules/entity.ts';

@@ -1,7 +1,7 @@
 import type { AnyRule, AnyRules } from '../../../lib/schema/game.ts';
-import type { Model } from '../../../lib/wire/model.ts';
-import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
-import { viewOf } from '../../../lib/wire/version.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
+import { viewOf } from '../../../lib/replication/version.ts';
 import { only, type Steps, type Work } from '../rules/game-call.ts';
 import type { RuleErrors } from '../rules/rule-errors.ts';
 import type { Watchdog } from '../rules/watchdog.ts';

@@ -1,4 +1,4 @@
-import type { Track } from '../../../lib/wire/track.ts';
+import type { Track } from '../../../lib/replication/track.ts';
 
 /** Where each of the scene's slots is, in track units. An empty slot is at NaN, which is near nothing. */
 export class Positions {

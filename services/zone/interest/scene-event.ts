@@ -1,4 +1,4 @@
-import type { Version } from '../../../lib/wire/version.ts';
+import type { Version } from '../../../lib/replication/version.ts';
 
 /** An event for whoever sees the entity `id`, or did in the tick before. */
 export interface SceneEvent {

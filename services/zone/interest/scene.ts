@@ -1,7 +1,7 @@
-import type { Model } from '../../../lib/wire/model.ts';
-import { FINE_PER_TRACK } from '../../../lib/wire/space.ts';
-import type { AnyEntity } from '../../../lib/wire/state.ts';
-import { viewOf, type Version } from '../../../lib/wire/version.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
+import type { AnyEntity } from '../../../lib/model/state.ts';
+import { viewOf, type Version } from '../../../lib/replication/version.ts';
 import { CellGrid } from './cell-grid.ts';
 import { Positions } from './positions.ts';
 

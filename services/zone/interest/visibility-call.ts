@@ -1,5 +1,5 @@
 import type { AnyRule } from '../../../lib/schema/game.ts';
-import type { AnyEntity } from '../../../lib/wire/state.ts';
+import type { AnyEntity } from '../../../lib/model/state.ts';
 import type { GameCall } from '../rules/game-call.ts';
 
 /** A call of `visibleTo`. One object serves for a whole pass. */

@@ -1,5 +1,5 @@
 import { bordersOf } from '../../../lib/schema/borders.ts';
-import type { Track } from '../../../lib/wire/track.ts';
+import type { Track } from '../../../lib/replication/track.ts';
 import { Area } from '../borders/outgoing.ts';
 import { SILENT_TICKS } from '../borders/summary.ts';
 import type { Environment } from '../environment.ts';

@@ -1,5 +1,5 @@
 import type { Commit, LogName, Post } from '../../../lib/store/store.ts';
-import type { CloseCause } from '../../../lib/wire/close-causes.ts';
+import type { CloseCause } from '../../../lib/protocol/close-causes.ts';
 import type { AddressedReply } from '../interest/gateway-links.ts';
 
 export type Contents = Pick<

@@ -1,5 +1,5 @@
 import { takersAmong, zonesIn } from '../../../lib/cluster/members.ts';
-import type { Plan } from '../../../lib/cluster/placement.ts';
+import type { Plan } from '../../../lib/topology/placement.ts';
 import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { ClusterState } from '../../../lib/store/store.ts';
 import type { Borders } from '../borders/borders.ts';

@@ -1,6 +1,6 @@
 import { takersAmong, type ZoneDetails } from '../../../lib/cluster/members.ts';
-import { balance, loadsOf, place, type Plan } from '../../../lib/cluster/placement.ts';
-import type { RegionGrid } from '../../../lib/cluster/region-grid.ts';
+import { balance, loadsOf, place, type Plan } from '../../../lib/topology/placement.ts';
+import type { Atlas } from '../../../lib/topology/atlas.ts';
 
 /** While no zone takes this share of a tick, load is mostly noise, and regions are shared out by number. */
 const LIGHT = 0.02;
@@ -12,7 +12,7 @@ const WORTHWHILE = 0.93;
 const LEAST_WEIGHT = 1e-5;
 
 /** Whether every region has one of these zones, and each of them has a region if there are enough. */
-export function covers(grid: RegionGrid, zones: readonly string[], plan: Plan): boolean {
+export function covers(grid: Atlas, zones: readonly string[], plan: Plan): boolean {
   const used = new Set(plan);
   const complete = plan.length === grid.count && [...used].every((zone) => zone !== null && zones.includes(zone));
   return complete && used.size === Math.min(zones.length, grid.count);
@@ -24,7 +24,7 @@ export class Planner {
   private readonly weights: number[];
   private unevenSince: number | null = null;
 
-  constructor(private readonly grid: RegionGrid) {
+  constructor(private readonly grid: Atlas) {
     this.weights = new Array<number>(grid.count).fill(LEAST_WEIGHT);
   }
 

@@ -1,9 +1,9 @@
 import { bordersOf } from '../../../lib/schema/borders.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValue } from '../../../lib/schema/values.ts';
-import type { Point } from '../../../lib/wire/space.ts';
-import { Track } from '../../../lib/wire/track.ts';
-import { Version } from '../../../lib/wire/version.ts';
+import type { Point } from '../../../lib/model/space.ts';
+import { Track } from '../../../lib/replication/track.ts';
+import { Version } from '../../../lib/replication/version.ts';
 import { Area } from '../borders/outgoing.ts';
 import type { Environment } from '../environment.ts';
 import type { Holding } from '../interest/scene.ts';

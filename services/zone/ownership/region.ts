@@ -1,6 +1,6 @@
 import type { Letter } from '../../../lib/cluster/entries.ts';
 import type { LoadedRegion } from '../../../lib/store/store.ts';
-import type { GameEvent } from '../../../lib/wire/commands.ts';
+import type { GameEvent } from '../../../lib/protocol/commands.ts';
 import { OutgoingBorders } from '../borders/outgoing.ts';
 import type { Environment } from '../environment.ts';
 import type { Entity } from '../rules/entity.ts';

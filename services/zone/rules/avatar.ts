@@ -1,9 +1,9 @@
-import type { Reply } from '../../../lib/link/link.ts';
+import type { Reply } from '../../../lib/cluster/link/link.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { Player } from '../../../lib/schema/rules.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
-import { encodeAnswer, encodeEvent, type Command, type GameEvent, type Outcome } from '../../../lib/wire/commands.ts';
-import type { Model } from '../../../lib/wire/model.ts';
+import { encodeAnswer, encodeEvent, type Command, type GameEvent, type Outcome } from '../../../lib/protocol/commands.ts';
+import type { Model } from '../../../lib/model/model.ts';
 import type { Viewer } from '../interest/viewer.ts';
 import { InputQueue } from './input-queue.ts';
 

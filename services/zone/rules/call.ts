@@ -2,7 +2,7 @@ import { empty } from '../../../lib/runtime/arrays.ts';
 import type { AnyRule } from '../../../lib/schema/game.ts';
 import type { Layout, Named } from '../../../lib/schema/layout.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
-import type { Point } from '../../../lib/wire/space.ts';
+import type { Point } from '../../../lib/model/space.ts';
 import type { Environment } from '../environment.ts';
 import type { Region } from '../ownership/region.ts';
 import { createCtx, type CallState } from './ctx.ts';

@@ -1,8 +1,8 @@
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
-import { enqueueInputs, inputWindow, type NumberedInput } from '../../../lib/wire/inputs.ts';
-import type { Model } from '../../../lib/wire/model.ts';
-import { MAX_INPUT_LEAD } from '../../../lib/wire/snapshot.ts';
+import { enqueueInputs, inputWindow, type NumberedInput } from '../../../lib/protocol/inputs.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { MAX_INPUT_LEAD } from '../../../lib/protocol/snapshot.ts';
 
 /** How long the last input stands in for missing ones before the input turns neutral. */
 const HOLD_MS = 250;

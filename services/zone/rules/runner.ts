@@ -1,5 +1,5 @@
 import type { Letter } from '../../../lib/cluster/entries.ts';
-import type { Command, Outcome } from '../../../lib/wire/commands.ts';
+import type { Command, Outcome } from '../../../lib/protocol/commands.ts';
 import type { Environment } from '../environment.ts';
 import type { Region } from '../ownership/region.ts';
 import type { Avatar } from './avatar.ts';

@@ -1,10 +1,10 @@
 import type { Logger } from '../../../lib/runtime/logger.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
 import { clamp, refuse } from '../../../lib/schema/values.ts';
-import type { Model } from '../../../lib/wire/model.ts';
-import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/wire/space.ts';
-import type { AnyEntity } from '../../../lib/wire/state.ts';
-import { viewOf } from '../../../lib/wire/version.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/model/space.ts';
+import type { AnyEntity } from '../../../lib/model/state.ts';
+import { viewOf } from '../../../lib/replication/version.ts';
 import type { Body, Scene } from '../interest/scene.ts';
 import type { Entity } from './entity.ts';
 

@@ -3,9 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { createSocket } from 'node:dgram';
 import { connect } from 'node:net';
 import { WebSocket } from 'ws';
-import { BitWriter } from '../../../lib/wire/bits.ts';
-import { TO_GATEWAY, encodeJson, encodePing } from '../../../lib/wire/protocol.ts';
-import { encodeUpdate } from '../../../lib/wire/update.ts';
+import { BitWriter } from '../../../lib/model/bits.ts';
+import { TO_GATEWAY, encodeJson, encodePing } from '../../../lib/protocol/protocol.ts';
+import { encodeUpdate } from '../../../lib/protocol/update.ts';
 
 const [url, count, udpPort] = process.argv.slice(2);
 const { hostname, port } = new URL(url);

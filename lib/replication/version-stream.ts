@@ -1,5 +1,5 @@
-import { WireError, type BitReader, type BitWriter } from './bits.ts';
-import type { Model } from './model.ts';
+import { WireError, type BitReader, type BitWriter } from '../model/bits.ts';
+import type { Model } from '../model/model.ts';
 import { changesBetween, readChanges, readWhole, writeChanges, writeWhole } from './version-codec.ts';
 import type { Version } from './version.ts';
 

@@ -1,7 +1,7 @@
 import type { Values } from '../schema/spec.ts';
-import type { KindModel } from './model.ts';
-import type { Space } from './space.ts';
-import type { AnyEntity } from './state.ts';
+import type { KindModel } from '../model/model.ts';
+import type { Space } from '../model/space.ts';
+import type { AnyEntity } from '../model/state.ts';
 import { Track } from './track.ts';
 
 /** An entity's public state from one tick until its next change. Everyone who needs it shares the one object. */

@@ -1,9 +1,9 @@
 import { createServer, type Socket } from 'node:net';
 import { Metadata, Server, ServerCredentials, status, type ServerDuplexStream } from '@grpc/grpc-js';
 import { HealthImplementation } from 'grpc-health-check';
-import { ZoneLinkClient, ZoneLinkService, type ZoneLinkServer } from '../../proto/generated/link.ts';
-import { bind } from '../runtime/bind.ts';
-import type { Identity } from '../runtime/certificates.ts';
+import { ZoneLinkClient, ZoneLinkService, type ZoneLinkServer } from '../../../proto/generated/link.ts';
+import { bind } from '../../runtime/bind.ts';
+import type { Identity } from '../../runtime/certificates.ts';
 import { advertisedAddress } from './advertised-address.ts';
 import { GrpcEnd } from './grpc-end.ts';
 import { hasProof } from './grpc-proof.ts';

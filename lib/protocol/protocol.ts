@@ -1,7 +1,7 @@
 import { isRecord, type SchemaSpec } from '../schema/spec.ts';
-import { BitReader, BitWriter, WireError } from './bits.ts';
-import { decodeText } from './field-codec.ts';
-import type { Model } from './model.ts';
+import { BitReader, BitWriter, WireError } from '../model/bits.ts';
+import { decodeText } from '../model/field-codec.ts';
+import type { Model } from '../model/model.ts';
 import type { UdpPeer } from './udp.ts';
 
 export const PROTOCOL_VERSION = 1;

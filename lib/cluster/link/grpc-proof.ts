@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Metadata } from '@grpc/grpc-js';
-import { sameSecret } from '../runtime/secrets.ts';
+import { sameSecret } from '../../runtime/secrets.ts';
 
 const PROOF_KEY = 'shardless-proof';
 

@@ -1,10 +1,10 @@
-import { empty } from '../runtime/arrays.ts';
-import type { Values } from '../schema/spec.ts';
-import type { BitReader, BitWriter } from './bits.ts';
-import { MAX_INPUTS, readInputs, writeInputs, type NumberedInput } from './inputs.ts';
-import type { Model } from './model.ts';
-import { readOffset, writeOffset } from './snapshot.ts';
-import type { Point } from './space.ts';
+import { empty } from '../../runtime/arrays.ts';
+import type { Values } from '../../schema/spec.ts';
+import type { BitReader, BitWriter } from '../../model/bits.ts';
+import { MAX_INPUTS, readInputs, writeInputs, type NumberedInput } from '../../protocol/inputs.ts';
+import type { Model } from '../../model/model.ts';
+import { readOffset, writeOffset } from '../../protocol/snapshot.ts';
+import type { Point } from '../../model/space.ts';
 
 const HANDLE_ORDER = 8;
 

@@ -1,7 +1,7 @@
-import type { BitWriter } from './bits.ts';
-import { atMost } from './field-codec.ts';
+import type { BitWriter } from '../model/bits.ts';
+import { atMost } from '../model/field-codec.ts';
 import { inputWindow, readInputs, writeInputs, type NumberedInput } from './inputs.ts';
-import type { Model } from './model.ts';
+import type { Model } from '../model/model.ts';
 import { TO_GATEWAY, openMessage, snapshotWindow, startMessage } from './protocol.ts';
 
 /** An ACK that was held for longer says this. */

@@ -9,7 +9,7 @@ export interface Bounds {
 }
 
 /** The world's regions, numbered row by row. */
-export class RegionGrid {
+export class Atlas {
   readonly columns: number;
   readonly rows: number;
   readonly count: number;

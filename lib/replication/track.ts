@@ -1,4 +1,4 @@
-import { FINE_PER_STEP, FINE_PER_TRACK, TRACK_PER_STEP, type Point } from './space.ts';
+import { FINE_PER_STEP, FINE_PER_TRACK, TRACK_PER_STEP, type Point } from '../model/space.ts';
 
 /** A track that is replaced sooner than this is following a curve, where a fine velocity would be wasted bits. */
 const SHORT_LIVED_TICKS = 8;

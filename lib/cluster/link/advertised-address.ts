@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { joinAddress, splitAddress } from '../runtime/address.ts';
+import { joinAddress, splitAddress } from '../../runtime/address.ts';
 
 /** The HOST:PORT at which other processes can reach a server that was asked to listen on `host`. */
 export function advertisedAddress(host: string, bound: AddressInfo, advertise?: string): string {

@@ -1,4 +1,4 @@
-import type { Cancel } from '../runtime/clock.ts';
+import type { Cancel } from '../../runtime/clock.ts';
 import type { Bus, BusListener } from './bus.ts';
 
 export class MemoryBus implements Bus {

@@ -1,6 +1,6 @@
-import type { Downlink, Uplink } from '../../proto/generated/link.ts';
+import type { Downlink, Uplink } from '../../../proto/generated/link.ts';
 
-export type * from '../../proto/generated/link.ts';
+export type * from '../../../proto/generated/link.ts';
 
 /** One end of an ordered, reliable stream between a gateway and a zone. */
 export interface LinkEnd<Outgoing> {

@@ -1,4 +1,4 @@
-import type { Cancel } from '../runtime/clock.ts';
+import type { Cancel } from '../../runtime/clock.ts';
 
 /**
  * Publish and subscribe within one world. Delivery is at most once, and in order for each publisher.

@@ -1,4 +1,4 @@
-import type { RegionGrid } from './region-grid.ts';
+import type { Atlas } from './atlas.ts';
 
 const NEAR_MEAN = 1.08;
 /** As a share of the mean region's weight. */
@@ -11,7 +11,7 @@ export type Plan = readonly (string | null)[];
  * Shares the regions out evenly among `zones`. It starts from the current plan and moves as few as it can, each to a
  * zone that has its neighbours where possible.
  */
-export function place(grid: RegionGrid, zones: readonly string[], current: Plan): Plan {
+export function place(grid: Atlas, zones: readonly string[], current: Plan): Plan {
   const plan = withoutStrangers(grid, zones, current);
   if (zones.length === 0) return plan;
   const counts = new Map(zones.map((zone) => [zone, plan.filter((owner) => owner === zone).length]));
@@ -36,7 +36,7 @@ export function loadsOf(zones: readonly string[], plan: Plan, weights: readonly 
  * The same by weight, where every weight is above zero. Each move narrows the gap between the two zones that it
  * concerns, so it ends, and it stops early once the busiest is near the mean.
  */
-export function balance(grid: RegionGrid, zones: readonly string[], current: Plan, weights: readonly number[]): Plan {
+export function balance(grid: Atlas, zones: readonly string[], current: Plan, weights: readonly number[]): Plan {
   const plan = withoutStrangers(grid, zones, current);
   if (zones.length === 0) return plan;
   const mean = weights.reduce((sum, weight) => sum + weight) / zones.length;
@@ -60,7 +60,7 @@ export function balance(grid: RegionGrid, zones: readonly string[], current: Pla
   }
 }
 
-function withoutStrangers(grid: RegionGrid, zones: readonly string[], current: Plan): (string | null)[] {
+function withoutStrangers(grid: Atlas, zones: readonly string[], current: Plan): (string | null)[] {
   return Array.from({ length: grid.count }, (_, region) => {
     const zone = current[region] ?? null;
     return zone !== null && zones.includes(zone) ? zone : null;
@@ -69,7 +69,7 @@ function withoutStrangers(grid: RegionGrid, zones: readonly string[], current: P
 
 /** The giver's region that has most border with the taker, and least with the giver. -1 if it has none that fits. */
 function bestToMove(
-  grid: RegionGrid,
+  grid: Atlas,
   plan: Plan,
   giver: string | null,
   taker: string,

@@ -1,6 +1,6 @@
 import { clamp } from '../schema/values.ts';
-import { WireError, bitLength, golombLength, zigzag, type BitReader, type BitWriter } from './bits.ts';
-import { TRACK_PER_STEP, type Axis, type Space } from './space.ts';
+import { WireError, bitLength, golombLength, zigzag, type BitReader, type BitWriter } from '../model/bits.ts';
+import { TRACK_PER_STEP, type Axis, type Space } from '../model/space.ts';
 import { Track } from './track.ts';
 
 /** The Exp-Golomb orders that a fine velocity can choose from. */

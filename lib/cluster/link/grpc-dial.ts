@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import { credentials, Metadata, type ChannelCredentials, type ChannelOptions } from '@grpc/grpc-js';
-import { ZoneLinkClient } from '../../proto/generated/link.ts';
-import { bareHost, parseAddress } from '../runtime/address.ts';
-import { messageOf } from '../runtime/errors.ts';
+import { ZoneLinkClient } from '../../../proto/generated/link.ts';
+import { bareHost, parseAddress } from '../../runtime/address.ts';
+import { messageOf } from '../../runtime/errors.ts';
 import { GrpcEnd } from './grpc-end.ts';
 import { addProof } from './grpc-proof.ts';
 import { CLIENT_OPTIONS, DIAL_TIMEOUT_MS, GATEWAY_KEY } from './grpc-settings.ts';

@@ -1,6 +1,6 @@
 import { sameValues } from '../schema/values.ts';
-import type { BitReader, BitWriter } from './bits.ts';
-import type { Model } from './model.ts';
+import type { BitReader, BitWriter } from '../model/bits.ts';
+import type { Model } from '../model/model.ts';
 import { readTrack, readTrackChange, writeTrack, writeTrackChange } from './track-codec.ts';
 import { Version } from './version.ts';
 

@@ -1,8 +1,8 @@
-import { RedisConnection, type Observers } from '../redis/connection.ts';
-import { channelPrefix } from '../redis/names.ts';
-import { RedisSubscriber } from '../redis/subscriber.ts';
-import { parseRedisUrl } from '../redis/url.ts';
-import type { Cancel } from '../runtime/clock.ts';
+import { RedisConnection, type Observers } from '../../redis/connection.ts';
+import { channelPrefix } from '../../redis/names.ts';
+import { RedisSubscriber } from '../../redis/subscriber.ts';
+import { parseRedisUrl } from '../../redis/url.ts';
+import type { Cancel } from '../../runtime/clock.ts';
 import type { Bus, BusListener } from './bus.ts';
 
 /** Publishes are dropped while more than this waits for the socket. It leaves room for a tick full of keyframes. */

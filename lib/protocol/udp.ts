@@ -1,4 +1,4 @@
-import { WireError } from './bits.ts';
+import { WireError } from '../model/bits.ts';
 
 /** A longer message goes by the WebSocket. With its headers, one of this size fits IPv6's smallest packet. */
 export const MAX_DATAGRAM_BYTES = 1100;

@@ -1,7 +1,7 @@
 import type { Values } from '../schema/spec.ts';
-import { WireError, type BitReader, type BitWriter } from './bits.ts';
-import { atMost } from './field-codec.ts';
-import type { Model } from './model.ts';
+import { WireError, type BitReader, type BitWriter } from '../model/bits.ts';
+import { atMost } from '../model/field-codec.ts';
+import type { Model } from '../model/model.ts';
 
 /** A view tick travels in sixteenths. */
 const VIEW_STEPS = 16;

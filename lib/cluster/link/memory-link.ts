@@ -1,4 +1,4 @@
-import { Downlink, Uplink, type MessageFns } from '../../proto/generated/link.ts';
+import { Downlink, Uplink, type MessageFns } from '../../../proto/generated/link.ts';
 import type { AcceptLink, DialLink, LinkEnd, LinkHandler, LinkServer } from './link.ts';
 
 /** Links within one process. Messages are serialised all the same, so that both kinds of link behave alike. */

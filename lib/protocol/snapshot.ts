@@ -1,10 +1,10 @@
 import type { Values } from '../schema/spec.ts';
 import { sameValues } from '../schema/values.ts';
-import { WireError, bitLength, type BitReader, type BitWriter } from './bits.ts';
-import type { Model } from './model.ts';
-import type { Point } from './space.ts';
-import { CHANGED, readChanges, readWhole } from './version-codec.ts';
-import type { Edit, VersionList } from './version.ts';
+import { WireError, bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
+import type { Model } from '../model/model.ts';
+import type { Point } from '../model/space.ts';
+import { CHANGED, readChanges, readWhole } from '../replication/version-codec.ts';
+import type { Edit, VersionList } from '../replication/version.ts';
 
 /** What a client knows at a tick. Any snapshot is a delta from one of these. */
 export interface Baseline {
