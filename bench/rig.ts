@@ -7,7 +7,7 @@ import { MemoryStore } from '../lib/store/memory-store.ts';
 import { viewOf } from '../lib/replication/version.ts';
 import { Downlink } from '../proto/generated/link.ts';
 import { Gateway } from '../services/gateway/gateway.ts';
-import { authenticator } from '../services/gateway/identity.ts';
+import { authenticator } from '../services/gateway/sessions/identity.ts';
 import { Zone } from '../services/zone/zone.ts';
 import { VirtualClock } from '../tools/testing/virtual-clock.ts';
 import type { Seen } from './check.ts';

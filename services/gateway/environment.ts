@@ -2,11 +2,11 @@ import type { IdSource } from '../../lib/cluster/id-source.ts';
 import type { Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
-import type { Door } from './door.ts';
-import type { Authenticate } from './identity.ts';
-import type { Tally } from './metrics.ts';
-import type { Session } from './session.ts';
-import type { StoreFailures } from './store-failures.ts';
+import type { Door } from './sessions/door.ts';
+import type { Authenticate } from './sessions/identity.ts';
+import type { Tally } from './metrics/metrics.ts';
+import type { Session } from './sessions/session.ts';
+import type { StoreFailures } from './metrics/store-failures.ts';
 import type { OpenDatagrams } from './transport/transport.ts';
 
 /** What the parts of one gateway share. */

@@ -8,18 +8,18 @@ import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { ClusterState, Store } from '../../lib/store/store.ts';
 import type { CloseCause } from '../../lib/protocol/close-causes.ts';
-import { Affinity } from './affinity.ts';
-import { Broadcasts } from './broadcasts.ts';
-import { Door, type DoorOptions } from './door.ts';
-import { DEFAULT_DRAIN_SECONDS, drain } from './drain.ts';
+import { Affinity } from './sessions/affinity.ts';
+import { Broadcasts } from './sessions/broadcasts.ts';
+import { Door, type DoorOptions } from './sessions/door.ts';
+import { DEFAULT_DRAIN_SECONDS, drain } from './sessions/drain.ts';
 import type { Environment } from './environment.ts';
-import { Refusal, type Authenticate } from './identity.ts';
-import { Tally, gatewayMetrics } from './metrics.ts';
-import { Session, dismiss } from './session.ts';
-import { NO_ANSWER, StoreFailures } from './store-failures.ts';
+import { Refusal, type Authenticate } from './sessions/identity.ts';
+import { Tally, gatewayMetrics } from './metrics/metrics.ts';
+import { Session, dismiss } from './sessions/session.ts';
+import { NO_ANSWER, StoreFailures } from './metrics/store-failures.ts';
 import type { AcceptSocket, OpenDatagrams } from './transport/transport.ts';
-import { World } from './world.ts';
-import { ZoneLinks } from './zone-links.ts';
+import { World } from './snapshots/world.ts';
+import { ZoneLinks } from './links/zone-links.ts';
 
 /** Fits one datagram. */
 export const DEFAULT_BUDGET_BYTES = 1000;

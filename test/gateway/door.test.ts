@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Door } from '../../services/gateway/door.ts';
+import { Door } from '../../services/gateway/sessions/door.ts';
 
 /** 'in', or the cause of the refusal. */
 const knock = (door, socket) => door.admit({ address: '127.0.0.1', ...socket }).closeCause ?? 'in';

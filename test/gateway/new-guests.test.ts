@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { TO_CLIENT, TO_GATEWAY, decodeJson, encodeJson } from '../../lib/protocol/protocol.ts';
-import { NEW_GUEST_LIMITS, NewGuests } from '../../services/gateway/new-guests.ts';
+import { NEW_GUEST_LIMITS, NewGuests } from '../../services/gateway/sessions/new-guests.ts';
 import { arena } from './arena.ts';
 
 const SCHOOL = '203.0.113.7';

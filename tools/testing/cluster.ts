@@ -7,7 +7,7 @@ import { seededRandom, type Random } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { Gateway } from '../../services/gateway/gateway.ts';
-import { authenticator } from '../../services/gateway/identity.ts';
+import { authenticator } from '../../services/gateway/sessions/identity.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
 import { Zone } from '../../services/zone/zone.ts';
 import { Network } from './network.ts';

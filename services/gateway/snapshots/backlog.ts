@@ -1,7 +1,7 @@
 import type { Model } from '../../../lib/model/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
 import { findById, type Version } from '../../../lib/replication/version.ts';
-import type { Emitters } from '../events/emitters.ts';
+import type { Emitters } from './emitters.ts';
 import type { Difference } from './difference.ts';
 
 /** Keeps the nearest entity's priority finite, as a share of the interest radius. */

@@ -4,7 +4,7 @@ import type { Model } from '../../../lib/model/model.ts';
 import * as format from '../../../lib/protocol/snapshot.ts';
 import type { Point } from '../../../lib/model/space.ts';
 import { type Edit, findById, type VersionList } from '../../../lib/replication/version.ts';
-import type { Emitters } from '../events/emitters.ts';
+import type { Emitters } from './emitters.ts';
 import type { Backlog } from './backlog.ts';
 import { DeltaCache } from './delta-cache.ts';
 import { Difference, NO_INDEX } from './difference.ts';

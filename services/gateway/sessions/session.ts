@@ -1,9 +1,9 @@
-import type { Claim, Reply } from '../../lib/cluster/link/link.ts';
-import { Allowance } from '../../lib/runtime/allowance.ts';
-import { WireError } from '../../lib/model/bits.ts';
-import { CLOSE_CAUSES, type CloseCause, isCloseCause, MESSAGE_TOO_BIG } from '../../lib/protocol/close-causes.ts';
-import { decodeCommand, stampEvent } from '../../lib/protocol/commands.ts';
-import { inputWindow } from '../../lib/protocol/inputs.ts';
+import type { Claim, Reply } from '../../../lib/cluster/link/link.ts';
+import { Allowance } from '../../../lib/runtime/allowance.ts';
+import { WireError } from '../../../lib/model/bits.ts';
+import { CLOSE_CAUSES, type CloseCause, isCloseCause, MESSAGE_TOO_BIG } from '../../../lib/protocol/close-causes.ts';
+import { decodeCommand, stampEvent } from '../../../lib/protocol/commands.ts';
+import { inputWindow } from '../../../lib/protocol/inputs.ts';
 import {
   decodeJson,
   decodeSignal,
@@ -14,18 +14,18 @@ import {
   messageCost,
   TO_CLIENT,
   TO_GATEWAY,
-} from '../../lib/protocol/protocol.ts';
-import { acceptPeer } from '../../lib/protocol/udp.ts';
-import { decodeUpdate } from '../../lib/protocol/update.ts';
-import type { Environment } from './environment.ts';
+} from '../../../lib/protocol/protocol.ts';
+import { acceptPeer } from '../../../lib/protocol/udp.ts';
+import { decodeUpdate } from '../../../lib/protocol/update.ts';
+import type { Environment } from '../environment.ts';
 import { Refusal } from './identity.ts';
 import { logIn, repeatLogin, type Ticket } from './login.ts';
-import { SnapshotStream } from './snapshots/stream.ts';
-import type { ClientSocket, SocketHandler } from './transport/transport.ts';
-import { UdpPath } from './udp-path.ts';
+import { SnapshotStream } from '../snapshots/stream.ts';
+import type { ClientSocket, SocketHandler } from '../transport/transport.ts';
+import { UdpPath } from '../transport/udp-path.ts';
 import { Upstream } from './upstream.ts';
-import type { World } from './world.ts';
-import type { ZoneLink } from './zone-link.ts';
+import type { World } from '../snapshots/world.ts';
+import type { ZoneLink } from '../links/zone-link.ts';
 
 /** What may wait for one client in this process. Only events and answers can pile up, and beyond it the socket closes. */
 export const MAX_BUFFERED_BYTES = 1024 * 1024;

@@ -1,8 +1,8 @@
-import { LIMITS, type LogPage } from '../../lib/store/store.ts';
-import { encodeEvent, type GameEvent } from '../../lib/protocol/commands.ts';
-import type { Environment } from './environment.ts';
-import { HeardEvent } from './events/heard-events.ts';
-import type { World } from './world.ts';
+import { LIMITS, type LogPage } from '../../../lib/store/store.ts';
+import { encodeEvent, type GameEvent } from '../../../lib/protocol/commands.ts';
+import type { Environment } from '../environment.ts';
+import { HeardEvent } from '../events/heard-events.ts';
+import type { World } from '../snapshots/world.ts';
 
 /** Follows the store's log of events for everyone, and passes each to every client. */
 export class Broadcasts {

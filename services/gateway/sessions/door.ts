@@ -1,9 +1,9 @@
 import ipaddr from 'ipaddr.js';
-import { parseAddress, parseIp } from '../../lib/runtime/address.ts';
-import { SetupError } from '../../lib/runtime/errors.ts';
+import { parseAddress, parseIp } from '../../../lib/runtime/address.ts';
+import { SetupError } from '../../../lib/runtime/errors.ts';
 import { Refusal } from './identity.ts';
 import { NewGuests } from './new-guests.ts';
-import type { ClientSocket } from './transport/transport.ts';
+import type { ClientSocket } from '../transport/transport.ts';
 
 export const DEFAULT_MAX_CLIENTS = 10_000;
 /** A school or a mobile carrier can put many players behind one address. */

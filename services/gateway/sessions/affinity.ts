@@ -1,10 +1,10 @@
-import { gatewaysIn } from '../../lib/cluster/members.ts';
-import { place, type Plan } from '../../lib/topology/placement.ts';
-import type { ClusterState } from '../../lib/store/store.ts';
-import { findById } from '../../lib/replication/version.ts';
-import type { Environment } from './environment.ts';
+import { gatewaysIn } from '../../../lib/cluster/members.ts';
+import { place, type Plan } from '../../../lib/topology/placement.ts';
+import type { ClusterState } from '../../../lib/store/store.ts';
+import { findById } from '../../../lib/replication/version.ts';
+import type { Environment } from '../environment.ts';
 import type { Session } from './session.ts';
-import type { World } from './world.ts';
+import type { World } from '../snapshots/world.ts';
 
 /** A gateway takes clients from others until it has this much of an even share, and sheds them beyond the next. */
 const FULL = 1.25;

@@ -1,8 +1,8 @@
 import type { Counter } from 'prom-client';
-import type { Clock } from '../../lib/runtime/clock.ts';
-import { messageOf } from '../../lib/runtime/errors.ts';
-import type { Logger } from '../../lib/runtime/logger.ts';
-import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
+import type { Clock } from '../../../lib/runtime/clock.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
+import type { Logger } from '../../../lib/runtime/logger.ts';
+import { ThrottledWarning } from '../../../lib/runtime/throttled-warning.ts';
 
 /** What a gateway asks of the store, apart from its beat, which reports for itself. */
 export const STORE_CALLS = ['login', 'broadcasts', 'schema'] as const;

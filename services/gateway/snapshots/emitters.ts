@@ -1,7 +1,7 @@
 import type { Baseline } from '../../../lib/protocol/snapshot.ts';
 import { CHANGED, changesBetween } from '../../../lib/replication/version-codec.ts';
 import { type Edit, findById, type Version, type VersionList } from '../../../lib/replication/version.ts';
-import type { Baselines } from '../snapshots/baselines.ts';
+import type { Baselines } from './baselines.ts';
 
 interface Awaited {
   /** The tick on the emitter's latest event. */

@@ -1,13 +1,13 @@
-import type { Claim, DialLink, Downlink, Frame, LinkEnd, Uplink } from '../../lib/cluster/link/link.ts';
-import { BitReader, BitWriter, WireError } from '../../lib/model/bits.ts';
-import type { NumberedInput } from '../../lib/protocol/inputs.ts';
-import { emptyViewerRow, endRows, readViewerRow, writeInputRow } from '../../lib/cluster/link/link-rows.ts';
-import { readPacketHeader, StreamReader } from '../../lib/replication/version-stream.ts';
-import type { Environment } from './environment.ts';
-import type { Session } from './session.ts';
-import type { SnapshotStream } from './snapshots/stream.ts';
-import type { Row, View } from './snapshots/view.ts';
-import type { World } from './world.ts';
+import type { Claim, DialLink, Downlink, Frame, LinkEnd, Uplink } from '../../../lib/cluster/link/link.ts';
+import { BitReader, BitWriter, WireError } from '../../../lib/model/bits.ts';
+import type { NumberedInput } from '../../../lib/protocol/inputs.ts';
+import { emptyViewerRow, endRows, readViewerRow, writeInputRow } from '../../../lib/cluster/link/link-rows.ts';
+import { readPacketHeader, StreamReader } from '../../../lib/replication/version-stream.ts';
+import type { Environment } from '../environment.ts';
+import type { Session } from '../sessions/session.ts';
+import type { SnapshotStream } from '../snapshots/stream.ts';
+import type { Row, View } from '../snapshots/view.ts';
+import type { World } from '../snapshots/world.ts';
 
 /** A zone that has not taken this many uplinks is not reading. Its link is closed, and dialled again. */
 const MAX_BACKLOG = 200;

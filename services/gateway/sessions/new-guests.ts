@@ -1,4 +1,4 @@
-import { Allowance } from '../../lib/runtime/allowance.ts';
+import { Allowance } from '../../../lib/runtime/allowance.ts';
 
 export const NEW_GUEST_LIMITS = {
   /** At once: more than the classes of a school that start together. A higher limit on sockets raises it to match. */

@@ -1,13 +1,13 @@
-import type { LoginDetails } from '../../lib/cluster/entries.ts';
-import type { Allowance } from '../../lib/runtime/allowance.ts';
-import { messageOf } from '../../lib/runtime/errors.ts';
-import type { Named } from '../../lib/schema/layout.ts';
-import type { Admission, Login } from '../../lib/store/store.ts';
-import { PROTOCOL_VERSION } from '../../lib/protocol/protocol.ts';
-import type { Environment } from './environment.ts';
+import type { LoginDetails } from '../../../lib/cluster/entries.ts';
+import type { Allowance } from '../../../lib/runtime/allowance.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
+import type { Named } from '../../../lib/schema/layout.ts';
+import type { Admission, Login } from '../../../lib/store/store.ts';
+import { PROTOCOL_VERSION } from '../../../lib/protocol/protocol.ts';
+import type { Environment } from '../environment.ts';
 import { Refusal } from './identity.ts';
-import type { ClientSocket } from './transport/transport.ts';
-import type { World } from './world.ts';
+import type { ClientSocket } from '../transport/transport.ts';
+import type { World } from '../snapshots/world.ts';
 
 const MAX_SESSION = 2 ** 48;
 

@@ -1,8 +1,8 @@
-import { Atlas } from '../../lib/topology/atlas.ts';
-import { clientSpec, type SchemaSpec } from '../../lib/schema/spec.ts';
-import { Model } from '../../lib/model/model.ts';
-import { HeardEvents } from './events/heard-events.ts';
-import { SnapshotEncoder } from './snapshots/encoder.ts';
+import { Atlas } from '../../../lib/topology/atlas.ts';
+import { clientSpec, type SchemaSpec } from '../../../lib/schema/spec.ts';
+import { Model } from '../../../lib/model/model.ts';
+import { HeardEvents } from '../events/heard-events.ts';
+import { SnapshotEncoder } from './encoder.ts';
 
 /** What a gateway derives from the world's schema. */
 export class World {

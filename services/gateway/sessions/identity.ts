@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { isPlayerId } from '../../lib/cluster/entries.ts';
-import { messageOf } from '../../lib/runtime/errors.ts';
-import type { Player } from '../../lib/schema/rules.ts';
-import type { CloseCause } from '../../lib/protocol/close-causes.ts';
+import { isPlayerId } from '../../../lib/cluster/entries.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
+import type { Player } from '../../../lib/schema/rules.ts';
+import type { CloseCause } from '../../../lib/protocol/close-causes.ts';
 
 /** Ends a login, and tells the client why. */
 export class Refusal extends Error {

@@ -1,8 +1,8 @@
-import { zonesIn } from '../../lib/cluster/members.ts';
-import type { Claim, DialLink } from '../../lib/cluster/link/link.ts';
-import type { ClusterState, RegionOwner } from '../../lib/store/store.ts';
-import type { Environment } from './environment.ts';
-import type { World } from './world.ts';
+import { zonesIn } from '../../../lib/cluster/members.ts';
+import type { Claim, DialLink } from '../../../lib/cluster/link/link.ts';
+import type { ClusterState, RegionOwner } from '../../../lib/store/store.ts';
+import type { Environment } from '../environment.ts';
+import type { World } from '../snapshots/world.ts';
 import { ZoneLink, type Placement } from './zone-link.ts';
 
 const REDIAL_MS = 200;

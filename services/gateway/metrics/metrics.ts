@@ -1,6 +1,6 @@
 import type { Registry } from 'prom-client';
-import { MetricMaker } from '../../lib/runtime/metrics.ts';
-import { CLOSE_CAUSES } from '../../lib/protocol/close-causes.ts';
+import { MetricMaker } from '../../../lib/runtime/metrics.ts';
+import { CLOSE_CAUSES } from '../../../lib/protocol/close-causes.ts';
 import { STORE_CALLS } from './store-failures.ts';
 
 const REDIRECTS = ['area', 'load', 'drain'];

@@ -1,6 +1,6 @@
-import type { GatewayDetails } from '../../lib/cluster/members.ts';
-import { sleep } from '../../lib/runtime/clock.ts';
-import type { Environment } from './environment.ts';
+import type { GatewayDetails } from '../../../lib/cluster/members.ts';
+import { sleep } from '../../../lib/runtime/clock.ts';
+import type { Environment } from '../environment.ts';
 
 export const DEFAULT_DRAIN_SECONDS = 20;
 

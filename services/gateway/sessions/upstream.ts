@@ -1,6 +1,6 @@
-import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../lib/protocol/inputs.ts';
-import { MAX_COMMANDS_IN_FLIGHT } from '../../lib/protocol/protocol.ts';
-import type { ZoneLink } from './zone-link.ts';
+import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../../lib/protocol/inputs.ts';
+import { MAX_COMMANDS_IN_FLIGHT } from '../../../lib/protocol/protocol.ts';
+import type { ZoneLink } from '../links/zone-link.ts';
 
 const RESEND_COMMANDS_MS = 500;
 

@@ -1,4 +1,4 @@
-import type { DatagramChannel } from './transport/transport.ts';
+import type { DatagramChannel } from './transport.ts';
 
 /** With nothing heard for this long, or for three ticks, snapshots go back to the WebSocket. */
 const FALL_BACK_MS = 450;
