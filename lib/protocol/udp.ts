@@ -19,26 +19,26 @@ export interface UdpAnswer extends UdpPeer {
   port: number;
 }
 
-export function acceptPeer({ ufrag, password, fingerprint }: Partial<Record<keyof UdpPeer, unknown>>): UdpPeer {
-  const matching = (value: unknown, pattern: RegExp): string => {
-    if (typeof value === 'string' && pattern.test(value)) return value;
-    throw new WireError('a ufrag, password or fingerprint is malformed');
+/** Nothing that matches can add a line to a session description. */
+export const PEER_PATTERNS: Record<keyof UdpPeer, RegExp> = {
+  ufrag: /^[a-z\d+/]{4,64}$/i,
+  password: /^[a-z\d+/]{22,128}$/i,
+  fingerprint: /^[\da-f]{2}(:[\da-f]{2}){31}$/i,
+};
+export const MALFORMED_PEER = 'a ufrag, password or fingerprint is malformed';
+
+/** From this end's own session description. It throws if the other end would refuse it. */
+export function peerIn(sdp: string): UdpPeer {
+  const attribute = (name: string, pattern: RegExp): string => {
+    const value = new RegExp(`^a=${name}(\\S+)`, 'm').exec(sdp)?.[1] ?? '';
+    if (pattern.test(value)) return value;
+    throw new WireError(MALFORMED_PEER);
   };
   return {
-    ufrag: matching(ufrag, /^[a-z\d+/]{4,64}$/i),
-    password: matching(password, /^[a-z\d+/]{22,128}$/i),
-    fingerprint: matching(fingerprint, /^[\da-f]{2}(:[\da-f]{2}){31}$/i),
+    ufrag: attribute('ice-ufrag:', PEER_PATTERNS.ufrag),
+    password: attribute('ice-pwd:', PEER_PATTERNS.password),
+    fingerprint: attribute('fingerprint:sha-256 ', PEER_PATTERNS.fingerprint),
   };
-}
-
-/** From this end's own session description. */
-export function peerIn(sdp: string): UdpPeer {
-  const attribute = (name: string): string | undefined => new RegExp(`^a=${name}(\\S+)`, 'm').exec(sdp)?.[1];
-  return acceptPeer({
-    ufrag: attribute('ice-ufrag:'),
-    password: attribute('ice-pwd:'),
-    fingerprint: attribute('fingerprint:sha-256 '),
-  });
 }
 
 /** The other end's session description: an answer if it names addresses, and otherwise an offer. */

@@ -1,29 +1,37 @@
 import type { Registry } from 'prom-client';
-import { IdSource } from '../../lib/cluster/id-source.ts';
-import { gatewaysIn, zonesIn, type GatewayDetails } from '../../lib/cluster/members.ts';
+import type { DialLink } from '../../lib/cluster/link/link.ts';
+import { type GatewayDetails, gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { schemasIn } from '../../lib/cluster/schema-record.ts';
-import type { DialLink } from '../../lib/cluster/link/link.ts';
+import type { CloseCause } from '../../lib/protocol/close-causes.ts';
 import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { ClusterState, Store } from '../../lib/store/store.ts';
-import type { CloseCause } from '../../lib/protocol/close-causes.ts';
+import { BroadcastLog } from './events/broadcast-log.ts';
+import { FrameReader } from './links/frame-reader.ts';
+import { ZoneLink } from './links/zone-link.ts';
+import { type OpenLink, ZoneLinks } from './links/zone-links.ts';
+import { gatewayMetrics } from './metrics/metrics.ts';
+import { NO_ANSWER, StoreFailures } from './metrics/store-failures.ts';
+import { Tally } from './metrics/tally.ts';
 import { Affinity } from './sessions/affinity.ts';
 import { Broadcasts } from './sessions/broadcasts.ts';
+import { Connection, dismiss } from './sessions/connection.ts';
 import { Door, type DoorOptions } from './sessions/door.ts';
 import { DEFAULT_DRAIN_SECONDS, drain } from './sessions/drain.ts';
-import type { Environment } from './environment.ts';
-import { Refusal, type Authenticate } from './sessions/identity.ts';
-import { Tally, gatewayMetrics } from './metrics/metrics.ts';
-import { Session, dismiss } from './sessions/session.ts';
-import { NO_ANSWER, StoreFailures } from './metrics/store-failures.ts';
-import type { AcceptSocket, OpenDatagrams } from './transport/transport.ts';
+import { GuestLimit } from './sessions/guest-limit.ts';
+import { type Authenticate, Refusal } from './sessions/identity.ts';
+import { Logins } from './sessions/login.ts';
+import { Session } from './sessions/session.ts';
+import { Tickets } from './sessions/tickets.ts';
+import { SnapshotStream } from './snapshots/stream.ts';
 import { World } from './snapshots/world.ts';
-import { ZoneLinks } from './links/zone-links.ts';
+import type { AcceptSocket, ClientSocket, OpenDatagrams } from './transport/transport.ts';
+import { UdpPath } from './transport/udp-path.ts';
 
 /** Fits one datagram. */
 export const DEFAULT_BUDGET_BYTES = 1000;
-const ID_BLOCK = 4096;
+
 /** Inputs go up this far into a tick: as late as lets them reach their zones before the next. */
 const UPLINK_PHASE = 0.8;
 const IDLE_TICK_MS = 100;
@@ -46,9 +54,14 @@ export interface GatewayOptions extends DoorOptions {
 
 /** One gateway, without its sockets: the caller passes them to `accept`. */
 export class Gateway {
-  readonly environment: Environment;
+  /** By seat. The parts only read it. */
+  private readonly sessions = new Map<number, Session>();
+  private readonly tally: Tally;
+  private readonly storeFailures: StoreFailures;
+  private readonly door: Door;
+  private readonly logins: Logins;
   private readonly membership: Membership;
-  private readonly broadcasts: Broadcasts;
+  private readonly broadcasts: BroadcastLog;
   /** Null until a zone has given the world a schema. */
   private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
   private learning = false;
@@ -65,28 +78,22 @@ export class Gateway {
   constructor(private readonly options: GatewayOptions) {
     const { id, store, clock, logger, authenticate } = options;
     const metrics = gatewayMetrics(options.registry);
-    this.environment = {
-      gatewayId: id,
-      store,
-      storeFailures: new StoreFailures(logger, clock, metrics.storeErrors),
-      ids: new IdSource(store, ID_BLOCK),
-      clock,
-      logger,
-      tally: new Tally(metrics),
-      door: new Door(options),
-      authenticate,
-      budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES,
-      openDatagrams: options.openDatagrams,
-      sessions: new Map(),
-    };
-    this.broadcasts = new Broadcasts(this.environment, () => this.joined?.world);
+    this.tally = new Tally(metrics);
+    this.storeFailures = new StoreFailures(logger, clock, metrics.storeErrors);
+    this.door = new Door(options);
+    const guests = new GuestLimit(this.door, clock, metrics.refusedGuests);
+    this.logins = new Logins(id, authenticate, new Tickets(store, this.storeFailures), guests);
+    const broadcasts = new Broadcasts(this.sessions, metrics.missedBroadcasts, logger);
+    this.broadcasts = new BroadcastLog(store, this.storeFailures, (page) =>
+      broadcasts.deliver(page, this.joined?.world.model),
+    );
     this.membership = new Membership({
       store,
       clock,
       logger,
       describe: () => {
         const details: GatewayDetails = {
-          clients: this.environment.sessions.size,
+          clients: this.sessions.size,
           publicUrl: options.publicUrl,
           draining: this.stopping,
         };
@@ -103,18 +110,16 @@ export class Gateway {
   }
 
   readonly accept: AcceptSocket = (socket) => {
-    const { environment, joined } = this;
+    const { joined } = this;
     const refuse = (cause: CloseCause, reason: string): ReturnType<AcceptSocket> => {
-      dismiss(environment, socket, cause, reason);
+      dismiss(socket, cause, reason, this.tally, this.options.logger);
       return { message: () => {}, closed: () => {} };
     };
     if (this.stopping) return refuse('shutdown', '');
     if (!joined) return refuse('unavailable', this.membership.inTouch ? 'no zone has started yet' : NO_ANSWER);
-    const leave = environment.door.admit(socket);
+    const leave = this.door.admit(socket);
     if (leave instanceof Refusal) return refuse(leave.closeCause, leave.message);
-    const session = new Session(environment, joined.world, ++this.lastSeat, socket, leave);
-    environment.sessions.set(session.seat, session);
-    return session;
+    return this.seat(joined.world, socket, leave);
   };
 
   /** True, or why not. */
@@ -125,14 +130,17 @@ export class Gateway {
   }
 
   dismissAll(cause: CloseCause): void {
-    for (const session of this.environment.sessions.values()) session.close(cause);
+    for (const { connection } of this.sessions.values()) connection.close(cause);
   }
 
   /** Turns unready, sends its clients to the other gateways a few at a time, and leaves the cluster. */
   async close(): Promise<void> {
+    const { clock, logger, drainSeconds } = this.options;
+    const { sessions } = this;
     this.stopping = true;
     this.membership.beatSoon();
-    await drain(this.environment, () => this.peers, this.options.drainSeconds ?? DEFAULT_DRAIN_SECONDS);
+    await drain(sessions, clock, () => this.peers, drainSeconds ?? DEFAULT_DRAIN_SECONDS);
+    if (sessions.size > 0) logger.warn({ clients: sessions.size }, 'closing the clients that reached no other gateway');
     this.closed = true;
     this.cancelTimer?.();
     this.stopListening?.();
@@ -141,17 +149,39 @@ export class Gateway {
     await this.membership.stop();
   }
 
+  private seat(world: World, socket: ClientSocket, leave: () => void): Session {
+    const { clock, logger, openDatagrams, budgetBytes } = this.options;
+    const { sessions, tally } = this;
+    const seat = ++this.lastSeat;
+    const udp = new UdpPath(openDatagrams, world.model.tickMs);
+    const connection = new Connection(socket, udp, tally, logger, () => {
+      leave();
+      // Its zone finds out with its next frame, which names a seat that is no longer there.
+      sessions.delete(seat);
+    });
+    const budget = budgetBytes ?? DEFAULT_BUDGET_BYTES;
+    const snapshots = new SnapshotStream(world, socket, udp, seat, tally, budget, (bytes) =>
+      connection.sendReliably(bytes),
+    );
+    const session = new Session(seat, connection, snapshots, world, this.logins, clock, tally);
+    sessions.set(seat, session);
+    return session;
+  }
+
   private tick(): void {
-    const { clock, sessions, tally } = this.environment;
+    const { clock } = this.options;
+    const { sessions, tally } = this;
     const now = clock.now();
+    let onUdp = 0;
+    let throttled = 0;
     for (const session of sessions.values()) {
       session.upstream.flush(now);
       session.check(now);
-      if (session.snapshots.udp?.inUse(now)) tally.onUdp++;
-      if (session.snapshots.throttled) tally.throttled++;
+      if (session.connection.udp.inUse(now)) onUdp++;
+      if (session.snapshots.throttled) throttled++;
     }
     this.joined?.links.flush();
-    tally.flush(sessions.size);
+    tally.flush(sessions.size, onUdp, throttled);
     tally.metrics.zoneLinks.set(this.joined?.links.liveCount ?? 0);
 
     const tickMs = this.joined?.world.model.tickMs ?? IDLE_TICK_MS;
@@ -162,26 +192,30 @@ export class Gateway {
 
   private observe(state: ClusterState): void {
     if (this.closed) return;
-    this.peers = gatewaysIn(state).filter(({ id, draining }) => id !== this.options.id && !draining);
-    this.watchZones(state);
+    const gateways = gatewaysIn(state);
+    const zones = zonesIn(state);
+    this.peers = gateways.filter(({ id, draining }) => id !== this.options.id && !draining);
+    this.watchZones(zones.length);
     void this.broadcasts.read();
     if (state.schemaHash === this.joined?.world.hash) {
-      this.joined.links.observe(state);
-      this.joined.affinity.observe(state);
+      const { world, links, affinity } = this.joined;
+      world.adoptPriorities(zones.at(-1)?.priorities ?? []);
+      links.observe(zones, state.regions);
+      affinity.observe(gateways, this.options.clock.now());
     } else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
   }
 
-  private watchZones(state: ClusterState): void {
-    const { clock, logger } = this.environment;
-    this.warnAt = zonesIn(state).length > 0 ? null : (this.warnAt ?? clock.now() + ZONELESS_MS);
+  private watchZones(count: number): void {
+    const { clock, logger } = this.options;
+    this.warnAt = count > 0 ? null : (this.warnAt ?? clock.now() + ZONELESS_MS);
     if (this.warnAt === null || clock.now() < this.warnAt) return;
     this.warnAt = Infinity;
     logger.warn({}, 'no zone is running: start one with the same --redis and --world');
   }
 
   private async learnSchema(): Promise<void> {
-    const { store, dial, logger } = this.options;
-    const { storeFailures } = this.environment;
+    const { id, store, clock, logger } = this.options;
+    const { storeFailures } = this;
     this.learning = true;
     const record = await store.readSchema().catch((error: unknown) => void storeFailures.report('schema', error));
     this.learning = false;
@@ -190,11 +224,17 @@ export class Gateway {
     this.dismissAll('schema');
     this.joined?.links.close();
     const world = new World(record.hash, schemasIn(record).current);
-    this.joined = {
-      world,
-      links: new ZoneLinks(this.environment, world, dial),
-      affinity: new Affinity(this.environment, world),
-    };
+    const links = new ZoneLinks(this.linkOpener(world), clock, logger);
+    this.joined = { world, links, affinity: new Affinity(id, world, this.sessions) };
     this.membership.beatSoon();
+  }
+
+  private linkOpener(world: World): OpenLink {
+    const { id, dial, clock } = this.options;
+    const { sessions, tally } = this;
+    return (address, owners, onClosed) => {
+      const frames = new FrameReader(world, sessions, owners, tally.metrics.overflows);
+      return new ZoneLink(frames, sessions, clock, tally, onClosed).open((events) => dial(address, id, events));
+    };
   }
 }

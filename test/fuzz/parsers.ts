@@ -5,7 +5,7 @@ import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/com
 import { emptyViewerRow, readInputRows, readViewerRow } from '../../lib/cluster/link/link-rows.ts';
 import { decodeJson, decodeSignal } from '../../lib/protocol/protocol.ts';
 import { NOTHING, readPrivate, readSnapshotBody, readSnapshotHeader } from '../../lib/protocol/snapshot.ts';
-import { acceptPeer } from '../../lib/protocol/udp.ts';
+import { acceptOffer } from '../../services/gateway/sessions/shapes.ts';
 import { decodeUpdate } from '../../lib/protocol/update.ts';
 import { readPacketHeader, StreamReader } from '../../lib/replication/version-stream.ts';
 import { readTail } from '../../services/zone/borders/summary.ts';
@@ -47,7 +47,7 @@ function addClientTraffic(add): void {
     }
   }
   const offer = { ufrag: 'abcd', password: 'p'.repeat(22), fingerprint: Array(32).fill('0F').join(':') };
-  add('UDP offer', Buffer.from(`\b${JSON.stringify(offer)}`), (data) => acceptPeer(decodeJson(data)));
+  add('UDP offer', Buffer.from(`\b${JSON.stringify(offer)}`), (data) => acceptOffer(decodeJson(data)));
 }
 
 async function addClusterTraffic(add): Promise<void> {

@@ -23,7 +23,7 @@ async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
   for (let i = 0; i < WOLVES[stream]; i++) world.spawn('wolf', { x: 40 + i, y: 45 });
   const client = await world.connect({ latencyMs: network.latencyMs });
   const { clock } = world.cluster;
-  const [{ snapshots }] = world.cluster.gateways[0].service.environment.sessions.values();
+  const [{ snapshots }] = world.cluster.gateways[0].service.sessions.values();
   const sent = [];
   const { socket } = snapshots;
   const send = socket.send;

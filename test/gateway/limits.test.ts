@@ -47,9 +47,9 @@ test('WebSocket pings count as messages, and their pongs may not pile up', async
   const { world, join } = await arena();
   await join();
   await join();
-  const [flooding, deaf] = world.cluster.gateways[0].service.environment.sessions.values();
+  const [flooding, deaf] = world.cluster.gateways[0].service.sessions.values();
   times(1600, () => flooding.control());
-  deaf.socket.bufferedBytes = () => 2 ** 20 + 1;
+  deaf.connection.socket.bufferedBytes = () => 2 ** 20 + 1;
   deaf.control();
   expect([await refusals(world, 'flood'), await refusals(world, 'overflow')]).toEqual([1, 1]);
 });

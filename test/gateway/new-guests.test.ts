@@ -43,7 +43,7 @@ test('an address makes 300 guests at once, and then one every 2 s; nobody else i
     reason: expect.stringContaining('new guests'),
   });
   expect(await world.gateways[0].metric('shardless_refused_guests_total')).toBe(101);
-  expect(await world.cluster.store.hasPlayer((await gateway.service.environment.authenticate(guest('late'))).id)).toBe(
+  expect(await world.cluster.store.hasPlayer((await gateway.service.options.authenticate(guest('late'))).id)).toBe(
     false,
   );
   expect(await visit(SCHOOL, guest(0))).toBe('in');
@@ -56,7 +56,7 @@ test('an address makes 300 guests at once, and then one every 2 s; nobody else i
 test('logins that the store refuses cost nothing, and are logged once with their cause', async () => {
   const { world, gateway, admitted, visit } = await doorway();
   const warnings = [];
-  gateway.service.environment.storeFailures.logger = {
+  gateway.service.storeFailures.logger = {
     warn: (fields, message) => warnings.push({ ...fields, message }),
   };
   const { store } = world.cluster;

@@ -148,7 +148,7 @@ test.each([
   const { fullSnapshots } = client.stats;
   Object.assign(tap, { dropsUp: isUpdate, dropsDown, received: [] });
   await world.step(1200);
-  const [session] = world.cluster.gateways[0].service.environment.sessions.values();
+  const [session] = world.cluster.gateways[0].service.sessions.values();
   expect(session.snapshots.baselines.inFlight).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
   expect(tap.received.filter(isSnapshot).length).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
 

@@ -19,7 +19,7 @@ test.each(['new', 'stored', 'live'])(
     const fates = results.map(({ value, reason }) => value?.status ?? reason.code);
     expect(fates.filter((fate) => fate === 'connected')).toHaveLength(1);
     expect(['replaced', 'closed']).toContain(fates.find((fate) => fate !== 'connected'));
-    expect(cluster.gateways.flatMap(({ service }) => [...service.environment.sessions.keys()])).toHaveLength(1);
+    expect(cluster.gateways.flatMap(({ service }) => [...service.sessions.keys()])).toHaveLength(1);
     expect([regions().flatMap(({ avatars }) => [...avatars.keys()]), audit().ledgers.size]).toEqual([['a'], 1]);
     expect(await settle(send(results[fates.indexOf('connected')].value, 'drop', { amount: 1 }))).toEqual(['done']);
   },

@@ -29,9 +29,7 @@ export class HeardEvents {
   private older = new Map<string, HeardEvent>();
   private turnedTick = 0;
 
-  /** `emitter` is for a zone of the first release, which names neither that nor the tick, and repeats nothing. */
-  take({ from, tick, serial, early, message }: NearbyEvent, emitter: number, frameTick: number): HeardEvent {
-    if (tick === 0) return new HeardEvent(emitter, message, frameTick);
+  take({ from, tick, serial, early, message }: NearbyEvent, frameTick: number): HeardEvent {
     if (Math.abs(frameTick - this.turnedTick) >= REMEMBERED_TICKS) {
       [this.older, this.recent] = [this.recent, new Map()];
       this.turnedTick = frameTick;

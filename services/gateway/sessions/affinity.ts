@@ -1,10 +1,8 @@
-import { gatewaysIn } from '../../../lib/cluster/members.ts';
-import { place, type Plan } from '../../../lib/topology/placement.ts';
-import type { ClusterState } from '../../../lib/store/store.ts';
+import type { GatewayDetails } from '../../../lib/cluster/members.ts';
 import { findById } from '../../../lib/replication/version.ts';
-import type { Environment } from '../environment.ts';
-import type { Session } from './session.ts';
+import { place, type Plan } from '../../../lib/topology/placement.ts';
 import type { World } from '../snapshots/world.ts';
+import type { Session, Sessions } from './session.ts';
 
 /** A gateway takes clients from others until it has this much of an even share, and sheds them beyond the next. */
 const FULL = 1.25;
@@ -34,13 +32,14 @@ export class Affinity {
   private plannedFor = '';
 
   constructor(
-    private readonly environment: Environment,
+    private readonly gatewayId: string,
     private readonly world: World,
+    private readonly sessions: Sessions,
   ) {}
 
-  observe(state: ClusterState): void {
-    const { gatewayId, sessions, clock } = this.environment;
-    const gateways = gatewaysIn(state).filter(({ publicUrl, draining }) => publicUrl !== undefined && !draining);
+  observe(members: readonly (GatewayDetails & { id: string })[], now: number): void {
+    const { gatewayId, sessions } = this;
+    const gateways = members.filter(({ publicUrl, draining }) => publicUrl !== undefined && !draining);
     const ids = gateways.map(({ id }) => id);
     if (ids.length < 2 || !ids.includes(gatewayId)) return;
     if (ids.join() !== this.plannedFor) this.plan = place(this.world.grid, ids, []);
@@ -55,9 +54,8 @@ export class Affinity {
       .map(({ id, publicUrl, clients }): Peer => ({ id, url: publicUrl!, clients, room: roomAt(clients) }));
     let surplus = sessions.size - (OVERLOADED * share + SLACK_CLIENTS);
     let allowance = PER_BEAT;
-    const now = clock.now();
     const send = (session: Session, peer: Peer | undefined, reason: string): void => {
-      if (!peer || peer.room <= 0 || now - session.redirectedAt < AGAIN_MS) return;
+      if (!peer || peer.room <= 0 || now - session.lastRedirectAt < AGAIN_MS) return;
       session.redirect(peer.url, reason);
       peer.room--;
       peer.clients++;
@@ -77,7 +75,7 @@ export class Affinity {
     }
     for (const session of sessions.values()) {
       if (allowance === 0 || surplus <= 0) return;
-      if (session.ticket)
+      if (session.welcomed)
         send(
           session,
           peers.reduce((a, b) => (b.clients < a.clients ? b : a)),
@@ -88,7 +86,7 @@ export class Affinity {
 
   /** This gateway, unless the client is well inside another's area. */
   private homeOf({ snapshots }: Session): string | null {
-    const { gatewayId } = this.environment;
+    const { gatewayId } = this;
     const { model, grid } = this.world;
     const { tick, versions } = snapshots.baseline;
     const track = findById(versions, snapshots.selfId)?.track;

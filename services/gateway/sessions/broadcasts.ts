@@ -1,59 +1,39 @@
-import { LIMITS, type LogPage } from '../../../lib/store/store.ts';
+import type { Counter } from 'prom-client';
 import { encodeEvent, type GameEvent } from '../../../lib/protocol/commands.ts';
-import type { Environment } from '../environment.ts';
+import type { Logger } from '../../../lib/runtime/logger.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import type { BroadcastPage } from '../events/broadcast-log.ts';
 import { HeardEvent } from '../events/heard-events.ts';
-import type { World } from '../snapshots/world.ts';
+import type { Sessions } from './session.ts';
 
-/** Follows the store's log of events for everyone, and passes each to every client. */
+/** Passes the events for everyone to every client. */
 export class Broadcasts {
-  private cursor: number | null = null;
-  private reading = false;
-  private behind = false;
-
   constructor(
-    private readonly environment: Environment,
-    private readonly world: () => World | undefined,
+    private readonly sessions: Sessions,
+    private readonly missed: Counter,
+    private readonly logger: Logger,
   ) {}
 
-  async read(): Promise<void> {
-    const { store, storeFailures } = this.environment;
-    this.behind = true;
-    if (this.reading) return;
-    this.reading = true;
-    while (this.behind) {
-      this.behind = false;
-      // If it fails, the next beat tries again.
-      const page = await store
-        .readLog('broadcasts', this.cursor)
-        .catch((error: unknown) => void storeFailures.report('broadcasts', error));
-      if (page) this.deliver(page);
-    }
-    this.reading = false;
-  }
-
-  private deliver({ start, entries }: LogPage): void {
-    const { sessions, tally, logger } = this.environment;
-    if (this.cursor !== null && start > this.cursor) {
+  /** There is no model, and no client, until the world has a schema. */
+  deliver({ start, entries, missed }: BroadcastPage, model: Model | undefined): void {
+    const { sessions } = this;
+    if (missed > 0) {
       // They are promised to a client for as long as it stays connected.
-      tally.metrics.missedBroadcasts.inc(start - this.cursor);
-      for (const session of sessions.values()) session.close('overflow', 'its gateway missed events');
+      this.missed.inc(missed);
+      for (const { connection } of sessions.values()) connection.close('overflow', 'its gateway missed events');
     }
-    this.cursor = start + entries.length;
-    this.behind ||= entries.length === LIMITS.readEntries;
-    const model = this.world()?.model;
     if (!model) return;
     for (const [i, entry] of entries.entries()) {
       try {
-        const event = JSON.parse(entry) as GameEvent;
+        const event = JSON.parse(entry) as GameEvent & { tick: number };
         const message = encodeEvent(model, { ...event, number: start + i + 1, everyone: true });
         // One tick more, since an emitter that teleports or joins is shown only then.
-        const heard = new HeardEvent(event.from, message, (event.tick ?? 0) + 1);
-        for (const session of sessions.values()) {
-          if (session.ticket)
-            session.sendReliably(heard.stampedWith(session.snapshots.stampFor(heard.from, heard.tick)));
+        const heard = new HeardEvent(event.from, message, event.tick + 1);
+        for (const { welcomed, connection, snapshots } of sessions.values()) {
+          if (welcomed) connection.sendReliably(heard.stampedWith(snapshots.stampFor(heard.from, heard.tick)));
         }
       } catch (error) {
-        logger.warn({ err: error }, 'an event from before a change of schema was dropped');
+        this.logger.warn({ err: error }, 'an event from before a change of schema was dropped');
       }
     }
   }

@@ -1,9 +1,8 @@
 import ipaddr from 'ipaddr.js';
 import { parseAddress, parseIp } from '../../../lib/runtime/address.ts';
 import { SetupError } from '../../../lib/runtime/errors.ts';
-import { Refusal } from './identity.ts';
-import { NewGuests } from './new-guests.ts';
 import type { ClientSocket } from '../transport/transport.ts';
+import { Refusal } from './identity.ts';
 
 export const DEFAULT_MAX_CLIENTS = 10_000;
 /** A school or a mobile carrier can put many players behind one address. */
@@ -27,20 +26,21 @@ const SUBSCRIBER_BITS = 64;
 
 /** Decides which sockets get as far as their hello. */
 export class Door {
-  readonly newGuests: NewGuests;
+  readonly maxPerAddress: number;
   private count = 0;
   private readonly byAddress = new Map<string, number>();
   private readonly origins: readonly RegExp[] | undefined;
 
   constructor(private readonly options: DoorOptions) {
-    this.newGuests = new NewGuests(options.maxPerAddress ?? DEFAULT_MAX_PER_ADDRESS);
+    const { maxPerAddress = DEFAULT_MAX_PER_ADDRESS } = options;
+    this.maxPerAddress = maxPerAddress;
     this.origins = options.origins?.map(originPattern);
   }
 
   /** Returns the function to call once when the socket has closed, or else why it may not come in. */
   admit(socket: ClientSocket): (() => void) | Refusal {
-    const { maxClients = DEFAULT_MAX_CLIENTS, maxPerAddress = DEFAULT_MAX_PER_ADDRESS } = this.options;
-    const { byAddress, origins } = this;
+    const { maxClients = DEFAULT_MAX_CLIENTS } = this.options;
+    const { byAddress, origins, maxPerAddress } = this;
     const origin = socket.origin?.toLowerCase();
     // Only browsers send an origin, and only they can be kept from lying about it.
     if (origin && origins && !origins.some((pattern) => pattern.test(origin))) {
@@ -59,8 +59,8 @@ export class Door {
 
   /** What a client's sockets and new guests are counted under, unless it has no limit. */
   keyOf({ address: peer, forwardedFor }: ClientSocket): string | undefined {
-    const { trustProxy = 0, maxPerAddress = DEFAULT_MAX_PER_ADDRESS } = this.options;
-    if (maxPerAddress <= 0) return undefined;
+    const { trustProxy = 0 } = this.options;
+    if (this.maxPerAddress <= 0) return undefined;
     // Each proxy adds its peer on the right. Anything further left is the client's own word.
     const named = trustProxy > 0 && forwardedFor ? forwardedFor.split(',').slice(-trustProxy)[0] : '';
     const ip = parseIp(parseAddress(named.trim())?.host ?? '') ?? parseIp(peer);

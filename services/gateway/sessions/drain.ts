@@ -1,6 +1,6 @@
 import type { GatewayDetails } from '../../../lib/cluster/members.ts';
-import { sleep } from '../../../lib/runtime/clock.ts';
-import type { Environment } from '../environment.ts';
+import { type Clock, sleep } from '../../../lib/runtime/clock.ts';
+import type { Sessions } from './session.ts';
 
 export const DEFAULT_DRAIN_SECONDS = 20;
 
@@ -14,7 +14,8 @@ const HOPELESS_MS = 5000;
 
 /** Redirects a stopping gateway's clients, and resolves when they have gone, or will not. */
 export async function drain(
-  { sessions, clock, logger }: Environment,
+  sessions: Sessions,
+  clock: Clock,
   peers: () => readonly GatewayDetails[],
   seconds: number,
 ): Promise<void> {
@@ -25,12 +26,11 @@ export async function drain(
   while (sessions.size > 0 && peers().length > 0 && clock.now() < Math.min(deadline, left.since + HOPELESS_MS)) {
     const urls = peers().flatMap(({ publicUrl }) => publicUrl ?? []);
     const due = [...sessions.values()].filter(
-      ({ ticket, redirectedAt }) => ticket && clock.now() - redirectedAt >= ASK_AGAIN_MS,
+      ({ welcomed, lastRedirectAt }) => welcomed && clock.now() - lastRedirectAt >= ASK_AGAIN_MS,
     );
-    due.sort((a, b) => (a.redirectedAt === b.redirectedAt ? 0 : a.redirectedAt - b.redirectedAt));
+    due.sort((a, b) => (a.lastRedirectAt === b.lastRedirectAt ? 0 : a.lastRedirectAt - b.lastRedirectAt));
     for (const session of due.slice(0, perRound)) session.redirect(urls[turn++ % (urls.length || 1)], 'drain');
     await sleep(clock, ROUND_MS);
     if (sessions.size < left.count) left = { count: sessions.size, since: clock.now() };
   }
-  if (sessions.size > 0) logger.warn({ clients: sessions.size }, 'closing the clients that reached no other gateway');
 }

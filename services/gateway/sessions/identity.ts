@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import * as v from 'valibot';
+import { accept } from '../../../lib/runtime/shape.ts';
 import { isPlayerId } from '../../../lib/cluster/entries.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import type { Player } from '../../../lib/schema/rules.ts';
@@ -24,28 +26,33 @@ const MIN_GUEST_SECRET = 16;
 /** Claims are stored with the avatar. */
 const MAX_TOKEN_LENGTH = 8192;
 
+const TOKEN = v.message(
+  v.pipe(v.string(), v.maxLength(MAX_TOKEN_LENGTH)),
+  `a token is a string of at most ${MAX_TOKEN_LENGTH} characters`,
+);
+const GUEST_SECRET = v.message(
+  v.pipe(v.string(), v.minLength(MIN_GUEST_SECRET)),
+  `a guest needs a secret of ${MIN_GUEST_SECRET} characters or more`,
+);
+const SUBJECT = v.custom<string>(isPlayerId, 'its "sub" must name the player, in 1 to 256 characters');
+
+const unauthorized = (reason: string): Refusal => new Refusal('unauthorized', reason);
+
 export function authenticator(verify: VerifyToken | undefined, guests: boolean): Authenticate {
-  return async ({ token, guest }) => {
-    if (token === undefined) return asGuest(guest, guests);
-    if (typeof token !== 'string' || token.length > MAX_TOKEN_LENGTH) {
-      throw new Refusal('unauthorized', `a token is a string of at most ${MAX_TOKEN_LENGTH} characters`);
-    }
-    if (!verify)
-      throw new Refusal('unauthorized', 'this gateway has no SHARDLESS_TOKEN_SECRET or --jwks to check it with');
+  return async (hello) => {
+    if (hello.token === undefined) return asGuest(hello.guest, guests);
+    const token = accept(TOKEN, hello.token, unauthorized);
+    if (!verify) throw unauthorized('this gateway has no SHARDLESS_TOKEN_SECRET or --jwks to check it with');
     const claims = await verify(token).catch((error: unknown) => {
-      throw error instanceof Refusal ? error : new Refusal('unauthorized', messageOf(error));
+      throw error instanceof Refusal ? error : unauthorized(messageOf(error));
     });
-    if (!isPlayerId(claims.sub))
-      throw new Refusal('unauthorized', 'its "sub" must name the player, in 1 to 256 characters');
-    return { id: claims.sub, claims };
+    return { id: accept(SUBJECT, claims.sub, unauthorized), claims };
   };
 }
 
-function asGuest(secret: unknown, allowed: boolean): Player {
-  if (!allowed) throw new Refusal('unauthorized', 'there is none, and this gateway admits no guests');
-  if (typeof secret !== 'string' || secret.length < MIN_GUEST_SECRET) {
-    throw new Refusal('unauthorized', `a guest needs a secret of ${MIN_GUEST_SECRET} characters or more`);
-  }
+function asGuest(given: unknown, allowed: boolean): Player {
+  if (!allowed) throw unauthorized('there is none, and this gateway admits no guests');
+  const secret = accept(GUEST_SECRET, given, unauthorized);
   // Other players may see the name, and must not learn the secret from it.
   return { id: GUEST_PREFIX + createHash('sha256').update(secret).digest('hex').slice(0, 24), claims: {} };
 }

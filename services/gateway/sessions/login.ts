@@ -1,93 +1,54 @@
 import type { LoginDetails } from '../../../lib/cluster/entries.ts';
-import type { Allowance } from '../../../lib/runtime/allowance.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
-import type { Admission, Login } from '../../../lib/store/store.ts';
-import { PROTOCOL_VERSION } from '../../../lib/protocol/protocol.ts';
-import type { Environment } from '../environment.ts';
-import { Refusal } from './identity.ts';
-import type { ClientSocket } from '../transport/transport.ts';
 import type { World } from '../snapshots/world.ts';
+import type { Connection } from './connection.ts';
+import type { GuestLimit } from './guest-limit.ts';
+import { type Authenticate, Refusal } from './identity.ts';
+import { acceptHello } from './shapes.ts';
+import type { Ticket, Tickets } from './tickets.ts';
 
-const MAX_SESSION = 2 ** 48;
+/** Turns hellos into tickets. */
+export class Logins {
+  constructor(
+    private readonly gatewayId: string,
+    private readonly authenticate: Authenticate,
+    private readonly tickets: Tickets,
+    private readonly guests: GuestLimit,
+  ) {}
 
-/** A login that went through, and can be repeated. */
-export interface Ticket extends Admission {
-  readonly login: Login;
-}
-
-/** Checks a hello, and opens or resumes its player's session. Throws a `Refusal` if it can't. */
-export async function logIn(
-  environment: Environment,
-  world: World,
-  seat: number,
-  socket: ClientSocket,
-  hello: Record<string, unknown>,
-  isOpen: () => boolean,
-): Promise<Ticket | null> {
-  const { protocol, session } = hello;
-  if (protocol !== PROTOCOL_VERSION) throw new Refusal('version', `it speaks version ${PROTOCOL_VERSION}`);
-  if (
-    session !== undefined &&
-    !(Number.isInteger(session) && (session as number) >= 0 && (session as number) < MAX_SESSION)
-  ) {
-    throw new Refusal('malformed', 'the session is not one that a gateway gave');
+  /** Opens or resumes the player's session. Null if the client has gone meanwhile. Throws a `Refusal` if it can't. */
+  async logIn(
+    world: World,
+    seat: number,
+    connection: Connection,
+    hello: Record<string, unknown>,
+  ): Promise<Ticket | null> {
+    const { tickets, guests } = this;
+    const session = acceptHello(hello);
+    const { id: player, claims } = await this.authenticate(hello);
+    const params = paramsOf(world, hello.params);
+    const details: LoginDetails = { player, claims, params, gateway: this.gatewayId, seat };
+    const newId = await tickets.nextId();
+    const address = hello.token === undefined ? guests.addressOf(connection.socket) : undefined;
+    const isCharged = address !== undefined && !(await tickets.hasPlayer(player));
+    // A client that has gone must not replace the session that its player has opened since.
+    if (!connection.open) return null;
+    const refund = isCharged ? guests.charge(address) : undefined;
+    // New players are spread over the regions, any of which can run `join`.
+    const newRegion = newId % world.grid.count;
+    const login = { player, newId, newRegion, session, details: JSON.stringify(details) };
+    return tickets.issue(login).catch((error: unknown) => {
+      // Otherwise the retries during an outage would use the allowance up.
+      refund?.();
+      throw error;
+    });
   }
-  const player = await environment.authenticate(hello);
-  const params = paramsOf(world, hello.params);
-  const details: LoginDetails = {
-    player: player.id,
-    claims: player.claims,
-    params,
-    gateway: environment.gatewayId,
-    seat,
-  };
-  const newId = await stored(environment, environment.ids.next());
-  const allowance = hello.token === undefined ? await allowanceIfNew(environment, socket, player.id) : undefined;
-  // A client that has gone must not replace the session that its player has opened since.
-  if (!isOpen()) return null;
-  if (allowance && !allowance.take(1, environment.clock.now())) {
-    environment.tally.metrics.refusedGuests.inc();
-    throw new Refusal('address', 'it has made too many new guests, so try again in a few minutes');
+
+  /** Tells the avatar again where its player is. It mends whatever has come between the two. */
+  repeat({ login, id, session, connection }: Ticket): Promise<Ticket> {
+    return this.tickets.issue({ ...login, newId: id, session, connection });
   }
-  // New players are spread over the regions, any of which can run `join`.
-  const newRegion = newId % world.grid.count;
-  const login = { player: player.id, newId, newRegion, session: session as number, details: JSON.stringify(details) };
-  return submit(environment, login).catch((error: unknown) => {
-    // Otherwise the retries during an outage would use it up.
-    allowance?.giveBack(1);
-    throw error;
-  });
-}
-
-/** What this guest's login is charged to: nothing if the guest is returning, or its address has no limit. */
-async function allowanceIfNew(
-  environment: Environment,
-  socket: ClientSocket,
-  guest: string,
-): Promise<Allowance | undefined> {
-  const { door, store } = environment;
-  const address = door.keyOf(socket);
-  if (address === undefined || (await stored(environment, store.hasPlayer(guest)))) return undefined;
-  return door.newGuests.allowanceOf(address);
-}
-
-/** Tells the avatar again where its player is. It mends whatever has come between the two. */
-export function repeatLogin(environment: Environment, { login, id, session, connection }: Ticket): Promise<Ticket> {
-  return submit(environment, { ...login, newId: id, session, connection });
-}
-
-async function submit(environment: Environment, login: Login): Promise<Ticket> {
-  const admission = await stored(environment, environment.store.login(login));
-  // A later connection may be of the same session. The client finds out which when it connects again.
-  if (admission === 'replaced') throw new Refusal(login.connection === undefined ? 'replaced' : 'moved', '');
-  return { ...admission, login };
-}
-
-function stored<Reply>({ storeFailures }: Environment, call: Promise<Reply>): Promise<Reply> {
-  return call.catch((error: unknown) => {
-    throw new Refusal('unavailable', storeFailures.report('login', error));
-  });
 }
 
 function paramsOf({ model: { params } }: World, given: unknown): Named {

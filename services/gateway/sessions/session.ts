@@ -1,7 +1,6 @@
-import type { Claim, Reply } from '../../../lib/cluster/link/link.ts';
-import { Allowance } from '../../../lib/runtime/allowance.ts';
+import type { Reply } from '../../../lib/cluster/link/link.ts';
 import { WireError } from '../../../lib/model/bits.ts';
-import { CLOSE_CAUSES, type CloseCause, isCloseCause, MESSAGE_TOO_BIG } from '../../../lib/protocol/close-causes.ts';
+import { isCloseCause } from '../../../lib/protocol/close-causes.ts';
 import { decodeCommand, stampEvent } from '../../../lib/protocol/commands.ts';
 import { inputWindow } from '../../../lib/protocol/inputs.ts';
 import {
@@ -15,17 +14,20 @@ import {
   TO_CLIENT,
   TO_GATEWAY,
 } from '../../../lib/protocol/protocol.ts';
-import { acceptPeer } from '../../../lib/protocol/udp.ts';
 import { decodeUpdate } from '../../../lib/protocol/update.ts';
-import type { Environment } from '../environment.ts';
-import { Refusal } from './identity.ts';
-import { logIn, repeatLogin, type Ticket } from './login.ts';
-import { SnapshotStream } from '../snapshots/stream.ts';
-import type { ClientSocket, SocketHandler } from '../transport/transport.ts';
-import { UdpPath } from '../transport/udp-path.ts';
-import { Upstream } from './upstream.ts';
+import { Allowance } from '../../../lib/runtime/allowance.ts';
+import type { Clock } from '../../../lib/runtime/clock.ts';
+import type { Tally } from '../metrics/tally.ts';
+import type { SnapshotStream } from '../snapshots/stream.ts';
 import type { World } from '../snapshots/world.ts';
-import type { ZoneLink } from '../links/zone-link.ts';
+import type { SocketHandler } from '../transport/transport.ts';
+import { Attachment } from './attachment.ts';
+import type { Connection } from './connection.ts';
+import { Refusal } from './identity.ts';
+import type { Logins } from './login.ts';
+import { acceptOffer } from './shapes.ts';
+import type { Ticket } from './tickets.ts';
+import { Upstream } from './upstream.ts';
 
 /** What may wait for one client in this process. Only events and answers can pile up, and beyond it the socket closes. */
 export const MAX_BUFFERED_BYTES = 1024 * 1024;
@@ -39,93 +41,80 @@ const SILENT_MS = 30_000;
 const LOST_AVATAR_MS = 3000;
 const LOST_AVATAR_MAX_MS = 30_000;
 
-/** One client's socket, from its hello to its close. */
+/** By seat. */
+export type Sessions = ReadonlyMap<number, Session>;
+
+/** One client's side of the protocol, from its hello to its close. */
 export class Session implements SocketHandler {
-  readonly snapshots: SnapshotStream;
   readonly upstream: Upstream;
-  /** The zone whose frames count, and the tick at which it took the avatar. */
-  link: ZoneLink | null = null;
-  since = -1;
-  /** The claim that it was last served under, unless that region has said that it is being handed over. */
-  claim: Claim | null = null;
+  readonly attachment: Attachment;
   /** Set once the client has been welcomed. */
-  ticket: Ticket | null = null;
-  /** When it was last asked to go to another gateway. */
-  redirectedAt = -Infinity;
+  private ticket: Ticket | null = null;
+  private redirectedAt = -Infinity;
   private readonly allowance: Allowance;
   private greeted = false;
-  private open = true;
   private heardAt: number;
   private servedAt = 0;
   private patienceMs = LOST_AVATAR_MS;
   /** A zone can answer a login before the store's own answer arrives. */
-  private early: Reply[] = [];
+  private readonly early: Reply[] = [];
 
   constructor(
-    private readonly environment: Environment,
+    private readonly seat: number,
+    readonly connection: Connection,
+    readonly snapshots: SnapshotStream,
     private readonly world: World,
-    readonly seat: number,
-    private readonly socket: ClientSocket,
-    private readonly onClosed: () => void,
+    private readonly logins: Logins,
+    private readonly clock: Clock,
+    private readonly tally: Tally,
   ) {
     const { perSecond, burst } = MESSAGE_ALLOWANCE;
     this.allowance = new Allowance(perSecond + UPDATES_PER_TICK * world.model.spec.world.tickRate, burst);
-    this.snapshots = new SnapshotStream(world, socket, seat, environment.tally, environment.budgetBytes, (bytes) =>
-      this.sendReliably(bytes),
-    );
     this.upstream = new Upstream(seat, inputWindow(world.model));
-    this.heardAt = environment.clock.now();
+    this.attachment = new Attachment(this.upstream, snapshots.view);
+    this.heardAt = clock.now();
   }
 
-  /** `udp` is the path that it came by, if not the WebSocket. */
-  message(bytes: Uint8Array, udp?: UdpPath): void {
-    if (!this.open) return;
-    const now = this.environment.clock.now();
-    this.environment.tally.receivedBytes += bytes.length;
-    if (bytes.length > MAX_MESSAGE_BYTES) return this.close('oversized');
-    if (!this.allowance.take(messageCost(bytes.length), now)) return this.close('flood');
+  get welcomed(): boolean {
+    return this.ticket !== null;
+  }
+
+  /** When it was last asked to go to another gateway. */
+  get lastRedirectAt(): number {
+    return this.redirectedAt;
+  }
+
+  message(bytes: Uint8Array, byUdp = false): void {
+    const { connection } = this;
+    if (!connection.open) return;
+    const now = this.clock.now();
+    this.tally.noteReceived(bytes.length);
+    if (bytes.length > MAX_MESSAGE_BYTES) return connection.close('oversized');
+    if (!this.allowance.take(messageCost(bytes.length), now)) return connection.close('flood');
     try {
-      if (this.ticket) this.play(bytes, now, udp);
+      if (this.ticket) this.play(bytes, now, byUdp);
       else if (bytes[0] === TO_GATEWAY.hello && !this.greeted) void this.greet(decodeJson(bytes));
       else throw new WireError('a client sends one hello, and then waits for the welcome');
     } catch (error) {
       if (!(error instanceof WireError)) throw error;
-      this.close('malformed', error.message);
+      connection.close('malformed', error.message);
     }
   }
 
   control(): void {
-    if (!this.allowance.take(1, this.environment.clock.now())) this.close('flood');
-    else if (this.socket.bufferedBytes() > MAX_BUFFERED_BYTES) this.close('overflow');
+    const { connection } = this;
+    if (!this.allowance.take(1, this.clock.now())) connection.close('flood');
+    else if (connection.socket.bufferedBytes() > MAX_BUFFERED_BYTES) connection.close('overflow');
   }
 
-  closed(code?: number): void {
-    if (!this.open) return;
-    this.open = false;
-    if (code === MESSAGE_TOO_BIG) this.environment.tally.metrics.refusals.inc({ reason: 'oversized' });
-    this.snapshots.udp?.channel.close();
-    this.onClosed();
-    // Its zone finds out with its next frame, which names a seat that is no longer there.
-    this.environment.sessions.delete(this.seat);
-  }
-
-  close(cause: CloseCause, reason = ''): void {
-    if (!this.open) return;
-    this.closed();
-    dismiss(this.environment, this.socket, cause, reason);
-  }
-
-  /** For what must not be lost. If the socket can't take it, it is closed, and the client knows to catch up. */
-  sendReliably(bytes: Uint8Array): void {
-    if (!this.open) return;
-    if (this.socket.send(bytes)) this.environment.tally.sentBytes += bytes.length;
-    else this.close('overflow');
+  closed(code: number): void {
+    this.connection.closed(code);
   }
 
   redirect(url: string | undefined, reason: string): void {
-    this.redirectedAt = this.environment.clock.now();
-    this.environment.tally.metrics.redirects.inc({ reason });
-    this.sendReliably(encodeJson(TO_CLIENT.redirect, { url }));
+    this.redirectedAt = this.clock.now();
+    this.tally.metrics.redirects.inc({ reason });
+    this.connection.sendReliably(encodeJson(TO_CLIENT.redirect, { url }));
   }
 
   noteServed(now: number): void {
@@ -134,103 +123,76 @@ export class Session implements SocketHandler {
   }
 
   reply(reply: Reply): void {
+    const { connection, upstream } = this;
     if (!this.ticket) return void this.early.push(reply);
     for (const { number, message } of reply.events) {
-      // A zone of the first release names no tick.
-      const tick = reply.tick || this.snapshots.stampFor(this.ticket.id, 0);
-      if (this.upstream.noteEvent(number)) this.sendReliably(stampEvent(message, tick));
+      if (upstream.noteEvent(number)) connection.sendReliably(stampEvent(message, reply.tick));
     }
-    for (const { number, message } of reply.answers) if (this.upstream.noteAnswer(number)) this.sendReliably(message);
-    if (isCloseCause(reply.closeCause)) this.close(reply.closeCause, reply.closeReason);
+    for (const { number, message } of reply.answers) if (upstream.noteAnswer(number)) connection.sendReliably(message);
+    if (isCloseCause(reply.closeCause)) connection.close(reply.closeCause, reply.closeReason);
   }
 
   /** Once a tick. */
   check(now: number): void {
-    if (now - this.heardAt > (this.ticket ? SILENT_MS : HELLO_MS)) return this.close(this.ticket ? 'silent' : 'late');
-    if (!this.ticket || now - this.servedAt < this.patienceMs) return;
+    const { ticket } = this;
+    if (now - this.heardAt > (ticket ? SILENT_MS : HELLO_MS)) return this.connection.close(ticket ? 'silent' : 'late');
+    if (!ticket || now - this.servedAt < this.patienceMs) return;
     this.servedAt = now;
     this.patienceMs = Math.min(2 * this.patienceMs, LOST_AVATAR_MAX_MS);
-    void this.findAvatar(this.ticket);
+    void this.findAvatar(ticket);
   }
 
-  private play(bytes: Uint8Array, now: number, udp: UdpPath | undefined): void {
+  private play(bytes: Uint8Array, now: number, byUdp: boolean): void {
     const { model } = this.world;
-    const { tally } = this.environment;
-    const { snapshots } = this;
+    const { connection, snapshots } = this;
     this.heardAt = now;
-    if (udp) udp.heardAt = now;
+    if (byUdp) connection.udp.noteHeard(now);
     if (bytes[0] === TO_GATEWAY.update) {
       const { ack, predicting, inputs } = decodeUpdate(bytes, model);
       snapshots.acknowledge(ack, now);
-      snapshots.predicting = predicting;
-      if (snapshots.udp) snapshots.udp.chosen = udp !== undefined;
-      if (!this.upstream.addInputs(inputs)) tally.metrics.overflows.inc({ queue: 'inputs' });
-    } else if (bytes[0] === TO_GATEWAY.ping) {
-      const pong = encodeSignal(TO_CLIENT.pong, decodeSignal(bytes));
-      if (!udp) this.sendReliably(pong);
-      else if (udp.channel.send(pong)) tally.sentBytes += pong.length;
-    } else if (udp) throw new WireError('only updates and pings may come by UDP');
+      snapshots.notePredicting(predicting);
+      connection.udp.noteUpdate(byUdp);
+      if (!this.upstream.addInputs(inputs)) this.tally.metrics.overflows.inc({ queue: 'inputs' });
+    } else if (bytes[0] === TO_GATEWAY.ping) connection.reply(encodeSignal(TO_CLIENT.pong, decodeSignal(bytes)), byUdp);
+    else if (byUdp) throw new WireError('only updates and pings may come by UDP');
     else if (bytes[0] === TO_GATEWAY.command) {
-      if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) this.close('commands');
-    } else if (bytes[0] === TO_GATEWAY.udp) this.answerOffer(bytes, now);
+      if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) connection.close('commands');
+    } else if (bytes[0] === TO_GATEWAY.udp) this.takeOffer(bytes, now);
     else throw new WireError('a message has an unknown type');
   }
 
-  /** A new offer replaces the last. If it can't be answered, the client stays on the WebSocket. */
-  private answerOffer(bytes: Uint8Array, now: number): void {
-    const { openDatagrams, logger } = this.environment;
-    const offer = acceptPeer(decodeJson(bytes));
-    if (!openDatagrams) throw new WireError('this gateway has no UDP port');
-    if (!this.allowance.take(OFFER_COST, now)) return this.close('flood');
-    this.snapshots.udp?.channel.close();
-    this.snapshots.udp = null;
-    try {
-      const channel = openDatagrams(offer, { message: (datagram) => this.message(datagram, udp) });
-      const udp: UdpPath = (this.snapshots.udp = new UdpPath(channel, this.world.model.tickMs));
-      this.sendReliably(encodeJson(TO_CLIENT.udp, channel.answer));
-    } catch (error) {
-      logger.warn({ err: error }, 'could not open a data channel');
-    }
+  private takeOffer(bytes: Uint8Array, now: number): void {
+    const { connection } = this;
+    const offer = acceptOffer(decodeJson(bytes));
+    if (!connection.udp.offered) throw new WireError('this gateway has no UDP port');
+    if (!this.allowance.take(OFFER_COST, now)) return connection.close('flood');
+    connection.answerOffer(offer, { message: (datagram) => this.message(datagram, true) });
   }
 
   private async greet(hello: Record<string, unknown>): Promise<void> {
+    const { connection } = this;
     this.greeted = true;
     try {
-      this.ticket = await logIn(this.environment, this.world, this.seat, this.socket, hello, () => this.open);
+      this.ticket = await this.logins.logIn(this.world, this.seat, connection, hello);
     } catch (error) {
-      return this.refuse(error);
+      return connection.refuse(error);
     }
     if (!this.ticket) return;
     const { id, session, login } = this.ticket;
-    this.snapshots.selfId = id;
-    this.heardAt = this.servedAt = this.environment.clock.now();
-    const udp = this.environment.openDatagrams && true;
+    this.snapshots.follow(id);
+    this.heardAt = this.servedAt = this.clock.now();
+    const udp = connection.udp.offered || undefined;
     const welcome = { self: id, player: login.player, session, schema: this.world.clientSpec, udp };
-    this.sendReliably(encodeJson(TO_CLIENT.welcome, { ...welcome, maxInputs: this.upstream.maxInputs }));
+    connection.sendReliably(encodeJson(TO_CLIENT.welcome, { ...welcome, maxInputs: this.upstream.maxInputs }));
     for (const reply of this.early.splice(0)) this.reply(reply);
   }
 
   private async findAvatar(ticket: Ticket): Promise<void> {
     try {
-      const { id } = await repeatLogin(this.environment, ticket);
-      if (id !== ticket.id) this.close('unavailable', 'the store has another avatar for this player');
+      const { id } = await this.logins.repeat(ticket);
+      if (id !== ticket.id) this.connection.close('unavailable', 'the store has another avatar for this player');
     } catch (error) {
-      if (!(error instanceof Refusal && error.closeCause === 'unavailable')) this.refuse(error);
+      if (!(error instanceof Refusal && error.closeCause === 'unavailable')) this.connection.refuse(error);
     }
   }
-
-  private refuse(error: unknown): void {
-    if (error instanceof Refusal) return this.close(error.closeCause, error.message);
-    this.environment.logger.error({ err: error }, 'a login failed');
-    this.close('unavailable');
-  }
-}
-
-/** Says why, and closes. The close code names the cause too, in case the message can't be sent. */
-export function dismiss({ tally, logger }: Environment, socket: ClientSocket, cause: CloseCause, reason: string): void {
-  const goodbye = encodeJson(TO_CLIENT.goodbye, { cause, reason });
-  if (socket.send(goodbye)) tally.sentBytes += goodbye.length;
-  if (cause !== 'moved') tally.metrics.refusals.inc({ reason: cause });
-  logger.debug({ cause, reason, address: socket.address }, 'closed a client');
-  socket.close(CLOSE_CAUSES[cause].status, cause);
 }

@@ -1,13 +1,20 @@
 import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../../lib/protocol/inputs.ts';
 import { MAX_COMMANDS_IN_FLIGHT } from '../../../lib/protocol/protocol.ts';
-import type { ZoneLink } from '../links/zone-link.ts';
 
 const RESEND_COMMANDS_MS = 500;
+
+/** The next uplink to one zone. */
+export interface UplinkTarget {
+  /** Those from `first` on. */
+  addInputs(seat: number, inputs: readonly NumberedInput[], first: number): void;
+  addCommands(seat: number, commands: Uint8Array[]): void;
+  addEventAck(seat: number, number: number): void;
+}
 
 /** What one client has sent for its avatar. It is kept until the avatar has it, wherever the avatar goes meanwhile. */
 export class Upstream {
   /** The zone to send to. */
-  private route: ZoneLink | null = null;
+  private route: UplinkTarget | null = null;
   private readonly inputs: NumberedInput[] = [];
   private newestInput = 0;
   private sentInput = 0;
@@ -24,14 +31,14 @@ export class Upstream {
   ) {}
 
   /** Sends everything that is outstanding again, to this zone. */
-  reroute(route: ZoneLink | null): void {
+  reroute(route: UplinkTarget | null): void {
     this.route = route;
     this.sentInput = 0;
     this.commandsDueAt = 0;
   }
 
-  forget(link: ZoneLink): void {
-    if (this.route === link) this.route = null;
+  forget(route: UplinkTarget): void {
+    if (this.route === route) this.route = null;
   }
 
   /** False if older ones had to give way. */
@@ -75,10 +82,10 @@ export class Upstream {
     if (first < inputs.length) route.addInputs(seat, inputs, first);
     this.sentInput = this.newestInput;
     if (this.commands.size > 0 && now >= this.commandsDueAt) {
-      route.uplink.commands.push({ seat, commands: [...this.commands.values()] });
+      route.addCommands(seat, [...this.commands.values()]);
       this.commandsDueAt = now + RESEND_COMMANDS_MS;
     }
-    if (this.eventAckDue) route.uplink.eventAcks.push({ seat, number: this.lastEvent });
+    if (this.eventAckDue) route.addEventAck(seat, this.lastEvent);
     this.eventAckDue = false;
   }
 }

@@ -1,21 +1,21 @@
-import type { Values } from '../../../lib/schema/spec.ts';
 import type { ViewerRow } from '../../../lib/cluster/link/link-rows.ts';
+import type { Point } from '../../../lib/model/space.ts';
 import { encodeSignal, snapshotWindow, TO_CLIENT, WINDOW_MS } from '../../../lib/protocol/protocol.ts';
 import { type Baseline, NOTHING } from '../../../lib/protocol/snapshot.ts';
-import type { Point } from '../../../lib/model/space.ts';
 import { MAX_DATAGRAM_BYTES } from '../../../lib/protocol/udp.ts';
 import { type Ack, MAX_HELD_MS } from '../../../lib/protocol/update.ts';
-import { Emitters } from './emitters.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
 import { EventQueue } from '../events/event-queue.ts';
-import type { Tally } from '../metrics/metrics.ts';
+import type { Tally } from '../metrics/tally.ts';
 import type { ClientSocket } from '../transport/transport.ts';
 import type { UdpPath } from '../transport/udp-path.ts';
-import type { World } from './world.ts';
 import { Backlog } from './backlog.ts';
 import { Baselines } from './baselines.ts';
 import { Congestion } from './congestion.ts';
+import { Emitters } from './emitters.ts';
 import type { Subject } from './encoder.ts';
 import { View } from './view.ts';
+import type { World } from './world.ts';
 
 const PROBE_MS = 250;
 /** The first few probes of a stall come sooner, so that one gets through heavy loss without a long freeze. */
@@ -36,8 +36,7 @@ export class SnapshotStream implements Subject {
   inputAck = 0;
   inputLead = 0;
   budgetBytes = 0;
-  predicting = false;
-  udp: UdpPath | null = null;
+  private predicting = false;
   private readonly baselines: Baselines;
   private readonly congestion: Congestion;
   /** The last snapshot that was too large for a datagram. */
@@ -55,6 +54,7 @@ export class SnapshotStream implements Subject {
   constructor(
     private readonly world: World,
     private readonly socket: ClientSocket,
+    private readonly udp: UdpPath,
     private readonly seat: number,
     private readonly tally: Tally,
     budgetBytes: number,
@@ -78,6 +78,19 @@ export class SnapshotStream implements Subject {
     return this.view.despawned;
   }
 
+  /** Names the client's avatar. */
+  follow(selfId: number): void {
+    this.selfId = selfId;
+  }
+
+  noteOwned(owned: Values): void {
+    this.owned = owned;
+  }
+
+  notePredicting(predicting: boolean): void {
+    this.predicting = predicting;
+  }
+
   /** The tick for an event of `tick` that goes at once: one from which the snapshots hold its emitter. */
   stampFor(emitter: number, tick: number): number {
     const stamp = Math.max(tick, this.sentTick + 1);
@@ -90,11 +103,10 @@ export class SnapshotStream implements Subject {
     const { baselines, congestion, tally, view } = this;
     if (tick <= this.sentTick) return;
     this.events.expire(tick);
-    const buffered =
-      baselines.inFlight >= SUSPECT_IN_FLIGHT && !this.udp?.inUse(now) && this.socket.bufferedBytes() > 0;
+    const buffered = baselines.inFlight >= SUSPECT_IN_FLIGHT && !this.udp.inUse(now) && this.socket.bufferedBytes() > 0;
     const due = !buffered && congestion.permits(now);
     if (!due || this.isBehind(now)) {
-      tally.skipped++;
+      tally.noteSkipped();
       if (due) this.probe(now);
       return;
     }
@@ -128,13 +140,9 @@ export class SnapshotStream implements Subject {
     baselines.add({ tick, departure, owned: this.owned, versions, edits });
     this.sentTick = tick;
     this.probes = 0;
-    tally.viewed += versions.length;
-    if (edits) tally.partial++;
-    if (baseline === NOTHING) tally.full++;
-    else {
-      tally.delta++;
-      if (tally.samples(this.seat)) tally.metrics.baselineAge.observe(tick - baseline.tick);
-    }
+    const full = baseline === NOTHING;
+    tally.noteSnapshot(full, edits !== null, versions.length);
+    if (!full && tally.samples(this.seat)) tally.metrics.baselineAge.observe(tick - baseline.tick);
     if (tally.weighs()) {
       tally.metrics.sampledBytes.inc({ as: 'sent' }, bytes.length);
       tally.metrics.sampledBytes.inc({ as: 'full' }, encoder.fullBytes(this, versions));
@@ -165,7 +173,7 @@ export class SnapshotStream implements Subject {
   private isBehind(now: number): boolean {
     const { baselines, udp } = this;
     // What went down a path that has since been given up says nothing of the one in use.
-    const since = Math.max(baselines.oldestSentAt, udp && !udp.inUse(now) ? udp.sentAt : -Infinity);
+    const since = Math.max(baselines.oldestSentAt, udp.abandonedAt(now));
     return baselines.full || now - since > this.congestion.overdueMs;
   }
 
@@ -181,9 +189,9 @@ export class SnapshotStream implements Subject {
 
   private transmit(bytes: Uint8Array, now: number): boolean {
     // A datagram could overtake a large snapshot, which the client would then drop, so those that follow one wait with it.
-    const sent = (this.largeTick <= this.baseline.tick && this.udp?.send(bytes, now)) || this.socket.send(bytes);
-    if (sent) this.tally.sentBytes += bytes.length;
-    else this.tally.skipped++;
+    const sent = (this.largeTick <= this.baseline.tick && this.udp.send(bytes, now)) || this.socket.send(bytes);
+    if (sent) this.tally.noteSent(bytes.length);
+    else this.tally.noteSkipped();
     return sent;
   }
 }

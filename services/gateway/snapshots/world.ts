@@ -11,8 +11,7 @@ export class World {
   readonly encoder: SnapshotEncoder;
   readonly events = new HeardEvents();
   readonly clientSpec: SchemaSpec;
-  /** By kind. They belong to the rules, so the zones report them. */
-  readonly priorities: number[];
+  private readonly weights: number[];
 
   constructor(
     readonly hash: string,
@@ -22,6 +21,16 @@ export class World {
     this.grid = new Atlas(spec.world);
     this.encoder = new SnapshotEncoder(this.model);
     this.clientSpec = clientSpec(spec);
-    this.priorities = this.model.kinds.list.map(() => 1);
+    this.weights = this.model.kinds.list.map(() => 1);
+  }
+
+  /** By kind. It is always the same array. */
+  get priorities(): readonly number[] {
+    return this.weights;
+  }
+
+  /** They belong to the rules, so the zones report them. */
+  adoptPriorities(priorities: readonly number[]): void {
+    priorities.forEach((priority, kind) => (this.weights[kind] = priority));
   }
 }

@@ -1,0 +1,44 @@
+import { endRows, writeInputRow } from '../../../lib/cluster/link/link-rows.ts';
+import type { Uplink } from '../../../lib/cluster/link/link.ts';
+import { BitWriter } from '../../../lib/model/bits.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import type { NumberedInput } from '../../../lib/protocol/inputs.ts';
+import type { UplinkTarget } from '../sessions/upstream.ts';
+
+/** What the next uplink to one zone will carry. */
+export class UplinkQueue implements UplinkTarget {
+  private readonly inputs = new BitWriter();
+  private rest = nothing();
+
+  constructor(private readonly model: Model) {}
+
+  addInputs(seat: number, inputs: readonly NumberedInput[], first: number): void {
+    writeInputRow(this.inputs, this.model, seat, inputs, first);
+  }
+
+  addCommands(seat: number, commands: Uint8Array[]): void {
+    this.rest.commands.push({ seat, commands });
+  }
+
+  addEventAck(seat: number, number: number): void {
+    this.rest.eventAcks.push({ seat, number });
+  }
+
+  addDetached(seat: number): void {
+    this.rest.detached.push(seat);
+  }
+
+  /** False if there was nothing to send. */
+  flushTo(end: { send(uplink: Uplink): void }): boolean {
+    const { inputs, rest } = this;
+    if (inputs.bitCount + rest.commands.length + rest.eventAcks.length + rest.detached.length === 0) return false;
+    end.send({ ...rest, inputs: endRows(inputs) });
+    inputs.reset();
+    this.rest = nothing();
+    return true;
+  }
+}
+
+function nothing(): Omit<Uplink, 'inputs'> {
+  return { commands: [], eventAcks: [], detached: [] };
+}

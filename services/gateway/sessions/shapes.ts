@@ -1,0 +1,32 @@
+import * as v from 'valibot';
+import { WireError } from '../../../lib/model/bits.ts';
+import { PROTOCOL_VERSION } from '../../../lib/protocol/protocol.ts';
+import { MALFORMED_PEER, PEER_PATTERNS, type UdpPeer } from '../../../lib/protocol/udp.ts';
+import { accept } from '../../../lib/runtime/shape.ts';
+import { Refusal } from './identity.ts';
+
+const MAX_SESSION = 2 ** 48;
+
+const VERSION = v.literal(PROTOCOL_VERSION, `it speaks version ${PROTOCOL_VERSION}`);
+const SESSION = v.message(
+  v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.ltValue(MAX_SESSION))),
+  'the session is not one that a gateway gave',
+);
+const OFFER = v.message(
+  v.object({
+    ufrag: v.pipe(v.string(), v.regex(PEER_PATTERNS.ufrag)),
+    password: v.pipe(v.string(), v.regex(PEER_PATTERNS.password)),
+    fingerprint: v.pipe(v.string(), v.regex(PEER_PATTERNS.fingerprint)),
+  }),
+  MALFORMED_PEER,
+);
+
+/** The session that a hello resumes, if any. The version comes first, since another's hello may have any shape. */
+export function acceptHello({ protocol, session }: Record<string, unknown>): number | undefined {
+  accept(VERSION, protocol, (reason) => new Refusal('version', reason));
+  return accept(SESSION, session, (reason) => new Refusal('malformed', reason));
+}
+
+export function acceptOffer(offer: unknown): UdpPeer {
+  return accept(OFFER, offer, (reason) => new WireError(reason));
+}
