@@ -1,20 +1,20 @@
-import type { Cancel } from '../runtime/clock.ts';
-import { schemaOf, type Schema } from '../schema/schema.ts';
-import { clientSpec, firstDifference, isRecord, type SchemaSpec } from '../schema/spec.ts';
-import { isId } from '../schema/values.ts';
 import { WireError } from '../model/bits.ts';
 import { Model } from '../model/model.ts';
-import type { Welcome } from '../protocol/protocol.ts';
 import type { AnyEntity } from '../model/state.ts';
+import type { Welcome } from '../protocol/protocol.ts';
+import type { Cancel } from '../runtime/clock.ts';
+import { type Schema, schemaOf } from '../schema/schema.ts';
+import { clientSpec, firstDifference, isRecord, type SchemaSpec } from '../schema/spec.ts';
+import { isId } from '../schema/values.ts';
 import { Connection } from './connection.ts';
 import { Credentials } from './credentials.ts';
 import type { DrawnEvents } from './drawn.ts';
 import { Emitter } from './emitter.ts';
 import { ShardlessError } from './errors.ts';
-import { withConditions, type NetworkConditions } from './network.ts';
+import { withConditions } from './network.ts';
 import { Play, type PlayEvents } from './play.ts';
 import type { Move } from './prediction.ts';
-import type { ClientStats, ConnectOptions, Platform, Status } from './types.ts';
+import type { ClientStats, ConnectOptions, NetworkConditions, Platform, Status } from './types.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'status'];

@@ -4,21 +4,7 @@ import { TO_CLIENT, TO_GATEWAY } from '../protocol/protocol.ts';
 import { isSnapshot } from '../protocol/snapshot.ts';
 import type { OpenChannel } from './data-channel.ts';
 import type { OpenSocket } from './socket.ts';
-import type { Platform } from './types.ts';
-
-/** A worse network than the real one, for trying a game out. Changes take effect at once. */
-export interface NetworkConditions {
-  /** Added to the round trip, half each way. */
-  latencyMs: number;
-  /** The share of snapshots, ACKs and inputs that is dropped, each way. */
-  loss: number;
-  /** Each of those is delayed by up to this much more, which reorders them. */
-  jitterMs: number;
-  /** The share of them that arrives twice. */
-  duplicates: number;
-  /** What the link to the client can carry. The rest waits in a queue without an end. 0 is no limit. */
-  bytesPerSecond: number;
-}
+import type { NetworkConditions, Platform } from './types.ts';
 
 /** What a packet's headers take of that. */
 const HEADER_BYTES = 60;

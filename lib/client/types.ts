@@ -5,7 +5,6 @@ import type { Schema } from '../schema/schema.ts';
 import type * as T from '../schema/types.ts';
 import type { OpenChannel } from './data-channel.ts';
 import type { ShardlessError } from './errors.ts';
-import type { NetworkConditions } from './network.ts';
 import type { LeaveReason } from './replica.ts';
 import type { OpenSocket } from './socket.ts';
 
@@ -95,6 +94,20 @@ export interface ConnectOptions<S extends Schema = Schema> {
   network?: Partial<NetworkConditions>;
   /** @internal */
   platform?: Platform;
+}
+
+/** A worse network than the real one, for trying a game out. Changes take effect at once. */
+export interface NetworkConditions {
+  /** Added to the round trip, half each way. */
+  latencyMs: number;
+  /** The share of snapshots, ACKs and inputs that is dropped, each way. */
+  loss: number;
+  /** Each of those is delayed by up to this much more, which reorders them. */
+  jitterMs: number;
+  /** The share of them that arrives twice. */
+  duplicates: number;
+  /** What the link to the client can carry. The rest waits in a queue without an end. 0 is no limit. */
+  bytesPerSecond: number;
 }
 
 /** @internal */

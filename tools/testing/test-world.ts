@@ -1,6 +1,5 @@
 import { connect } from '../../lib/client/connect.ts';
-import type { NetworkConditions } from '../../lib/client/network.ts';
-import type { Client, ConnectOptions } from '../../lib/client/types.ts';
+import type { Client, ConnectOptions, NetworkConditions } from '../../lib/client/types.ts';
 import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Id } from '../../lib/schema/fields.ts';
