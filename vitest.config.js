@@ -8,7 +8,7 @@ export default defineConfig({
     alias: [
       { find: /^shardless$/, replacement: source('lib/schema/index.ts') },
       { find: 'shardless/client', replacement: source('lib/client/index.ts') },
-      { find: 'shardless/server', replacement: source('tools/server/index.ts') },
+      { find: 'shardless/server', replacement: source('services/host/index.ts') },
       { find: 'shardless/testing', replacement: source('tools/testing/index.ts') },
     ],
   },

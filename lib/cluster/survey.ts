@@ -1,4 +1,4 @@
-import { isRecord, type Value } from '../schema/spec.ts';
+import { isRecord, type SchemaSpec, type Value } from '../schema/spec.ts';
 
 /** Where the inspector asks every zone what it has. */
 export const SURVEY_CHANNEL = 'survey';
@@ -31,6 +31,15 @@ export interface ZoneSurvey {
   zoneId: string;
   regions: RegionSurvey[];
   entity?: { region: number; player?: string; fields: Record<string, Value> };
+}
+
+/** What the inspector's page gets. */
+export interface WorldSurvey {
+  world: SchemaSpec['world'];
+  kinds: string[];
+  avatar: string;
+  /** Every live zone, oldest first. One that did not answer in time has no survey. */
+  zones: { id: string; load: number; entities: number; survey?: ZoneSurvey }[];
 }
 
 export function encodeSurvey(message: Survey | ZoneSurvey): Uint8Array {

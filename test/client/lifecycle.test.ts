@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { Credentials } from '../../lib/client/credentials.ts';
 import { sleep } from '../../lib/runtime/clock.ts';
 import { TO_GATEWAY } from '../../lib/protocol/protocol.ts';
-import { signToken } from '../../tools/server/tokens.ts';
+import { signToken } from '../../services/host/tokens.ts';
 import { arena } from '../gateway/arena.ts';
 
 const tokenOf = (sub) => JSON.stringify({ sub });

@@ -1,6 +1,6 @@
 import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
-import { BackEnd } from '../../tools/server/back-end.ts';
+import { BackEnd } from '../../services/host/back-end.ts';
 import { FAULTS, Trouble } from '../soak/trouble.ts';
 import { storedBankOf } from '../support/bank-audit.ts';
 import { range } from '../zone/fixtures.ts';

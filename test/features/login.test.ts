@@ -5,7 +5,7 @@ import { connect } from 'shardless/client';
 import { startDev, startGateway } from 'shardless/server';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { silentLogger as logger } from '../../lib/runtime/logger.ts';
-import { signToken } from '../../tools/server/tokens.ts';
+import { signToken } from '../../services/host/tokens.ts';
 import { adminPage, metric, untilReady } from '../support/cluster.ts';
 import { startProxy } from '../support/proxy.ts';
 import { waitFor } from '../support/wait.ts';

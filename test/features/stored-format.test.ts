@@ -4,7 +4,7 @@ import { connect } from 'shardless/client';
 import { openWorld, startDev } from 'shardless/server';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { silentLogger as logger } from '../../lib/runtime/logger.ts';
-import { signToken } from '../../tools/server/tokens.ts';
+import { signToken } from '../../services/host/tokens.ts';
 import game, { chest, schema, tokenSecret } from '../fixtures/format-game.ts';
 import { prefixOf, restoreWorld } from '../fixtures/redis-dump.ts';
 import { startRedis, uniqueWorld } from '../support/redis.ts';

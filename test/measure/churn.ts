@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '../../lib/client/index.ts';
-import { openWorld } from '../../tools/server/index.ts';
-import { signToken } from '../../tools/server/tokens.ts';
+import { openWorld } from '../../services/host/index.ts';
+import { signToken } from '../../services/host/tokens.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';
 import { schema, SIDE } from './market-game.ts';
 

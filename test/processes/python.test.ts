@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
-import { signToken } from '../../tools/server/tokens.ts';
+import { signToken } from '../../services/host/tokens.ts';
 import { Cluster } from '../support/cluster.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';
 import { waitFor } from '../support/wait.ts';

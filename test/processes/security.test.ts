@@ -1,6 +1,6 @@
 import { connect } from 'shardless/client';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { signToken } from '../../tools/server/tokens.ts';
+import { signToken } from '../../services/host/tokens.ts';
 import { selfSigned } from '../support/certificate.ts';
 import { Cluster, adminPage, metric, untilReady } from '../support/cluster.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';

@@ -1,6 +1,6 @@
 import { Gauge, Registry } from 'prom-client';
 import { expect, onTestFinished, test } from 'vitest';
-import { startAdmin } from '../../tools/server/admin.ts';
+import { startAdmin } from '../../services/host/admin.ts';
 
 async function start(options = {}) {
   const defaults = { host: '127.0.0.1', port: 0, registry: new Registry(), isReady: () => true };

@@ -8,7 +8,7 @@ import { readIdentity } from '../../lib/runtime/certificates.ts';
 import { listen } from '../../services/gateway/transport/listen.ts';
 import { loadUws } from '../../services/gateway/transport/uws-module.ts';
 import { secret } from '../../tools/cli/settings.ts';
-import { linkDialler } from '../../tools/server/links.ts';
+import { linkDialler } from '../../services/host/links.ts';
 import { selfSigned } from '../support/certificate.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'shardless-keys-'));

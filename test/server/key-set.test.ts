@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { exportJWK, generateKeyPair } from 'jose';
 import { expect, onTestFinished, test } from 'vitest';
 import { silentLogger } from '../../lib/runtime/logger.ts';
-import { KEY_SET_LIMITS, KeySet } from '../../tools/server/key-set.ts';
+import { KEY_SET_LIMITS, KeySet } from '../../services/host/key-set.ts';
 import { waitFor } from '../support/wait.ts';
 
 const key = await exportJWK((await generateKeyPair('ES256')).publicKey);

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { createLogger } from '../../tools/server/logger.ts';
+import { createLogger } from '../../services/host/logger.ts';
 
 /** What a process prints when it logs and exits at once. */
 function printed(options) {
-  const script = `import { createLogger } from '${new URL('../../tools/server/logger.ts', import.meta.url)}';
+  const script = `import { createLogger } from '${new URL('../../services/host/logger.ts', import.meta.url)}';
     const logger = createLogger(${JSON.stringify(options)});
     logger.debug({}, 'hidden');
     logger.info({ region: 3 }, 'loaded');

@@ -3,7 +3,7 @@ import { silentLogger } from '../../lib/runtime/logger.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import { LIMITS } from '../../lib/store/store.ts';
-import { readDeadLetters } from '../../tools/server/dead-letters.ts';
+import { readDeadLetters } from '../../services/host/dead-letters.ts';
 import { startOwnRedis, startRedis, uniqueWorld } from '../support/redis.ts';
 import { waitFor } from '../support/wait.ts';
 import { beatOf, commitOf, connectTo, deleteWorld, keysOf, own, SCHEMA } from './fixtures.ts';

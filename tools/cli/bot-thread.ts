@@ -1,8 +1,8 @@
-import { Worker, isMainThread, parentPort, workerData } from 'node:worker_threads';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import type { Sample } from '../bots/report.ts';
-import { Swarm, type SwarmOptions } from '../bots/swarm.ts';
-import { signToken, type TokenOptions } from '../server/tokens.ts';
+import type { Sample } from '../../lib/swarm/sample.ts';
+import { Swarm, type SwarmOptions } from '../../lib/swarm/swarm.ts';
+import { signToken, type TokenOptions } from '../../services/host/tokens.ts';
 import { loadGameModule } from './load-game.ts';
 
 const TOKEN_SECONDS = 600;

@@ -1,19 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import { gatewayUrl } from '../bots/gateway-url.ts';
-import {
-  addSample,
-  emptySample,
-  mergeSamples,
-  progressLine,
-  reportOf,
-  reportRows,
-  type Report,
-} from '../bots/report.ts';
-import { missedThresholds, saturationWarning, udpWarning, type Thresholds } from '../bots/thresholds.ts';
-import type { TokenOptions } from '../server/tokens.ts';
-import { startThread, swarmOf, type BotThread, type SwarmPlan } from './bot-thread.ts';
+import { emptySample } from '../../lib/swarm/sample.ts';
+import { gatewayUrl } from '../../services/host/gateway-url.ts';
+import type { TokenOptions } from '../../services/host/tokens.ts';
+import { addSample, mergeSamples, progressLine, type Report, reportOf, reportRows } from '../bots/report.ts';
+import { missedThresholds, saturationWarning, type Thresholds, udpWarning } from '../bots/thresholds.ts';
+import { type BotThread, startThread, swarmOf, type SwarmPlan } from './bot-thread.ts';
 import { fail, onStopSignal } from './exit.ts';
 import { secret } from './settings.ts';
 import { table } from './table.ts';

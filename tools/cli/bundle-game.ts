@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { build, type BuildOptions, type BuildResult, type Metafile, type Plugin } from 'esbuild';
-import { compileError } from '../site/compile-error.ts';
-import { sourceFiles } from '../site/source-text.ts';
+import { compileError } from '../../services/host/site/compile-error.ts';
+import { sourceFiles } from '../../services/host/site/source-text.ts';
 import { externalPackages, localAddons, runningPackage, VIRTUAL } from './bundle-plugins.ts';
 import { fileLocations } from './file-locations.ts';
 

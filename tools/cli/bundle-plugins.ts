@@ -6,7 +6,7 @@ import { dataUrl } from './import-source.ts';
 const ENTRY_POINTS: ReadonlyMap<string, () => Promise<object>> = new Map<string, () => Promise<object>>([
   ['shardless', () => import('../../lib/schema/index.ts')],
   ['shardless/client', () => import('../../lib/client/index.ts')],
-  ['shardless/server', () => import('../server/index.ts')],
+  ['shardless/server', () => import('../../services/host/index.ts')],
   ['shardless/testing', () => import('../testing/index.ts')],
 ]);
 

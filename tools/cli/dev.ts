@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import type { Game } from '../../lib/schema/game.ts';
-import { DEFAULT_HOST, hostAndPort } from '../server/service.ts';
-import { startReloadable, type DevOptions, type ReloadableDev } from '../server/start-dev.ts';
-import { LiveReload } from '../site/live-reload.ts';
-import { PACKAGE_ROOT } from '../site/package-root.ts';
-import { buildSite, type Site } from '../site/site.ts';
+import { DEFAULT_HOST, hostAndPort } from '../../services/host/service.ts';
+import { startReloadable, type DevOptions, type ReloadableDev } from '../../services/host/start-dev.ts';
+import { LiveReload } from './live-reload.ts';
+import { PACKAGE_ROOT } from '../../lib/runtime/package-root.ts';
+import { buildSite, type Site } from '../../services/host/site/site.ts';
 import { describeFailure, fail } from './exit.ts';
 import { loadGame, loggerFor, secrets, serve, type LogFlags } from './serve.ts';
 import { Watcher } from './watcher.ts';

@@ -1,5 +1,5 @@
 import { build, transform, type Loader, type Metafile, type Plugin } from 'esbuild';
-import { sourceFiles } from '../site/source-text.ts';
+import { sourceFiles } from '../../services/host/site/source-text.ts';
 import { handOver, VIRTUAL } from './bundle-plugins.ts';
 import { locate } from './locate.ts';
 

@@ -1,7 +1,7 @@
 import { cp, readFile, readdir, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
-import { PACKAGE_ROOT, packageJson } from '../site/package-root.ts';
+import { PACKAGE_ROOT, packageJson } from '../../lib/runtime/package-root.ts';
 
 const TSCONFIG = {
   compilerOptions: {

@@ -3,7 +3,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import { isInstalled, sourceText } from '../site/source-text.ts';
+import { isInstalled, sourceText } from '../../services/host/site/source-text.ts';
 
 /** How to get a file that is in the bundle. An ES module can't be required. */
 export type Bundled = (path: string) => { import(): Promise<unknown>; require?(): unknown } | undefined;

@@ -1,8 +1,8 @@
 import { Command, type Option } from 'commander';
 import { isPlayerId } from '../../lib/cluster/entries.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import type { TokenOptions } from '../server/tokens.ts';
-import { packageJson } from '../site/package-root.ts';
+import type { TokenOptions } from '../../services/host/tokens.ts';
+import { packageJson } from '../../lib/runtime/package-root.ts';
 import { claimFlags, ruleFlags, serviceFlags, socketFlags, worldFlags } from './flags.ts';
 import { applyEnvironment, flag, number, port, secret, unknownVariables } from './settings.ts';
 
@@ -113,6 +113,6 @@ function lazily<Args extends unknown[]>(
 
 async function tokenCommand(player: string, flags: TokenOptions & { hours: number }): Promise<void> {
   if (!isPlayerId(player)) throw new SetupError("A player's id has 1 to 256 characters.");
-  const { signToken } = await import('../server/tokens.ts');
+  const { signToken } = await import('../../services/host/tokens.ts');
   console.log(await signToken(player, { ...flags, tokenSecret: secret('TOKEN') }, flags.hours * 3600));
 }

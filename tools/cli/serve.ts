@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
-import { createLogger } from '../server/logger.ts';
-import type { ServiceHandle } from '../server/service.ts';
-import { startGateway, type GatewayOptions } from '../server/start-gateway.ts';
-import { startZone, type ZoneOptions } from '../server/start-zone.ts';
-import { PACKAGE_ROOT } from '../site/package-root.ts';
+import { createLogger } from '../../services/host/logger.ts';
+import type { ServiceHandle } from '../../services/host/service.ts';
+import { startGateway, type GatewayOptions } from '../../services/host/start-gateway.ts';
+import { startZone, type ZoneOptions } from '../../services/host/start-zone.ts';
+import { PACKAGE_ROOT } from '../../lib/runtime/package-root.ts';
 import { fail, onStopSignal } from './exit.ts';
 import { loadGameModule } from './load-game.ts';
 import { required, secret } from './settings.ts';

@@ -2,9 +2,9 @@ import { gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { readDeadLetters, type DeadLetter } from '../server/dead-letters.ts';
-import { storedSchemas } from '../server/open-world.ts';
-import { DEFAULT_WORLD, openStore, type WorldOptions } from '../server/service.ts';
+import { readDeadLetters, type DeadLetter } from '../../services/host/dead-letters.ts';
+import { storedSchemas } from '../../services/host/open-world.ts';
+import { DEFAULT_WORLD, openStore, type WorldOptions } from '../../services/host/service.ts';
 import { required } from './settings.ts';
 import { table } from './table.ts';
 

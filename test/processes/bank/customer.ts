@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, type Client } from 'shardless/client';
-import { signToken } from '../../../tools/server/tokens.ts';
+import { signToken } from '../../../services/host/tokens.ts';
 import { nearMiddle, playerName, SIZE } from '../../support/bank-game.ts';
 
 export const TOKEN_SECRET = 'a secret for the fault tests';

@@ -4,8 +4,8 @@ import { systemClock } from '../../lib/runtime/clock.ts';
 import { isLoopback } from '../../lib/runtime/secrets.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { Zone } from '../../services/zone/zone.ts';
-import { Inspector } from '../inspector/inspector.ts';
+import { Zone } from '../zone/zone.ts';
+import { Inspector } from './inspector/inspector.ts';
 import { linkListener, type ListenOptions } from './links.ts';
 import { memberId, Service, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
 

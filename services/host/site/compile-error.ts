@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { BuildFailure, Message } from 'esbuild';
-import { SetupError } from '../../lib/runtime/errors.ts';
+import { SetupError } from '../../../lib/runtime/errors.ts';
 
 /** Turns what esbuild threw into a message that points at the user's line. */
 export function compileError(failure: unknown, folder: string): unknown {

@@ -3,7 +3,7 @@ import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import { messageOf } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
-import { Refusal } from '../../services/gateway/sessions/identity.ts';
+import { Refusal } from '../gateway/sessions/identity.ts';
 
 export const KEY_SET_LIMITS = {
   /** A key that is withdrawn stops working within this. */

@@ -1,5 +1,4 @@
-import type { ZoneSurvey } from '../../../lib/cluster/survey.ts';
-import type { WorldSurvey } from '../inspector.ts';
+import type { WorldSurvey, ZoneSurvey } from '../../../../lib/cluster/survey.ts';
 import { drawMap, kindColour, zoneColour } from './map.ts';
 
 const REFRESH_MS = 250;

@@ -5,13 +5,13 @@ import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { MAX_MESSAGE_BYTES } from '../../lib/protocol/protocol.ts';
-import type { DoorOptions } from '../../services/gateway/sessions/door.ts';
-import { Gateway } from '../../services/gateway/gateway.ts';
-import { authenticator, type Authenticate } from '../../services/gateway/sessions/identity.ts';
-import { MAX_BUFFERED_BYTES } from '../../services/gateway/sessions/session.ts';
-import { listen } from '../../services/gateway/transport/listen.ts';
-import type { Engine, Page } from '../../services/gateway/transport/transport.ts';
-import { listenUdp } from '../../services/gateway/transport/udp-port.ts';
+import type { DoorOptions } from '../gateway/sessions/door.ts';
+import { Gateway } from '../gateway/gateway.ts';
+import { authenticator, type Authenticate } from '../gateway/sessions/identity.ts';
+import { MAX_BUFFERED_BYTES } from '../gateway/sessions/session.ts';
+import { listen } from '../gateway/transport/listen.ts';
+import type { Engine, Page } from '../gateway/transport/transport.ts';
+import { listenUdp } from '../gateway/transport/udp-port.ts';
 import { linkDialler, type DialOptions } from './links.ts';
 import {
   Service,
@@ -21,8 +21,8 @@ import {
   type ServiceOptions,
   type WorldOptions,
 } from './service.ts';
-import { gatewayUrl } from '../bots/gateway-url.ts';
-import { buildSite } from '../site/site.ts';
+import { gatewayUrl } from './gateway-url.ts';
+import { buildSite } from './site/site.ts';
 import { tokenVerifier, type TokenOptions } from './tokens.ts';
 
 export const DEFAULT_PORT = 7700;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Page } from '../../services/gateway/transport/transport.ts';
-import type { Site } from './site.ts';
+import type { Site } from '../../services/host/site/site.ts';
 
 const PATH = '/.shardless/build';
 

@@ -4,7 +4,7 @@ import { SetupError, messageOf } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import { requireStrong } from '../../lib/runtime/secrets.ts';
 import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
-import { Refusal, type VerifyToken } from '../../services/gateway/sessions/identity.ts';
+import { Refusal, type VerifyToken } from '../gateway/sessions/identity.ts';
 import { KeySet } from './key-set.ts';
 import type { Service } from './service.ts';
 

@@ -1,5 +1,4 @@
-import type { RegionSurvey, ZoneSurvey } from '../../../lib/cluster/survey.ts';
-import type { WorldSurvey } from '../inspector.ts';
+import type { RegionSurvey, WorldSurvey, ZoneSurvey } from '../../../../lib/cluster/survey.ts';
 
 const PIXELS = 1400;
 

@@ -1,28 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import type { Bus } from '../../lib/cluster/bus/bus.ts';
-import { zonesIn } from '../../lib/cluster/members.ts';
-import { SURVEY_CHANNEL, decodeSurvey, encodeSurvey, type Survey, type ZoneSurvey } from '../../lib/cluster/survey.ts';
-import { messageOf } from '../../lib/runtime/errors.ts';
-import { isLoopback, sameSecret } from '../../lib/runtime/secrets.ts';
-import type { SchemaSpec } from '../../lib/schema/spec.ts';
-import type { Store } from '../../lib/store/store.ts';
-import { PACKAGE_ROOT } from '../site/package-root.ts';
+import type { Bus } from '../../../lib/cluster/bus/bus.ts';
+import { zonesIn } from '../../../lib/cluster/members.ts';
+import {
+  decodeSurvey,
+  encodeSurvey,
+  type Survey,
+  SURVEY_CHANNEL,
+  type WorldSurvey,
+  type ZoneSurvey,
+} from '../../../lib/cluster/survey.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
+import { PACKAGE_ROOT } from '../../../lib/runtime/package-root.ts';
+import { isLoopback, sameSecret } from '../../../lib/runtime/secrets.ts';
+import type { SchemaSpec } from '../../../lib/schema/spec.ts';
+import type { Store } from '../../../lib/store/store.ts';
 import { buildSite, type Site } from '../site/site.ts';
 
 const ROOT = '/inspector';
 /** With more entities than this in the world, the map shows their density. */
 const MAX_POINTS = 5000;
 const ANSWER_MS = 400;
-
-export interface WorldSurvey {
-  world: SchemaSpec['world'];
-  kinds: string[];
-  avatar: string;
-  /** Every live zone, oldest first. One that did not answer in time has no survey. */
-  zones: { id: string; load: number; entities: number; survey?: ZoneSurvey }[];
-}
 
 /** Serves a live map of the whole world. It asks the zones over the bus for each picture, and so is idle while closed. */
 export class Inspector {
@@ -68,9 +67,11 @@ export class Inspector {
     const page =
       path === '/world'
         ? { contentType: 'application/json', body: JSON.stringify(await this.survey(query)) }
-        : (await (this.site ??= buildSite(join(PACKAGE_ROOT, 'tools', 'inspector', 'page'), { minify: true }))).page(
-            path,
-          );
+        : (
+            await (this.site ??= buildSite(join(PACKAGE_ROOT, 'services', 'host', 'inspector', 'page'), {
+              minify: true,
+            }))
+          ).page(path);
     if (page) response.writeHead(200, { 'content-type': page.contentType, 'cache-control': 'no-store' }).end(page.body);
     else response.writeHead(404).end();
   }

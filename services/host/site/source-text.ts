@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { Loader, Plugin } from 'esbuild';
-import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
+import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 const LOADERS: Record<string, Loader> = {

@@ -1,9 +1,9 @@
 import { performance } from 'node:perf_hooks';
-import { connect, type Client, type ConnectOptions } from '../../lib/client/index.ts';
-import { messageOf } from '../../lib/runtime/errors.ts';
-import { seededRandom } from '../../lib/runtime/random.ts';
-import { emptySample, type Sample } from './report.ts';
-import { wander, type BotContext } from './wander.ts';
+import { type Client, connect, type ConnectOptions } from '../client/index.ts';
+import { messageOf } from '../runtime/errors.ts';
+import { seededRandom } from '../runtime/random.ts';
+import { emptySample, type Sample } from './sample.ts';
+import { type BotContext, wander } from './wander.ts';
 
 const DEFAULT_PER_SECOND = 200;
 const DEFAULT_COMMANDS_PER_SECOND = 0.05;

@@ -1,5 +1,5 @@
-import type { Random } from '../../lib/runtime/random.ts';
-import { mapValues, type FieldSpec, type RecordSpec, type Value } from '../../lib/schema/spec.ts';
+import type { Random } from '../runtime/random.ts';
+import { mapValues, type FieldSpec, type RecordSpec, type Value } from '../schema/spec.ts';
 
 const WORDS = ['hello', 'nice sword', 'over here', 'watch out', 'good game', 'anyone trading?', 'this way'];
 

@@ -1,7 +1,7 @@
-import { ShardlessError, type Client } from '../../lib/client/index.ts';
-import type { Random } from '../../lib/runtime/random.ts';
-import { mapValues } from '../../lib/schema/spec.ts';
-import { initialValue } from '../../lib/schema/values.ts';
+import { ShardlessError, type Client } from '../client/index.ts';
+import type { Random } from '../runtime/random.ts';
+import { mapValues } from '../schema/spec.ts';
+import { initialValue } from '../schema/values.ts';
 import { pick, randomRecord } from './random-values.ts';
 
 /** A leg lasts from one to four seconds, and a quarter of them are spent standing. */

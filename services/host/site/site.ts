@@ -3,8 +3,8 @@ import { readFile, readdir, realpath } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { SetupError } from '../../lib/runtime/errors.ts';
-import type { Page } from '../../services/gateway/transport/transport.ts';
+import { SetupError } from '../../../lib/runtime/errors.ts';
+import type { Page } from '../../gateway/transport/transport.ts';
 import { compileError } from './compile-error.ts';
 import { isInstalled, sourceFiles, sourceText } from './source-text.ts';
 
@@ -107,7 +107,7 @@ async function addAssets(pages: Map<string, Page>, folder: string, prefix: strin
 async function bundle(entry: string, folder: string, minify: boolean): Promise<{ code: string; inputs: string[] }> {
   // The page gets the SDK of the running package, so the two always speak the same protocol.
   const own = (name: string): string =>
-    fileURLToPath(new URL(`../../lib/${name}/index${extname(fileURLToPath(import.meta.url))}`, import.meta.url));
+    fileURLToPath(new URL(`../../../lib/${name}/index${extname(fileURLToPath(import.meta.url))}`, import.meta.url));
   const { outputFiles, metafile } = await build({
     entryPoints: [entry],
     absWorkingDir: folder,

@@ -5,7 +5,7 @@ import { sleep, systemClock } from '../../lib/runtime/clock.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { emptyData } from '../../lib/store/memory-data.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
-import { Swarm } from '../bots/swarm.ts';
+import { Swarm } from '../../lib/swarm/swarm.ts';
 import { linkDialler, linkListener, type ClusterOptions } from './links.ts';
 import { Service, type ServiceOptions, type WorldOptions } from './service.ts';
 import { authenticatorFor, runGateway, type GatewayHandle, type Pages, type SocketOptions } from './start-gateway.ts';
