@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 const source = ['lib', 'services', 'tools', 'examples', 'bench'].map((folder) => `${folder}/**/*.ts`);
 
 export default typescript.config(
-  { ignores: ['dist', '.cache', 'proto/generated'] },
+  { ignores: ['dist', '.cache', '{proto,lib}/**/generated'] },
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node } },

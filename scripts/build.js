@@ -1,7 +1,8 @@
-// Compiles the package into dist/.
+// Generates what is not committed, and compiles the package into dist/.
 import { spawnSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import './generate.js';
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 rmSync('dist', { recursive: true, force: true });
