@@ -36,3 +36,19 @@ export function parseIp(text: string): ipaddr.IPv4 | ipaddr.IPv6 | undefined {
 export function canonicalAddress(address: string): string {
   return parseIp(address)?.toString() ?? address;
 }
+
+/** Whether only this machine can reach what binds there. */
+export function isLoopback(host: string): boolean {
+  // Resolvers take 127.000.000.001 too. Whatever they make of the padding, the first part decides.
+  const ip = parseIp(bareHost(host).replace(/\.0+(?=\d)/g, '.'));
+  return ip ? ip.range() === 'loopback' : host.toLowerCase() === 'localhost';
+}
+
+/** Whether what binds there listens on every interface. */
+export function isWildcard(host: string): boolean {
+  return (
+    parseIp(host)
+      ?.toByteArray()
+      .every((byte) => byte === 0) ?? false
+  );
+}

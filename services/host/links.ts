@@ -1,9 +1,10 @@
 import { grpcDialler, listenGrpc } from '../../lib/cluster/link/grpc-link.ts';
 import type { AcceptLink, DialLink, LinkServer } from '../../lib/cluster/link/link.ts';
+import { isLoopback } from '../../lib/runtime/address.ts';
 import { readCertificates, readIdentity } from '../../lib/runtime/certificates.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
-import { MAKE_A_SECRET, isLoopback, requireStrong } from '../../lib/runtime/secrets.ts';
+import { MAKE_A_SECRET, requireStrong } from '../../lib/runtime/secrets.ts';
 import type { Service } from './service.ts';
 
 export interface ClusterOptions {
@@ -46,7 +47,7 @@ export function linkListener(service: Service, options: ListenOptions): (accept:
 
 export function linkDialler(options: DialOptions): DialLink {
   const { linkCa, linkName } = options;
-  if (linkName !== undefined && linkCa === undefined) throw new SetupError('--link-name needs --link-ca.');
+
   const tls = linkCa === undefined ? undefined : { ca: readCertificates('--link-ca', linkCa), name: linkName };
   return grpcDialler({ secret: secretOf(options), tls });
 }

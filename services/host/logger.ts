@@ -1,7 +1,8 @@
 import { destination, levels, pino } from 'pino';
 import pretty from 'pino-pretty';
-import { SetupError } from '../../lib/runtime/errors.ts';
+import * as v from 'valibot';
 import type { Logger } from '../../lib/runtime/logger.ts';
+import { accept } from '../../lib/runtime/shape.ts';
 
 export interface LoggerOptions {
   /** One of pino's levels, or "silent". The default is "info". */
@@ -11,12 +12,19 @@ export interface LoggerOptions {
   name?: string;
 }
 
+const oneOf = (what: string, choices: string[]): v.GenericSchema<string> =>
+  v.picklist(choices, ({ input }) => `There is no ${what} "${String(input)}". Use one of: ${choices.join(', ')}.`);
+
+const SETTINGS = v.object({
+  level: oneOf('log level', [...Object.keys(levels.values), 'silent']),
+  format: oneOf('log format', ['pretty', 'json']),
+});
+
 /** Logs to stdout synchronously, so that the last line before an exit is never lost. */
 export function createLogger(options: LoggerOptions = {}): Logger {
   const terminal = process.stdout.isTTY === true;
   const { level = 'info', format = terminal ? 'pretty' : 'json', name } = options;
-  requireOneOf('log level', level, [...Object.keys(levels.values), 'silent']);
-  requireOneOf('log format', format, ['pretty', 'json']);
+  accept(SETTINGS, { level, format });
 
   const stream =
     format === 'json'
@@ -28,9 +36,4 @@ export function createLogger(options: LoggerOptions = {}): Logger {
           colorize: terminal && process.stdout.hasColors(),
         });
   return pino({ level, name, formatters: { level: (label) => ({ level: label }) } }, stream);
-}
-
-function requireOneOf(what: string, value: string, choices: string[]): void {
-  if (!choices.includes(value))
-    throw new SetupError(`There is no ${what} "${value}". Use one of: ${choices.join(', ')}.`);
 }

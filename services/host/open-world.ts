@@ -2,12 +2,14 @@ import { schemasIn, type StoredSchemas } from '../../lib/cluster/schema-record.t
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
+import { accept } from '../../lib/runtime/shape.ts';
 import { lossesBetween } from '../../lib/schema/evolution.ts';
 import { isSchema, type Schema } from '../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { BackEnd } from './back-end.ts';
 import { createLogger } from './logger.ts';
+import { WORLD_OPTIONS } from './options.ts';
 import { DEFAULT_WORLD, memberId, openStore, type WorldOptions } from './service.ts';
 
 /** Connects a back end to a world that a zone has created. The zones need not be running. */
@@ -16,8 +18,9 @@ export async function openWorld<S extends Schema>(
   options: WorldOptions & { logger?: Logger },
 ): Promise<BackEnd<S>> {
   if (!isSchema(schema)) throw new SetupError("openWorld's first argument must come from defineSchema.");
-  const logger = options?.logger ?? createLogger();
-  const store = await openStore(options ?? {}, { logger });
+  accept(WORLD_OPTIONS, options);
+  const logger = options.logger ?? createLogger();
+  const store = await openStore(options, { logger });
   try {
     checkMessages(schema.spec, (await storedSchemas(store, options.world)).current);
   } catch (error) {

@@ -4,15 +4,14 @@ import { Registry } from 'prom-client';
 import { DROP_REASONS, openRedisBus, type RedisBus } from '../../lib/cluster/bus/redis-bus.ts';
 import type { Observers } from '../../lib/redis/connection.ts';
 import { RedisUnreachable } from '../../lib/redis/diagnosis.ts';
-import { bareHost, joinAddress } from '../../lib/runtime/address.ts';
+import { bareHost, isWildcard, joinAddress } from '../../lib/runtime/address.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
-import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
 import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { startAdmin, type AdminOptions } from './admin.ts';
+import { type AdminOptions, startAdmin } from './admin.ts';
 import { createLogger } from './logger.ts';
 import { watchProcess, watchRedis } from './process-metrics.ts';
 
@@ -147,8 +146,6 @@ export class Service {
 }
 
 export function openStore({ redis, world = DEFAULT_WORLD }: WorldOptions, observers: Observers): Promise<Store> {
-  if (typeof redis !== 'string')
-    throw new SetupError('The redis option is missing. Give it a URL such as redis://localhost:6379.');
   return openRedisStore({ url: redis, world, ...observers });
 }
 
@@ -158,5 +155,5 @@ export function memberId(role: string): string {
 }
 
 export function hostAndPort(host: string, port: number): string {
-  return joinAddress(host === '0.0.0.0' || host === '::' ? 'localhost' : host, port);
+  return joinAddress(isWildcard(host) ? 'localhost' : host, port);
 }

@@ -6,10 +6,11 @@ import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { emptyData } from '../../lib/store/memory-data.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { Swarm } from '../../lib/swarm/swarm.ts';
-import { linkDialler, linkListener, type ClusterOptions } from './links.ts';
+import { type ClusterOptions, linkDialler, linkListener } from './links.ts';
+import { DEV_OPTIONS } from './options.ts';
 import { Service, type ServiceOptions, type WorldOptions } from './service.ts';
-import { authenticatorFor, runGateway, type GatewayHandle, type Pages, type SocketOptions } from './start-gateway.ts';
-import { runZone, serveInspector, type RuleOptions, type RunningZone } from './start-zone.ts';
+import { authenticatorFor, type GatewayHandle, type Pages, runGateway, type SocketOptions } from './start-gateway.ts';
+import { type RuleOptions, type RunningZone, runZone, serveInspector } from './start-zone.ts';
 
 export interface DevOptions extends Partial<WorldOptions>, ServiceOptions, SocketOptions, RuleOptions, ClusterOptions {
   /** How many bots to play along. */
@@ -33,6 +34,7 @@ export async function startDev(game: Game, options: DevOptions = {}): Promise<Ga
 }
 
 export async function startReloadable(first: Game, options: DevOptions, pages?: Pages): Promise<ReloadableDev> {
+  accept(DEV_OPTIONS, options);
   return Service.start(options, async (service) => {
     const authenticate = authenticatorFor(service, options, true);
     const shared = options.redis === undefined ? undefined : { redis: options.redis, world: options.world };

@@ -1,33 +1,33 @@
 import type { DialLink } from '../../lib/cluster/link/link.ts';
+import { MAX_MESSAGE_BYTES } from '../../lib/protocol/protocol.ts';
 import { readIdentity } from '../../lib/runtime/certificates.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { MetricMaker } from '../../lib/runtime/metrics.ts';
+import { accept } from '../../lib/runtime/shape.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { MAX_MESSAGE_BYTES } from '../../lib/protocol/protocol.ts';
-import type { DoorOptions } from '../gateway/sessions/door.ts';
 import { Gateway } from '../gateway/gateway.ts';
-import { authenticator, type Authenticate } from '../gateway/sessions/identity.ts';
+import type { DoorOptions } from '../gateway/sessions/door.ts';
+import { type Authenticate, authenticator } from '../gateway/sessions/identity.ts';
 import { MAX_BUFFERED_BYTES } from '../gateway/sessions/session.ts';
 import { listen } from '../gateway/transport/listen.ts';
 import type { Engine, Page } from '../gateway/transport/transport.ts';
 import { listenUdp } from '../gateway/transport/udp-port.ts';
-import { linkDialler, type DialOptions } from './links.ts';
+import { gatewayUrl } from './gateway-url.ts';
+import { type DialOptions, linkDialler } from './links.ts';
+import { GATEWAY_OPTIONS } from './options.ts';
 import {
-  Service,
   hostAndPort,
   memberId,
+  Service,
   type ServiceHandle,
   type ServiceOptions,
   type WorldOptions,
 } from './service.ts';
-import { gatewayUrl } from './gateway-url.ts';
 import { buildSite } from './site/site.ts';
-import { tokenVerifier, type TokenOptions } from './tokens.ts';
+import { type TokenOptions, tokenVerifier } from './tokens.ts';
 
 export const DEFAULT_PORT = 7700;
-/** A smaller budget could not hold a header and a few entities. */
-const MIN_BUDGET_BYTES = 100;
 
 export type Pages = (path: string) => Page | undefined;
 
@@ -69,6 +69,7 @@ export interface GatewayHandle extends ServiceHandle {
 
 /** Starts a gateway. It resolves once it listens, and turns ready when it has found a zone. */
 export async function startGateway(options: GatewayOptions): Promise<GatewayHandle> {
+  accept(GATEWAY_OPTIONS, options);
   const dial = linkDialler(options);
   return Service.start(options, async (service) => {
     const authenticate = authenticatorFor(service, options, options.guests ?? false);
@@ -95,16 +96,12 @@ export async function runGateway(
   pages?: Pages,
 ): Promise<{ details: Omit<GatewayHandle, keyof ServiceHandle>; gateway: Gateway }> {
   const { logger, registry, host } = service;
-  const { budgetBytes } = options;
-  if (budgetBytes !== undefined && !(budgetBytes >= MIN_BUDGET_BYTES)) {
-    throw new SetupError(`--budget-bytes must be ${MIN_BUDGET_BYTES} or more, but it is ${budgetBytes}.`);
-  }
+
   const tls = readIdentity('--tls', options.tlsCert, options.tlsKey);
   const site = pages || options.client === undefined ? undefined : await buildSite(options.client, { minify: true });
   const page = pages ?? site?.page ?? ((): undefined => undefined);
   const publicUrl = options.publicUrl === undefined ? undefined : gatewayUrl(options.publicUrl, '--public-url');
-  const { udpPort, udpAddress, maxClients, maxPerAddress, trustProxy, origins } = options;
-  if (udpAddress !== undefined && udpPort === undefined) throw new SetupError('--udp-address needs --udp-port.');
+  const { budgetBytes, udpPort, udpAddress, maxClients, maxPerAddress, trustProxy, origins } = options;
   const udp =
     udpPort === undefined ? undefined : service.own(await listenUdp({ host, port: udpPort, address: udpAddress }));
   const id = memberId('gateway');

@@ -1,12 +1,13 @@
 import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import type { AcceptLink, LinkServer } from '../../lib/cluster/link/link.ts';
+import { isLoopback } from '../../lib/runtime/address.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
-import { isLoopback } from '../../lib/runtime/secrets.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Zone } from '../zone/zone.ts';
 import { Inspector } from './inspector/inspector.ts';
 import { linkListener, type ListenOptions } from './links.ts';
+import { WORLD_OPTIONS } from './options.ts';
 import { memberId, Service, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
 
 export interface RuleOptions {
@@ -34,6 +35,7 @@ export interface ZoneHandle extends ServiceHandle {
 /** Starts a zone, and resolves when it runs its share of the regions. `close` hands them to the other zones. */
 export async function startZone(game: Game, options: ZoneOptions): Promise<ZoneHandle> {
   checkGame(game, "startZone's first argument");
+  accept(WORLD_OPTIONS, options);
   return Service.start(options, async (service) => {
     const listen = linkListener(service, options);
     const store = await service.openStore(options);

@@ -23,9 +23,7 @@ const UNUSABLE_KEY = 'the key set has a key that cannot be used';
 
 export function tokenVerifier(service: Service, options: TokenOptions): VerifyToken | undefined {
   const { tokenSecret, jwks, tokenIssuer, tokenAudience } = options;
-  if (tokenSecret !== undefined && jwks !== undefined) {
-    throw new SetupError('Tokens are checked with SHARDLESS_TOKEN_SECRET or with --jwks, not both. Leave one out.');
-  }
+
   const failures = new MetricMaker(service.registry).counter(
     'key_set_failures_total',
     'Failed fetches of the key set.',

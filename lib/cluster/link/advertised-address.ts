@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { joinAddress, splitAddress } from '../../runtime/address.ts';
+import { isWildcard, joinAddress, splitAddress } from '../../runtime/address.ts';
 
 /** The HOST:PORT at which other processes can reach a server that was asked to listen on `host`. */
 export function advertisedAddress(host: string, bound: AddressInfo, advertise?: string): string {
@@ -8,8 +8,7 @@ export function advertisedAddress(host: string, bound: AddressInfo, advertise?: 
     const given = splitAddress(advertise, '--advertise');
     return joinAddress(given.host, given.port ?? bound.port);
   }
-  const wildcard = bound.address === '0.0.0.0' || bound.address === '::';
-  return joinAddress(wildcard ? externalAddress(bound.address === '::') : host, bound.port);
+  return joinAddress(isWildcard(bound.address) ? externalAddress(bound.family === 'IPv6') : host, bound.port);
 }
 
 function externalAddress(dualStack: boolean): string {

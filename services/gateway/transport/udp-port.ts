@@ -4,10 +4,10 @@ import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { DataChannel, PeerConnection } from 'node-datachannel';
-import { splitAddress } from '../../../lib/runtime/address.ts';
-import { SetupError, messageOf } from '../../../lib/runtime/errors.ts';
-import { listenError } from '../../../lib/runtime/listen-error.ts';
 import { CHANNEL, MAX_DATAGRAM_BYTES, peerIn, sdpOf, type UdpAnswer } from '../../../lib/protocol/udp.ts';
+import { isWildcard, splitAddress } from '../../../lib/runtime/address.ts';
+import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
+import { listenError } from '../../../lib/runtime/listen-error.ts';
 import type { ChannelEvents, DatagramChannel, OpenDatagrams } from './transport.ts';
 
 /** Each way, for one client. It holds a whole window of snapshots. The default is 1 MiB. */
@@ -155,10 +155,10 @@ async function publicAddress(
     });
     return { hosts: found.map(({ address }) => address), port };
   }
-  if (bound !== '0.0.0.0' && bound !== '::') return { hosts: [bound], port: boundPort };
+  if (!isWildcard(bound)) return { hosts: [bound], port: boundPort };
   const own = Object.values(networkInterfaces())
     .flatMap((addresses) => addresses ?? [])
-    .filter(({ address, scopeid }) => !scopeid && (bound === '::' || !isIPv6(address)));
+    .filter(({ address, scopeid }) => !scopeid && (isIPv6(bound) || !isIPv6(address)));
   const external = own.filter(({ internal }) => !internal);
   return { hosts: (external.length > 0 ? external : own).map(({ address }) => address), port: boundPort };
 }

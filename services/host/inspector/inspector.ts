@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
+import * as v from 'valibot';
 import type { Bus } from '../../../lib/cluster/bus/bus.ts';
 import { zonesIn } from '../../../lib/cluster/members.ts';
 import {
@@ -11,9 +12,10 @@ import {
   type WorldSurvey,
   type ZoneSurvey,
 } from '../../../lib/cluster/survey.ts';
+import { isLoopback, parseAddress } from '../../../lib/runtime/address.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import { PACKAGE_ROOT } from '../../../lib/runtime/package-root.ts';
-import { isLoopback, sameSecret } from '../../../lib/runtime/secrets.ts';
+import { sameSecret } from '../../../lib/runtime/secrets.ts';
 import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import type { Store } from '../../../lib/store/store.ts';
 import { buildSite, type Site } from '../site/site.ts';
@@ -22,6 +24,10 @@ const ROOT = '/inspector';
 /** With more entities than this in the world, the map shows their density. */
 const MAX_POINTS = 5000;
 const ANSWER_MS = 400;
+
+/** What is not a number counts as not asked. */
+const NUMBER = v.fallback(v.optional(v.pipe(v.string(), v.toNumber(), v.finite())), undefined);
+const QUERY = v.object({ entity: NUMBER, x: NUMBER, y: NUMBER });
 
 /** Serves a live map of the whole world. It asks the zones over the bus for each picture, and so is idle while closed. */
 export class Inspector {
@@ -58,7 +64,7 @@ export class Inspector {
 
   private admits({ headers }: IncomingMessage): boolean {
     // Without this, any web page could read the world by pointing a name of its own at 127.0.0.1.
-    if (this.secret === undefined) return isLoopback((headers.host ?? '').replace(/:\d+$/, ''));
+    if (this.secret === undefined) return isLoopback(parseAddress(headers.host ?? '')?.host ?? '');
     const credentials = Buffer.from((headers.authorization ?? '').replace(/^Basic /i, ''), 'base64').toString();
     return sameSecret(credentials.slice(credentials.indexOf(':') + 1), this.secret);
   }
@@ -82,9 +88,7 @@ export class Inspector {
       load,
       entities,
     }));
-    const numberAt = (name: string): number | undefined =>
-      Number.isFinite(Number(query.get(name) ?? NaN)) ? Number(query.get(name)) : undefined;
-    const [entity, x, y] = ['entity', 'x', 'y'].map(numberAt);
+    const { entity, x, y } = v.parse(QUERY, Object.fromEntries(query));
     const request: Survey = {
       request: randomUUID(),
       replyTo: this.channel,
