@@ -3,6 +3,22 @@ import { defineConfig } from 'vitest/config';
 
 const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 
+/** These have a command of their own, which keeps `npm test` short. */
+const UNDER_FAULTS = ['test/processes/faults.test.ts', 'test/processes/rescale.test.ts'];
+
+/** These keep real time, so each file gets the machine to itself. */
+const realTime = (name, groupOrder, files) => ({
+  extends: true,
+  test: {
+    name,
+    ...files,
+    globalSetup: 'test/support/build.ts',
+    fileParallelism: false,
+    maxConcurrency: 4,
+    sequence: { groupOrder },
+  },
+});
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -27,18 +43,8 @@ export default defineConfig({
           isolate: false,
         },
       },
-      {
-        extends: true,
-        // These keep real time, so each file gets the machine to itself.
-        test: {
-          name: 'processes',
-          include: ['test/processes/**/*.test.ts'],
-          globalSetup: 'test/support/build.ts',
-          fileParallelism: false,
-          maxConcurrency: 4,
-          sequence: { groupOrder: 1 },
-        },
-      },
+      realTime('processes', 1, { include: ['test/processes/**/*.test.ts'], exclude: UNDER_FAULTS }),
+      realTime('faults', 2, { include: UNDER_FAULTS }),
     ],
   },
 });

@@ -7,7 +7,8 @@ import { table } from '../tools/cli/table.ts';
 import { plot } from './plot.ts';
 import { runCluster } from './processes/cluster.ts';
 import { SCENARIOS, type Results, type ScenarioName } from './scenarios.ts';
-import { ROWS, type Verdict } from './targets.ts';
+import { ROWS } from './targets.ts';
+import type { Verdict } from './verdicts.ts';
 
 const NAMES = Object.keys(SCENARIOS) as ScenarioName[];
 const SUSTAIN_SECONDS = 20;

@@ -1,10 +1,11 @@
 import { Registry } from 'prom-client';
 import { MemoryBus } from '../lib/cluster/bus/memory-bus.ts';
 import type { DialLink } from '../lib/cluster/link/link.ts';
+import { viewOf } from '../lib/replication/version.ts';
 import { silentLogger } from '../lib/runtime/logger.ts';
 import { seededRandom } from '../lib/runtime/random.ts';
-import { MemoryStore } from '../lib/store/memory-store.ts';
-import { viewOf } from '../lib/replication/version.ts';
+import { loadLua, type Lua } from '../lib/store/memory/lua.ts';
+import { MemoryStore } from '../lib/store/memory/memory-store.ts';
 import { Downlink } from '../proto/generated/link.ts';
 import { Gateway } from '../services/gateway/gateway.ts';
 import { authenticator } from '../services/gateway/sessions/identity.ts';
@@ -37,13 +38,14 @@ export class Rig {
   private mark = 0;
 
   private constructor(
+    lua: Lua,
     readonly trace: Trace,
     gateways: number,
     affinity: boolean,
   ) {
     const { clock } = this;
     let ageMs = 0;
-    const common = { store: new MemoryStore(() => clock.now() + ageMs), clock, logger: silentLogger };
+    const common = { store: new MemoryStore(lua, () => clock.now() + ageMs), clock, logger: silentLogger };
     void common.store.reserveIds(1);
     ageMs = WORLD_AGE_MS;
     const fail = (error: unknown): never => {
@@ -70,7 +72,7 @@ export class Rig {
   }
 
   static async start(trace: Trace, gateways = 1, affinity = false): Promise<Rig> {
-    const rig = new Rig(trace, gateways, affinity);
+    const rig = new Rig(await loadLua(), trace, gateways, affinity);
     const started = rig.zone.start('zone');
     for (const gateway of rig.gateways) gateway.start();
     await rig.clock.advance(TICK_MS / 2);
@@ -82,7 +84,7 @@ export class Rig {
   connect(index: number, decodes: boolean): Player {
     const player = new Player(
       index,
-      this.zone.environment.model,
+      this.zone.parts.model,
       this.gateways.map(({ accept }) => accept),
       decodes,
     );
@@ -111,7 +113,7 @@ export class Rig {
     if (this.indexOfId.size !== this.trace.workload.size) {
       this.indexOfId = new Map(this.ids.flatMap((id, index) => [[id, index] as const]));
     }
-    const { space } = this.zone.environment.model;
+    const { space } = this.zone.parts.model;
     const view = new Map<number, Seen>();
     for (const version of latest?.versions ?? []) {
       const seen = viewOf(version, latest!.tick, space) as unknown as Seen;

@@ -1,12 +1,12 @@
-import type { Values } from '../schema/spec.ts';
-import type { NumberedInput } from '../protocol/inputs.ts';
 import type { Model } from '../model/model.ts';
 import { FINE_PER_STEP, type Point } from '../model/space.ts';
-import { State, selfMaker, type AnyEntity } from '../model/state.ts';
+import { type AnyEntity, selfMaker, States } from '../model/state.ts';
+import type { NumberedInput } from '../protocol/inputs.ts';
 import { findById } from '../replication/version.ts';
+import type { Values } from '../schema/spec.ts';
 import { raiseLater } from './emitter.ts';
 import type { Applied } from './history.ts';
-import { FadingError, ORIGIN, distanceBetween, drawAt, shifted } from './smoothing.ts';
+import { distanceBetween, drawAt, FadingError, ORIGIN, shifted } from './smoothing.ts';
 
 export type Move = (self: AnyEntity, input: AnyEntity, dt: number) => void;
 
@@ -22,7 +22,7 @@ interface Pose extends Point {
 export class Prediction {
   /** How often the server disagreed by more than the precision. */
   corrections = 0;
-  private state: State | null = null;
+  private readonly states = new States();
   private self: AnyEntity | null = null;
   /** The avatar after the input numbered `through`. */
   private pose: Pose | null = null;
@@ -42,10 +42,7 @@ export class Prediction {
   reconcile(snapshot: Applied, selfId: number, inputs: readonly NumberedInput[], now: number): void {
     const version = findById(snapshot.versions, selfId);
     if (!version) return;
-    if (this.state?.id !== selfId) {
-      this.state = new State(selfId, version.kind, version.kind.all.initial);
-      this.self = selfMaker(version.kind, this.model.space)(this.state);
-    }
+    if (this.self?.id !== selfId) this.self = selfMaker(version.kind, this.model.space)(this.states, 0, selfId);
     const before = this.pose;
     const position = shifted(version.track.fineAt(snapshot.tick), snapshot.offset ?? ORIGIN, ORIGIN);
     this.pose = { ...position, values: [...version.values, ...snapshot.owned!] };
@@ -98,16 +95,19 @@ export class Prediction {
 
   /** As on the server, a call that throws changes nothing. */
   private step(pose: Pose, input: Values): Pose {
-    const state: State = Object.assign(this.state!, pose, { before: pose.values });
+    const { states } = this;
+    states.set(0, pose, pose.values);
+    states.before = pose.values;
+    states.open = 0;
     try {
       this.move(this.self!, this.model.input.named(input), 1 / this.model.spec.world.tickRate);
-      return { x: state.x, y: state.y, z: state.z, values: state.values };
+      return { ...states.pointOf(0), values: states.values[0] };
     } catch (error) {
       if (!this.failed) raiseLater(error);
       this.failed = true;
       return pose;
     } finally {
-      state.before = null;
+      states.open = -1;
     }
   }
 }

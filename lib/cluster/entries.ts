@@ -33,7 +33,7 @@ export function nextLap(laps: Laps | undefined, region: number): Laps | null {
   return count > MAX_LAPS ? null : [region, count];
 }
 
-export const MAX_PLAYER_LENGTH = 256;
+const MAX_PLAYER_LENGTH = 256;
 
 export function isPlayerId(value: unknown): value is string {
   return (

@@ -10,8 +10,12 @@ export interface ZoneDetails {
   /** The share of a tick that its work takes. */
   load: number;
   entities: number;
-  /** By region: the share of a tick that it takes. One that has only just loaded is absent. */
+  /** By region: the share of a tick that it takes. An idle one is absent. */
   regionLoads?: Record<number, number>;
+  /** It lacks some of the regions that are planned for it, or has not yet measured them. */
+  settling?: boolean;
+  /** Regions that others still own, and that it has loaded and could take over at once. */
+  ready?: number[];
   /** The game's `priority` of each kind, for the gateways. */
   priorities: number[];
 }
@@ -24,7 +28,9 @@ export interface GatewayDetails {
   draining?: boolean;
 }
 
-export function zonesIn(state: ClusterState): (ZoneDetails & { id: string })[] {
+export type LiveZone = ZoneDetails & { id: string; silentMs: number };
+
+export function zonesIn(state: ClusterState): LiveZone[] {
   return membersIn<ZoneDetails>(state, 'zone');
 }
 
@@ -32,13 +38,17 @@ export function gatewaysIn(state: ClusterState): (GatewayDetails & { id: string 
   return membersIn<GatewayDetails>(state, 'gateway');
 }
 
-function membersIn<Details>(state: ClusterState, role: string): (Details & { id: string })[] {
+function membersIn<Details>(state: ClusterState, role: string): (Details & { id: string; silentMs: number })[] {
   return state.members
     .filter((member) => member.role === role)
-    .map(({ id, details }) => ({ ...(JSON.parse(details) as Details), id }));
+    .map(({ id, details, silentMs }) => ({ ...(JSON.parse(details) as Details), id, silentMs }));
 }
 
 /** The zones that regions may be given to. */
 export function takersAmong(zones: readonly (ZoneDetails & { id: string })[]): string[] {
   return zones.filter(({ draining, joining }) => !draining && !joining).map(({ id }) => id);
 }
+
+/** What a zone or a gateway says while it waits for `Store.upgrade`. */
+export const EARLIER_RELEASE =
+  'an earlier release still runs this world. Stop its zones and gateways, and a zone of this release will upgrade it';

@@ -1,7 +1,7 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
 import { messageOf } from '../runtime/errors.ts';
 import type { Logger } from '../runtime/logger.ts';
-import { LIMITS, type Beat, type ClusterState, type Store } from '../store/store.ts';
+import { type Beat, type BeatReply, LIMITS, type Placement, type Store } from '../store/store.ts';
 import { WorldClock } from './world-clock.ts';
 
 const BEAT_MS = LIMITS.leaseMs / 10;
@@ -14,8 +14,10 @@ export interface MembershipOptions {
   store: Store;
   clock: Clock;
   logger: Logger;
-  describe(): Omit<Beat, 'worldMs'>;
-  onState(state: ClusterState): void;
+  id: string;
+  describe(): Omit<Beat, 'worldMs' | 'known'>;
+  /** `regions` is the same array as in the last state, unless an owner or the plan has changed. */
+  onState(state: BeatReply): void;
 }
 
 /** Keeps a zone's or a gateway's lease alive, and with each beat learns the cluster's state and the time. */
@@ -27,6 +29,7 @@ export class Membership {
   private again = false;
   private heardAt = -Infinity;
   private failing = false;
+  private known: Placement | undefined;
 
   constructor(private readonly options: MembershipOptions) {
     this.worldClock = new WorldClock(options.clock);
@@ -57,13 +60,14 @@ export class Membership {
     this.stopListening = null;
     this.cancelTimer?.();
     await this.beating;
-    await this.options.store.leave(this.options.describe().member.id).catch(() => {});
+    await this.options.store.leave(this.options.id).catch(() => {});
   }
 
   private async beat(): Promise<void> {
     const { store, clock, logger } = this.options;
     const sentAt = clock.now();
-    const beat = { ...this.options.describe(), worldMs: Math.max(0, this.worldClock.now() - CLOCK_DOUBT_MS) };
+    const worldMs = Math.max(0, this.worldClock.now() - CLOCK_DOUBT_MS);
+    const beat = { ...this.options.describe(), worldMs, known: this.known };
     const state = await store.beat(beat).catch((error: unknown) => {
       if (!this.failing) logger.warn({ cause: messageOf(error) }, 'cannot reach the store, and will keep trying');
       this.failing = true;
@@ -72,6 +76,7 @@ export class Membership {
     if (state && this.stopListening) {
       if (this.failing) logger.info({}, 'the store is back');
       this.failing = false;
+      this.known = state;
       this.heardAt = clock.now();
       this.worldClock.sample(state.worldMs, sentAt, this.heardAt);
       this.options.onState(state);

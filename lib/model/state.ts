@@ -2,46 +2,74 @@ import type { Value, Values } from '../schema/spec.ts';
 import type { KindModel } from './model.ts';
 import type { Point, Space } from './space.ts';
 
-/**
- * One entity's fields and fine position, which a rule changes through `self`. The values are copied on a call's
- * first write, so keeping the old array undoes the call, and comparing arrays tells whether anything changed.
- */
-export class State implements Point {
-  x = 0;
-  y = 0;
-  z = 0;
-  /** The values that the running call began with. Null when no call is running. */
-  before: Values | null = null;
-
-  constructor(
-    readonly id: number,
-    readonly kind: KindModel,
-    public values: Values,
-  ) {}
-}
-
 export type AnyEntity = Record<string, Value>;
 
-const STATE = Symbol('state');
-const INSPECT = Symbol.for('nodejs.util.inspect.custom');
-
-interface Accessors {
-  readonly [STATE]: State;
+/** One entity, outside any columns. Its position is in fine units. */
+export interface EntityState extends Readonly<Point> {
+  readonly id: number;
+  readonly kind: KindModel;
+  readonly values: Values;
 }
 
-/** Returns the function that makes `self` for entities of a kind. The zone and the client's prediction share it. */
-export function selfMaker(kind: KindModel, space: Space): (state: State) => AnyEntity {
-  class Self implements Accessors {
-    readonly [STATE]: State;
+/**
+ * The columns that a rule changes through `self`. An entity's values are copied on a call's first write, so keeping
+ * the old array undoes the call, and comparing arrays tells whether anything was written.
+ */
+export class States {
+  /** x, y and z of each entity, in fine units. */
+  positions = new Float64Array(3);
+  readonly values: Values[] = [];
+  /** The entity whose call is running, or -1, and the values that the call began with. */
+  open = -1;
+  before: Values | null = null;
 
-    constructor(state: State) {
-      this[STATE] = state;
+  set(index: number, { x, y, z }: Point, values: Values): void {
+    this.positions[3 * index] = x;
+    this.positions[3 * index + 1] = y;
+    this.positions[3 * index + 2] = z;
+    this.values[index] = values;
+  }
+
+  pointOf(index: number): Point {
+    const { positions } = this;
+    return { x: positions[3 * index], y: positions[3 * index + 1], z: positions[3 * index + 2] };
+  }
+}
+
+const STATES = Symbol('states');
+const INDEX = Symbol('index');
+const ID = Symbol('id');
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
+
+interface Cursor {
+  [STATES]: States;
+  [INDEX]: number;
+}
+
+export type MakeSelf = (states: States, index: number, id: number) => AnyEntity;
+
+/** Returns the function that makes `self`, a cursor over the columns. The zone and the client's prediction share it. */
+export function selfMaker(kind: KindModel, space: Space): MakeSelf {
+  const writable = (self: Cursor): States => {
+    if (self[STATES].open === self[INDEX]) return self[STATES];
+    throw new Error(`a ${kind.name} can be changed only while one of its own rules runs. Send it a message`);
+  };
+
+  class Self implements Cursor {
+    [STATES]: States;
+    [INDEX]: number;
+    readonly [ID]: number;
+
+    constructor(states: States, index: number, id: number) {
+      this[STATES] = states;
+      this[INDEX] = index;
+      this[ID] = id;
       // Turns a misspelt field into an error in plain JavaScript too.
       Object.preventExtensions(this);
     }
 
     get id(): number {
-      return this[STATE].id;
+      return this[ID];
     }
 
     get kind(): string {
@@ -49,23 +77,24 @@ export function selfMaker(kind: KindModel, space: Space): (state: State) => AnyE
     }
 
     get x(): number {
-      return space.x.fromFine(this[STATE].x);
+      return space.x.fromFine(this[STATES].positions[3 * this[INDEX]]);
     }
 
     set x(value: unknown) {
-      writable(this).x = space.x.toFine(value, kind.name);
+      writable(this).positions[3 * this[INDEX]] = space.x.toFine(value, kind.name);
     }
 
     get y(): number {
-      return space.y.fromFine(this[STATE].y);
+      return space.y.fromFine(this[STATES].positions[3 * this[INDEX] + 1]);
     }
 
     set y(value: unknown) {
-      writable(this).y = space.y.toFine(value, kind.name);
+      writable(this).positions[3 * this[INDEX] + 1] = space.y.toFine(value, kind.name);
     }
 
     toJSON(): AnyEntity {
-      return plainOf(this[STATE], space);
+      const [states, index] = [this[STATES], this[INDEX]];
+      return plainOf({ id: this[ID], kind, ...states.pointOf(index), values: states.values[index] }, space);
     }
 
     [INSPECT](): AnyEntity {
@@ -76,40 +105,42 @@ export function selfMaker(kind: KindModel, space: Space): (state: State) => AnyE
   if (space.elevated) {
     Object.defineProperty(Self.prototype, 'z', {
       get(this: Self): number {
-        return space.z.fromFine(this[STATE].z);
+        return space.z.fromFine(this[STATES].positions[3 * this[INDEX] + 2]);
       },
       set(this: Self, value: unknown) {
-        writable(this).z = space.z.toFine(value, kind.name);
+        writable(this).positions[3 * this[INDEX] + 2] = space.z.toFine(value, kind.name);
       },
     });
   }
-  kind.all.names.forEach((name, index) => Object.defineProperty(Self.prototype, name, fieldAccessor(kind, index)));
-  return (state) => new Self(state) as unknown as AnyEntity;
+  kind.all.names.forEach((name, field) => {
+    const accept = kind.all.acceptors[field];
+    Object.defineProperty(Self.prototype, name, {
+      get(this: Cursor): Value {
+        return this[STATES].values[this[INDEX]][field];
+      },
+      set(this: Cursor, given: unknown) {
+        const { values, before } = writable(this);
+        const index = this[INDEX];
+        const value = accept(given);
+        if (value === values[index][field]) return;
+        if (values[index] === before) values[index] = before.slice();
+        (values[index] as Value[])[field] = value;
+      },
+    });
+  });
+  return (states, index, id) => new Self(states, index, id) as unknown as AnyEntity;
 }
 
-function fieldAccessor(kind: KindModel, index: number): PropertyDescriptor {
-  const accept = kind.all.acceptors[index];
-  return {
-    get(this: Accessors): Value {
-      return this[STATE].values[index];
-    },
-    set(this: Accessors, given: unknown) {
-      const state = writable(this);
-      const value = accept(given);
-      if (value === state.values[index]) return;
-      if (state.values === state.before) state.values = state.values.slice();
-      (state.values as Value[])[index] = value;
-    },
-  };
+/** Gives a `self` columns of its own. A game that has kept it then never reads the next entity at that index. */
+export function detach(self: AnyEntity): void {
+  const cursor = self as unknown as Cursor;
+  const own = new States();
+  own.set(0, cursor[STATES].pointOf(cursor[INDEX]), cursor[STATES].values[cursor[INDEX]]);
+  cursor[STATES] = own;
+  cursor[INDEX] = 0;
 }
 
-function writable(self: Accessors): State {
-  const state = self[STATE];
-  if (state.before !== null) return state;
-  throw new Error(`a ${state.kind.name} can be changed only while one of its own rules runs. Send it a message`);
-}
-
-export function plainOf(state: State, space: Space): AnyEntity {
+export function plainOf(state: EntityState, space: Space): AnyEntity {
   const plain: AnyEntity = { id: state.id, kind: state.kind.name };
   for (const axis of space.axes) plain[axis.name] = axis.fromFine(state[axis.name]);
   return Object.assign(plain, state.kind.all.named(state.values));

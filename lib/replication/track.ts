@@ -16,9 +16,37 @@ export class Track {
     readonly vz: number,
   ) {}
 
+  static scratch(): Track {
+    return new Track(0, 0, 0, 0, 0, 0, 0);
+  }
+
   /** A track that stands at a fine position. */
   static still(tick: number, at: Point): Track {
     return new Track(tick, toOrigin(at.x), toOrigin(at.y), toOrigin(at.z), 0, 0, 0);
+  }
+
+  /** Becomes the track that `store` put there. Only a scratch track may, which nobody else holds. */
+  load(numbers: Float64Array, at: number): this {
+    const track = this as { -readonly [Key in keyof Track]: Track[Key] };
+    track.since = numbers[at];
+    track.x = numbers[at + 1];
+    track.y = numbers[at + 2];
+    track.z = numbers[at + 3];
+    track.vx = numbers[at + 4];
+    track.vy = numbers[at + 5];
+    track.vz = numbers[at + 6];
+    return this;
+  }
+
+  /** Takes seven numbers. */
+  store(numbers: Float64Array, at: number): void {
+    numbers[at] = this.since;
+    numbers[at + 1] = this.x;
+    numbers[at + 2] = this.y;
+    numbers[at + 3] = this.z;
+    numbers[at + 4] = this.vx;
+    numbers[at + 5] = this.vy;
+    numbers[at + 6] = this.vz;
   }
 
   get moving(): boolean {

@@ -1,5 +1,6 @@
-import { WireError, type BitReader, type BitWriter } from '../model/bits.ts';
+import { type BitReader, type BitWriter, WireError } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
+import { grown } from '../runtime/columns.ts';
 import { changesBetween, readChanges, readWhole, writeChanges, writeWhole } from './version-codec.ts';
 import type { Version } from './version.ts';
 
@@ -19,56 +20,67 @@ export const SEQUENCES = 2 ** 24;
 
 const ROW = { end: 0, add: 1, change: 2, drop: 3 } as const;
 
-export interface VersionSource {
-  readonly version: Version;
+/** What a stream carries, by a key of the source's choosing. */
+export interface StreamSource {
+  /** Differs whenever the version may. */
+  stampOf(key: number): number;
+  versionOf(key: number): Version;
 }
 
 export interface StreamEntry {
   /** A small number that names the entity in this stream while it is there. */
   readonly handle: number;
-  source: VersionSource;
+  readonly key: number;
   sent: Version | null;
+  stamp: number;
   /** How many reasons there are to keep it. At none, it is dropped with the next packet. */
   holds: number;
   despawned: boolean;
 }
 
+/** The near end of a subscription: the members that its subscriber has chosen, and what has been sent of each. */
 export class StreamWriter {
   private readonly entries: (StreamEntry | null)[] = [];
-  private readonly byId = new Map<number, StreamEntry>();
+  private readonly byKey = new Map<number, StreamEntry>();
   private readonly freeHandles: number[] = [];
   /** By handle: 1 if the entry may need a row. */
   private suspects = new Uint8Array(64);
-  private keyframe = true;
-  private sequence: number;
+  private sequence = 0;
+  /** The next packet starts the table again. */
+  keyframe = true;
 
   constructor(
     private readonly model: Model,
-    private readonly epoch: number,
-    firstSequence = 0,
-  ) {
-    this.sequence = firstSequence % SEQUENCES;
+    private readonly source: StreamSource,
+    /** Tells this stream from an earlier one between the same two ends. */
+    private readonly epoch = 0,
+  ) {}
+
+  find(key: number): StreamEntry | undefined {
+    return this.byKey.get(key);
   }
 
-  find(id: number): StreamEntry | undefined {
-    return this.byId.get(id);
-  }
-
-  /** Keeps the stream up to date with `source` until the matching `release`. */
-  hold(id: number, source: VersionSource): StreamEntry {
-    let entry = this.byId.get(id);
+  /** Keeps the stream up to date with a member until the matching `release`. */
+  hold(key: number): StreamEntry {
+    let entry = this.byKey.get(key);
     if (!entry) {
-      entry = { handle: this.freeHandles.pop() ?? this.entries.length, source, sent: null, holds: 0, despawned: false };
+      entry = {
+        handle: this.freeHandles.pop() ?? this.entries.length,
+        key,
+        sent: null,
+        stamp: 0,
+        holds: 0,
+        despawned: false,
+      };
       this.entries[entry.handle] = entry;
-      this.byId.set(id, entry);
+      this.byKey.set(key, entry);
     }
-    if (entry.holds++ === 0 || entry.source !== source) this.suspect(entry.handle);
-    entry.source = source;
+    if (entry.holds++ === 0) this.suspect(entry.handle);
     return entry;
   }
 
-  release(id: number, despawned: boolean): StreamEntry {
-    const entry = this.byId.get(id)!;
+  release(key: number, despawned: boolean): StreamEntry {
+    const entry = this.byKey.get(key)!;
     if (--entry.holds === 0) this.suspect(entry.handle);
     entry.despawned = despawned;
     return entry;
@@ -78,11 +90,11 @@ export class StreamWriter {
     this.keyframe = true;
   }
 
-  /** `changed` lists every entity whose version is new since the last packet, and saves looking at the others. */
-  writePacket(out: BitWriter, tick: number, changed?: readonly { readonly id: number }[]): void {
-    const { model, keyframe, entries, suspects } = this;
+  /** `changed` lists every key whose version is new since the last packet, and saves looking at the others. */
+  writePacket(out: BitWriter, tick: number, changed?: readonly number[]): void {
+    const { model, source, keyframe, entries, suspects } = this;
     if (keyframe || !changed || 4 * changed.length > entries.length) suspects.fill(1);
-    else for (const { id } of changed) this.suspect(this.byId.get(id)?.handle);
+    else for (const key of changed) this.suspect(this.byKey.get(key)?.handle);
     out.wide(tick);
     out.wide(this.epoch);
     out.bits(this.sequence, 24);
@@ -94,19 +106,20 @@ export class StreamWriter {
     for (let handle = 0; handle < entries.length; handle++) {
       const entry = suspects[handle] === 1 ? entries[handle] : null;
       if (entry === null) continue;
-      const { version } = entry.source;
       const sent = keyframe ? null : entry.sent;
       const dropped = entry.holds === 0;
-      if (dropped) this.forget(entry, version.id);
-      if (dropped ? sent === null : sent === version) continue;
+      if (dropped) this.forget(entry);
+      if (dropped ? sent === null : sent !== null && entry.stamp === source.stampOf(entry.key)) continue;
+
       out.bits(dropped ? ROW.drop : sent ? ROW.change : ROW.add, 2);
-      out.golomb(entry.handle - next, 0);
-      next = entry.handle + 1;
-      entry.sent = version;
+      out.golomb(handle - next, 0);
+      next = handle + 1;
       if (dropped) {
         out.flag(entry.despawned);
         continue;
       }
+      const version = (entry.sent = source.versionOf(entry.key));
+      entry.stamp = source.stampOf(entry.key);
       out.golomb(tick - version.tick, 0);
       if (sent) writeChanges(out, model, changesBetween(sent, version), sent, version, tick);
       else {
@@ -121,23 +134,23 @@ export class StreamWriter {
 
   private suspect(handle: number | undefined): void {
     if (handle === undefined) return;
-    if (handle >= this.suspects.length) {
-      const larger = new Uint8Array(2 * handle);
-      larger.set(this.suspects);
-      this.suspects = larger;
-    }
+    if (handle >= this.suspects.length) this.suspects = grown(this.suspects, 2 * handle);
     this.suspects[handle] = 1;
   }
 
-  private forget(entry: StreamEntry, id: number): void {
+  private forget(entry: StreamEntry): void {
     this.entries[entry.handle] = null;
-    this.byId.delete(id);
+    this.byKey.delete(entry.key);
     this.freeHandles.push(entry.handle);
   }
 }
 
 export function readPacketHeader(source: BitReader): PacketHeader {
   return { tick: source.wide(), epoch: source.wide(), sequence: source.bits(24), keyframe: source.flag() };
+}
+
+interface VersionSource {
+  readonly version: Version;
 }
 
 /** What the far end keeps for each entity. */
@@ -179,11 +192,10 @@ export class StreamReader<Row extends VersionSource> {
       }
       const published = tick - source.golomb(0);
       if (row) table.change(row, readChanges(source, model, source.bits(2), row.version, tick, published));
-      else
-        rows.set(
-          handle,
-          table.add(readWhole(source, model, source.wide(), tick - source.golomb(2), published), handle),
-        );
+      else {
+        const version = readWhole(source, model, source.wide(), tick - source.golomb(2), published);
+        rows.set(handle, table.add(version, handle));
+      }
     }
     this.last = header;
   }

@@ -8,6 +8,9 @@ import type { Cancel } from '../runtime/clock.ts';
  * came with it: an epoch, a commit's number, or a read's mark. If that is gone, the store refuses.
  */
 export interface Store {
+  /** Brings a world of an earlier format to this one, unless a zone or gateway of that release is alive. */
+  upgrade(): Promise<'current' | 'upgraded' | 'in-use'>;
+
   /** The world's schema record, or null before any zone has started. */
   readSchema(): Promise<SchemaRecord | null>;
   /**
@@ -16,8 +19,11 @@ export interface Store {
    */
   writeSchema(record: SchemaRecord, replacing: string | null): Promise<'written' | 'conflict' | 'in-use'>;
 
-  /** Renews a member's lease, unless it is a zone whose schema is not the world's, and reports on the cluster. */
-  beat(beat: Beat): Promise<ClusterState>;
+  /**
+   * Renews a member's lease, and reports on the cluster. Nobody joins a world of an earlier format, and no zone joins
+   * one of another schema.
+   */
+  beat(beat: Beat): Promise<BeatReply>;
   /** The same report, for an onlooker. It lists only members whose lease has not run out, and changes nothing. */
   look(): Promise<ClusterState>;
   /** Ends a member's lease now. */
@@ -25,8 +31,12 @@ export interface Store {
   /** The first of `count` consecutive ids that nobody else is ever given. */
   reserveIds(count: number): Promise<number>;
 
-  /** Takes a region under a new epoch. Null if `zoneId` is no live member, or if another live zone owns it. */
-  claim(region: number, zoneId: string): Promise<LoadedRegion | null>;
+  /**
+   * A page of a region's records, for one reader at a time, who may start while the owner still runs. It is 'refused'
+   * to a zone that is not alive, and to one that would claim what another live zone owns or disturb its loading. A
+   * reader that has been replaced, was silent too long, or read what the store has lost, is 'lost' and starts again.
+   */
+  load(read: RegionRead): Promise<RegionPage | 'refused' | 'lost'>;
   /** Applies the next commit of the current epoch. A repeat of the last one succeeds and does nothing. */
   commit(commit: Commit): Promise<{ inboxEnd: number } | 'stale'>;
   /** Up to `LIMITS.readEntries` entries from position `cursor` on. Reading removes nothing: a commit does. */
@@ -37,10 +47,10 @@ export interface Store {
   /** Opens or resumes a player's session, and sends its entry to the avatar, which is created or woken if need be. */
   login(login: Login): Promise<Admission | 'replaced'>;
   /**
-   * Routes a message from outside the world. A key that was used within `LIMITS.keyMs` makes it a no-op. With a key,
-   * a full inbox or mailbox refuses it, and the key stays unused.
+   * Delivers a message from outside the world, or files a `return` as a dead letter. A key that was used within
+   * `LIMITS.keyMs` makes it a no-op. One that is 'missing' or 'full' changes nothing, and leaves its key unused.
    */
-  post(post: Post, key?: string): Promise<'posted' | 'repeat' | 'full'>;
+  post(post: Post, key?: string): Promise<'posted' | 'repeat' | 'missing' | 'full'>;
 
   /** The names of the dead letters that have a log of their own, because others have pushed them out of `dead`. */
   deadNames(): Promise<string[]>;
@@ -59,7 +69,7 @@ export interface Store {
 }
 
 /** The layout of keys and entries. A release opens every format up to its own. */
-export const STORE_FORMAT = 1;
+export const STORE_FORMAT = 2;
 
 export const LIMITS = {
   /** A zone or gateway that is silent this long is taken for dead. Failover waits for it. */
@@ -79,12 +89,12 @@ export const LIMITS = {
   /** How long an idempotency key is remembered. */
   keyMs: 7 * 24 * 3600 * 1000,
   readEntries: 2000,
+  /** A region's reader is dropped when it has been silent this long, or is this many changes behind. */
+  readerMs: 5000,
+  journalEntries: 1_000_000,
   /** Ids follow the world's clock at this rate, so none is issued twice when the store loses writes. */
   idsPerMs: 4096,
 } as const;
-
-/** An inbox or mailbox entry is one of these letters, then a JSON object. */
-export const ENTRY = { entity: 'E', letter: 'L', session: 'S' } as const;
 
 export type LogName = 'dead' | `dead:${string}` | 'broadcasts' | `output:${string}`;
 
@@ -109,19 +119,49 @@ export interface Beat {
   worldMs: number;
   /** Replaces the stored plan. */
   plan?: string;
+  /** Rings the others, who should see its details at once. */
+  urgent?: boolean;
+  /** The last state's. If they have not changed, the reply has these very objects, and the store does not send them. */
+  known?: Placement;
+  audit?: Audit;
 }
 
-export interface ClusterState {
+/** How a zone finds out that writes were lost, or an epoch has ended, where it has nothing to commit. */
+export interface Audit {
+  /** Rises with each beat. */
+  mark: number;
+  /** That of the last beat that found all intact. At 0, `regions` must be all that the zone has. */
+  lastMark: number;
+  /** What the store has confirmed since that beat left. */
+  regions: { region: number; epoch: number; sequence: number; lastMark: number }[];
+}
+
+export interface BeatReply extends ClusterState {
+  /** For a zone: the end of each inbox that is not empty, by region. */
+  unread: Map<number, number>;
+  /** The audited regions that the store no longer has as they were confirmed. */
+  ended: number[];
+  /** False if the audit's `lastMark` is gone. */
+  intact: boolean;
+}
+
+export interface Placement {
+  revision: string;
+  /** Regions that were ever read, in order. An owner that is not among the members is dead. */
+  regions: RegionOwner[];
+  plan: string | null;
+}
+
+export interface ClusterState extends Placement {
+  /** Until it is `STORE_FORMAT`, a beat lists no members. */
+  format: number;
   /** Whole milliseconds since the world's birth. It never decreases. */
   worldMs: number;
 
   /** Null when there is no world. */
   schemaHash: string | null;
   /** Live members, by the time at which they joined, then by id. */
-  members: Member[];
-  /** Regions that were ever claimed, in order. An owner that is not among the members is dead. */
-  regions: RegionOwner[];
-  plan: string | null;
+  members: (Member & { silentMs: number })[];
   /** Since the world's birth: dead letters filed, and outputs dropped before every group had them. */
   deadLetters: number;
   droppedOutputs: number;
@@ -133,11 +173,48 @@ export interface RegionOwner {
   epoch: number;
 }
 
-export interface LoadedRegion {
+export interface RegionRead {
+  region: number;
+  zoneId: string;
+  /** Names this reader. */
+  token: string;
+  /** Also takes the region, under a new epoch. */
+  claims: boolean;
+  /** Rises with each read. */
+  mark: number;
+  /** That of the last read that was answered. 0 starts a reader. */
+  lastMark: number;
+  /** About how many records to bring, up to `LIMITS.readEntries`. */
+  count: number;
+  /** The last page's, or `FIRST_PAGE`. */
+  cursor: PageCursor;
+}
+
+export interface PageCursor {
+  /** Null once every record has been scanned. */
+  scan: string | null;
+  journal: number;
+}
+
+export const FIRST_PAGE: PageCursor = { scan: '0', journal: 0 };
+
+export interface RegionPage {
+  /** Key and text by turns, as they are now. Null is a record that is gone. A key may come more than once. */
+  records: (string | null)[];
+  cursor: PageCursor;
+  caughtUp: boolean;
+  /**
+   * How many records the region has. A scan that went on in another Redis may have missed some, so a reader that has
+   * caught up with fewer starts again.
+   */
+  size: number;
+  claim: Claimed | null;
+}
+
+export interface Claimed {
   epoch: number;
   /** The `schemaVersion` of its last commit, or null if it never had one. */
   schemaVersion: number | null;
-  rows: string[];
   inboxCursor: number;
 }
 
@@ -162,16 +239,19 @@ export interface Commit {
   epoch: number;
   /** From 1 in each epoch. */
   sequence: number;
-  schemaVersion: number;
+  /** Null while the region's first entities are still being stored. */
+  schemaVersion: number | null;
   /** Inbox entries before this position are dropped. */
   inboxCursor: number;
   /** As in `InboxRead`. */
   lastMark: number;
-  /** Entities that are new to the directory. Their rows are in `saved`. */
+  /** The region's records: keys and texts by turns, and then the keys to delete. */
+  saved: string[];
+  deleted: string[];
+  /** Entities that are new to the directory, and those that leave it. */
   spawned: number[];
-  saved: StoredRow[];
   despawned: number[];
-  /** Each leaves this region, if it was there, for the inbox of `region`. */
+  /** Each goes to the inbox of `region`. */
   departures: (StoredRow & { region: number })[];
   /** Avatars to put away until their player's next login, which wakes them into the inbox of `region`. */
   logouts: (StoredRow & { region: number; player: string })[];
@@ -186,9 +266,9 @@ export interface Commit {
 
 /**
  * A JSON object on its way to an entity.
- * - A `message` that can't be delivered gains a first key, `"returned": "missing" | "full"`, and goes to `sender` as
- *   a `return`. A player who never logged in has a mailbox only for messages without a sender.
- * - A `return` that can't be delivered is a dead letter. Each of those gains the keys `number` and `time`.
+ * - A `message` that can't be delivered goes back to `sender`, as 'missing' or 'full'. A player who never logged in has
+ *   a mailbox only for messages without a sender.
+ * - A `return` that can't be delivered is a dead letter.
  * - A `session` wakes an avatar that was put away, and is dropped if there is none.
  */
 export interface Post {
@@ -209,7 +289,7 @@ export interface Login {
   session?: number;
   /** The connection to repeat, when a gateway has lost sight of its avatar. A later one makes it 'replaced'. */
   connection?: number;
-  /** A JSON object with at least one key. The session entry is this after `id`, `session`, `connection`, `create`. */
+  /** A JSON object, which the avatar gets with the admission. */
   details: string;
 }
 

@@ -38,12 +38,6 @@ export function place(grid: Atlas, zones: readonly string[], current: Plan): Pla
   }
 }
 
-export function loadsOf(zones: readonly string[], plan: Plan, weights: readonly number[]): number[] {
-  const loads = new Map<string | null, number>();
-  plan.forEach((zone, region) => loads.set(zone, (loads.get(zone) ?? 0) + weights[region]));
-  return zones.map((zone) => loads.get(zone) ?? 0);
-}
-
 /**
  * The same by weight, where every weight is above zero. Each move narrows the gap between the two zones that it
  * concerns, so it ends, and it stops early once the busiest is near the mean.

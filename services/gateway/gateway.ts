@@ -1,12 +1,12 @@
 import type { Registry } from 'prom-client';
 import type { DialLink } from '../../lib/cluster/link/link.ts';
-import { type GatewayDetails, gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
+import { EARLIER_RELEASE, type GatewayDetails, gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { schemasIn } from '../../lib/cluster/schema-record.ts';
 import type { CloseCause } from '../../lib/protocol/close-causes.ts';
 import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
-import type { ClusterState, Store } from '../../lib/store/store.ts';
+import { type ClusterState, type Store, STORE_FORMAT } from '../../lib/store/store.ts';
 import { BroadcastLog } from './events/broadcast-log.ts';
 import { FrameReader } from './links/frame-reader.ts';
 import { ZoneLink } from './links/zone-link.ts';
@@ -65,6 +65,7 @@ export class Gateway {
   /** Null until a zone has given the world a schema. */
   private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
   private learning = false;
+  private awaitsUpgrade = false;
   stopping = false;
   private closed = false;
   /** The other gateways that take clients. */
@@ -88,6 +89,7 @@ export class Gateway {
       broadcasts.deliver(page, this.joined?.world.model),
     );
     this.membership = new Membership({
+      id,
       store,
       clock,
       logger,
@@ -126,6 +128,7 @@ export class Gateway {
   readiness(): true | string {
     if (this.stopping) return 'the gateway is stopping';
     if (!this.membership.inTouch) return 'the store is out of reach';
+    if (this.awaitsUpgrade) return EARLIER_RELEASE;
     return (this.joined?.links.liveCount ?? 0) > 0 || 'no zone is linked yet';
   }
 
@@ -192,6 +195,10 @@ export class Gateway {
 
   private observe(state: ClusterState): void {
     if (this.closed) return;
+    const earlier = state.format < STORE_FORMAT;
+    if (earlier && !this.awaitsUpgrade) this.options.logger.warn({}, EARLIER_RELEASE);
+    this.awaitsUpgrade = earlier;
+    if (earlier) return;
     const gateways = gatewaysIn(state);
     const zones = zonesIn(state);
     this.peers = gateways.filter(({ id, draining }) => id !== this.options.id && !draining);

@@ -50,7 +50,12 @@ export class BackEnd<S extends Schema> {
       to: target,
       due: 0,
     };
-    const outcome = await this.parts.store.post(postOf(letter), key === undefined ? key : acceptName('key', key));
+    const { store } = this.parts;
+    let outcome = await store.post(postOf(letter), key === undefined ? key : acceptName('key', key));
+    // It has no sender to go back to, which makes it a dead letter.
+    if (outcome === 'missing' || (outcome === 'full' && key === undefined)) {
+      outcome = await store.post(postOf({ ...letter, returned: outcome }), key);
+    }
     if (outcome !== 'full') return outcome === 'posted';
     throw new Error(
       `${name} was not stored, because the mailbox or inbox of ${JSON.stringify(target)} is full. ` +

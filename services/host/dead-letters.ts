@@ -1,5 +1,6 @@
 import type { Id } from '../../lib/schema/fields.ts';
 import type * as T from '../../lib/schema/types.ts';
+import { openDeadLetter } from '../../lib/store/entries.ts';
 import { LIMITS, type LogName, type Store } from '../../lib/store/store.ts';
 
 /** A message that could be neither delivered nor returned, as it was stored. */
@@ -29,11 +30,8 @@ async function readInto(letters: Map<number, DeadLetter>, store: Store, log: Log
   for (let cursor = 0; ;) {
     const { start, entries } = await store.readLog(log, cursor);
     entries.forEach((entry, i) => {
-      const {
-        number = start + i + 1,
-        time = null,
-        ...stored
-      } = JSON.parse(entry) as Partial<DeadLetter> & { returned?: string };
+      const filed: Partial<DeadLetter> & { number: number; returned?: string } = openDeadLetter(entry, start + i);
+      const { number, time = null, ...stored } = filed;
       // What has no name is the row of an entity that could not be migrated.
       const { name = '(entity)', payload = stored, from = null, to = null, returned = 'migrate' } = stored;
       letters.set(number, { number, time, name, payload, from, to, reason: returned });

@@ -37,7 +37,7 @@ export interface ServiceOptions {
   logger?: Logger;
   /** Waits for a Redis that is not up yet, for as long as it takes. Default: the start fails after 3 s. */
   waitForRedis?: boolean;
-  /** Ends that wait, and the start then rejects with the signal's reason. It does not stop a running service. */
+  /** Ends that wait, or a zone's wait for an earlier release to stop. The start then rejects with the signal's reason. It does not stop a running service. */
   signal?: AbortSignal;
 }
 
@@ -108,6 +108,21 @@ export class Service {
     return this.openRedis((observers) =>
       openRedisBus({ url: redis, world, ...observers, onDrop: (reason) => drops.inc({ reason }) }),
     );
+  }
+
+  /** Waits for a part to start, which may take any time. Meanwhile it says why it is not ready, and the signal stops it. */
+  async untilStarted(starting: Promise<void>, readiness: () => true | string, stop: () => unknown): Promise<void> {
+    const { signal } = this.options;
+    this.checks.push(readiness);
+    signal?.addEventListener('abort', stop);
+    try {
+      if (signal?.aborted) stop();
+      await starting;
+      signal?.throwIfAborted();
+    } finally {
+      signal?.removeEventListener('abort', stop);
+      this.checks.splice(this.checks.indexOf(readiness), 1);
+    }
   }
 
   close(): Promise<void> {

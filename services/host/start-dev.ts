@@ -2,9 +2,9 @@ import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
 import type { AcceptLink, LinkServer } from '../../lib/cluster/link/link.ts';
 import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
+import { accept } from '../../lib/runtime/shape.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
-import { emptyData } from '../../lib/store/memory-data.ts';
-import { MemoryStore } from '../../lib/store/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
 import { Swarm } from '../../lib/swarm/swarm.ts';
 import { type ClusterOptions, linkDialler, linkListener } from './links.ts';
 import { DEV_OPTIONS } from './options.ts';
@@ -38,14 +38,14 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
   return Service.start(options, async (service) => {
     const authenticate = authenticatorFor(service, options, true);
     const shared = options.redis === undefined ? undefined : { redis: options.redis, world: options.world };
-    const store = shared ? await service.openStore(shared) : new MemoryStore(() => performance.now());
+    const store = shared ? await service.openStore(shared) : await MemoryStore.open(() => performance.now());
     const bus = shared ? await service.openBus(shared) : new MemoryBus();
     // A world in Redis can have other processes, which must be able to reach this one.
     const links = new MemoryLinks();
     const { clusterSecret } = options;
     const listen = shared
       ? linkListener(service, { clusterSecret })
-      : async (accept: AcceptLink): Promise<LinkServer> => links.listen('memory', accept);
+      : async (onLink: AcceptLink): Promise<LinkServer> => links.listen('memory', onLink);
     const dial = shared ? linkDialler({ clusterSecret }) : links.dial;
     const { details, gateway } = await runGateway(service, options, authenticate, store, dial, pages);
     let game = first;
@@ -68,8 +68,7 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
       await stop();
       game = next;
       if (store instanceof MemoryStore) {
-        const { birthMs, worldMs, nextId } = store.dump();
-        store.restart({ ...emptyData(), birthMs, worldMs, nextId });
+        store.clear();
         gateway.dismissAll('shutdown');
       }
       await start();

@@ -6,6 +6,7 @@ import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Zone } from '../zone/zone.ts';
 import { Inspector } from './inspector/inspector.ts';
+import { accept } from '../../lib/runtime/shape.ts';
 import { linkListener, type ListenOptions } from './links.ts';
 import { WORLD_OPTIONS } from './options.ts';
 import { memberId, Service, type ServiceHandle, type ServiceOptions, type WorldOptions } from './service.ts';
@@ -93,13 +94,12 @@ export async function runZone(
     onFatal: (error) => void service.close().then(() => report(error)),
   });
   const server = await listen(zone.accept);
-  const close = async (): Promise<void> => {
-    await zone.close();
-    await server.close();
-  };
-  await zone.start(server.address).catch(async (error: unknown) => {
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= zone.close().then(() => server.close()));
+  const readiness = (): true | string => zone.readiness();
+  await service.untilStarted(zone.start(server.address), readiness, close).catch(async (error: unknown) => {
     await close();
     throw error;
   });
-  return { id, address: server.address, readiness: () => zone.readiness(), close };
+  return { id, address: server.address, readiness, close };
 }

@@ -1,64 +1,78 @@
 import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import * as survey from '../../lib/cluster/survey.ts';
-import type { Cancel } from '../../lib/runtime/clock.ts';
-import { clamp } from '../../lib/schema/values.ts';
+import type { Entities } from '../../lib/model/entities.ts';
+import type { Space } from '../../lib/model/space.ts';
 import { plainOf } from '../../lib/model/state.ts';
-import type { Environment } from './environment.ts';
-import type { Region } from './ownership/region.ts';
-import type { Entity } from './rules/entity.ts';
+import type { Cancel } from '../../lib/runtime/clock.ts';
+import { NO_INDEX } from '../../lib/runtime/id-index.ts';
+import { clamp } from '../../lib/schema/values.ts';
+import type { Atlas } from '../../lib/topology/atlas.ts';
+import type { HostedRegion } from './placement/hosted-region.ts';
+import type { Region } from './region/region.ts';
 
-/** Tells the inspector what this zone has, whenever it asks. */
-export function answerSurveys(environment: Environment, bus: Bus, regions: ReadonlyMap<number, Region>): Cancel {
-  return bus.subscribe(survey.SURVEY_CHANNEL, (payload) => {
-    const asked = survey.decodeSurvey<survey.Survey>(payload);
-    if (!asked) return;
-    const answer: survey.ZoneSurvey = { request: asked.request, zoneId: environment.zoneId, regions: [] };
-    for (const region of regions.values()) {
-      answer.regions.push(describe(environment, region, asked.points));
-      const entity = asked.nearest
-        ? nearest(environment, region, asked.nearest)
-        : region.entities.get(asked.entity ?? 0);
-      if (!entity) continue;
-      const fields = plainOf(entity, environment.model.space);
-      answer.entity = { region: region.index, player: entity.avatar?.record.player.id, fields };
+/** Tells the inspector what a zone has, whenever it asks. */
+export class Surveys {
+  readonly close: Cancel;
+
+  constructor(
+    bus: Bus,
+    zoneId: string,
+    private readonly space: Space,
+    private readonly atlas: Atlas,
+    regions: ReadonlyMap<number, HostedRegion>,
+  ) {
+    this.close = bus.subscribe(survey.SURVEY_CHANNEL, (payload) => {
+      const asked = survey.decodeSurvey<survey.Survey>(payload);
+      if (!asked) return;
+      const answer: survey.ZoneSurvey = { request: asked.request, zoneId, regions: [] };
+      for (const hosted of regions.values()) {
+        const { region } = hosted;
+        answer.regions.push(this.describe(hosted, asked.points));
+        const index = asked.nearest ? this.nearest(region, asked.nearest) : region.entities.find(asked.entity ?? 0);
+        if (index === NO_INDEX) continue;
+        const fields = plainOf(region.entities.stateOf(index), space);
+        answer.entity = { region: region.index, player: region.residents.avatars.get(index)?.player.id, fields };
+      }
+      bus.publish(asked.replyTo, survey.encodeSurvey(answer));
+    });
+  }
+
+  private describe({ index, region, publisher }: HostedRegion, withPoints: boolean): survey.RegionSurvey {
+    const { entities } = region;
+    const counts = { index, entities: entities.size, handoffs: publisher.handoffs.count };
+    if (withPoints) {
+      const rounded = (value: number): number => Math.round(value * 100) / 100;
+      const points: [number, number, number][] = [];
+      this.visit(entities, (each, x, y) => points.push([entities.kindOf(each).index, rounded(x), rounded(y)]));
+      return { ...counts, points };
     }
-    bus.publish(asked.replyTo, survey.encodeSurvey(answer));
-  });
-}
-
-function describe({ model: { space }, grid }: Environment, region: Region, withPoints: boolean): survey.RegionSurvey {
-  const { index, entities } = region;
-  const counts = { index, entities: entities.size, handoffs: region.publisher.handoffs.count };
-  if (withPoints) {
-    const rounded = (value: number): number => Math.round(value * 100) / 100;
-    const points = Array.from(entities.values(), ({ kind, x, y }): [number, number, number] => [
-      kind.index,
-      rounded(space.x.fromFine(x)),
-      rounded(space.y.fromFine(y)),
-    ]);
-    return { ...counts, points };
+    const side = survey.DENSITY_SIDE;
+    const bounds = this.atlas.bounds(index);
+    const cell = (share: number): number => clamp(Math.floor(share * side), 0, side - 1);
+    const density = new Array<number>(side * side).fill(0);
+    this.visit(entities, (_, x, y) => {
+      density[cell((y - bounds.y) / bounds.height) * side + cell((x - bounds.x) / bounds.width)]++;
+    });
+    return { ...counts, density };
   }
-  const side = survey.DENSITY_SIDE;
-  const bounds = grid.bounds(index);
-  const cell = (share: number): number => clamp(Math.floor(share * side), 0, side - 1);
-  const density = new Array<number>(side * side).fill(0);
-  for (const { x, y } of entities.values()) {
-    density[
-      cell((space.y.fromFine(y) - bounds.y) / bounds.height) * side +
-        cell((space.x.fromFine(x) - bounds.x) / bounds.width)
-    ]++;
-  }
-  return { ...counts, density };
-}
 
-function nearest(
-  { model: { space }, grid }: Environment,
-  region: Region,
-  at: { x: number; y: number },
-): Entity | undefined {
-  if (grid.at(at.x, at.y) !== region.index) return undefined;
-  const distance = ({ x, y }: Entity): number => (space.x.fromFine(x) - at.x) ** 2 + (space.y.fromFine(y) - at.y) ** 2;
-  let best: Entity | undefined;
-  for (const entity of region.entities.values()) if (!best || distance(entity) < distance(best)) best = entity;
-  return best;
+  private nearest({ index, entities }: Region, at: { x: number; y: number }): number {
+    let [best, least] = [NO_INDEX, Infinity];
+    if (this.atlas.at(at.x, at.y) !== index) return best;
+    this.visit(entities, (each, x, y) => {
+      const distance = (x - at.x) ** 2 + (y - at.y) ** 2;
+      if (distance < least) [best, least] = [each, distance];
+    });
+    return best;
+  }
+
+  /** In world units. */
+  private visit(entities: Entities, each: (index: number, x: number, y: number) => void): void {
+    const { x, y } = this.space;
+    const { positions } = entities.states;
+    for (let index = 0; index < entities.end; index++) {
+      if (entities.isPresent(index))
+        each(index, x.fromFine(positions[3 * index]), y.fromFine(positions[3 * index + 1]));
+    }
+  }
 }

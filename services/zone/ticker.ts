@@ -1,15 +1,24 @@
 import type { WorldClock } from '../../lib/cluster/world-clock.ts';
-import type { Cancel } from '../../lib/runtime/clock.ts';
-import type { Borders } from './borders/borders.ts';
-import type { Environment } from './environment.ts';
+import type { Model } from '../../lib/model/model.ts';
+import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Steps } from './rules/game-call.ts';
+import type { Watchdog } from './rules/watchdog.ts';
+import type { ZoneMetrics } from './telemetry/metrics.ts';
 import type { Tick } from './tick.ts';
 
 /** A zone that is further behind than this skips the missed ticks instead of running them. */
 const CATCH_UP_MS = 250;
 const LOAD_SMOOTHING = 0.05;
 
-export type Phase = Exclude<keyof Tick, 'account'>;
+export type Phase = Exclude<keyof Tick, 'account' | 'awaitNeighbours'>;
+
+export interface TickerOptions {
+  model: Model;
+  clock: Clock;
+  worldClock: WorldClock;
+  watchdog: Watchdog;
+  metrics: ZoneMetrics;
+}
 
 /** Watches a zone's ticks: for a test world, and for the benchmark. */
 export interface TickObserver {
@@ -29,16 +38,14 @@ export class Ticker {
   private stopped = false;
 
   constructor(
-    private readonly environment: Environment,
-    private readonly worldClock: WorldClock,
+    private readonly options: TickerOptions,
     private readonly phases: Tick,
-    private readonly borders: Borders,
     private readonly observer: TickObserver = {},
   ) {}
 
   /** The tick that the world's clock is in. */
   get due(): number {
-    return Math.floor(this.worldClock.now() / this.environment.model.tickMs + 1e-6);
+    return Math.floor(this.options.worldClock.now() / this.options.model.tickMs + 1e-6);
   }
 
   start(): void {
@@ -53,20 +60,20 @@ export class Ticker {
   }
 
   private schedule(): void {
-    const { clock, model } = this.environment;
-    const delayMs = (this.tick + 1) * model.tickMs - this.worldClock.now();
+    const { clock, model, worldClock } = this.options;
+    const delayMs = (this.tick + 1) * model.tickMs - worldClock.now();
     this.cancel = clock.after(delayMs, () => (this.due > this.tick ? this.runDue() : this.schedule()));
   }
 
   private runDue(): void {
-    const { model, metrics } = this.environment;
+    const { model, metrics } = this.options;
     const { due } = this;
     this.drive(this.runUpTo(due), () =>
-      this.borders.wait(due, () =>
+      this.phases.awaitNeighbours(due, () =>
         this.drive(this.time('replicate'), () => {
           metrics.tickDuration.observe(this.workMs / 1000);
           this.load += (this.workMs / model.tickMs - this.load) * LOAD_SMOOTHING;
-          this.phases.account(this.workMs);
+          this.phases.account(this.workMs, due);
           this.workMs = 0;
           this.schedule();
         }),
@@ -75,11 +82,11 @@ export class Ticker {
   }
 
   private drive(steps: Steps, done: () => void): void {
-    if (!this.stopped) this.environment.watchdog.drive(steps, () => this.stopped || done());
+    if (!this.stopped) this.options.watchdog.drive(steps, () => this.stopped || done());
   }
 
   private *runUpTo(due: number): Steps {
-    const { model, metrics } = this.environment;
+    const { model, metrics } = this.options;
     const skipping = due - this.tick > model.ticksIn(CATCH_UP_MS) + 1;
     if (skipping) {
       metrics.skippedTicks.inc(due - this.tick);
@@ -97,7 +104,7 @@ export class Ticker {
   }
 
   private *time(phase: Phase): Steps {
-    const { clock, metrics } = this.environment;
+    const { clock, metrics } = this.options;
     this.observer.beforePhase?.(phase, this.tick);
     const start = clock.now();
     const steps = this.phases[phase](this.tick);

@@ -1,56 +1,30 @@
-import type { Registry } from 'prom-client';
-import type { Bus } from '../../lib/cluster/bus/bus.ts';
-import { IdSource } from '../../lib/cluster/id-source.ts';
-import { gatewaysIn, takersAmong, zonesIn, type ZoneDetails } from '../../lib/cluster/members.ts';
-import { Membership } from '../../lib/cluster/membership.ts';
-import { Atlas } from '../../lib/topology/atlas.ts';
-import { hashOf } from '../../lib/cluster/schema-record.ts';
 import type { AcceptLink } from '../../lib/cluster/link/link.ts';
-import { sleep, type Cancel, type Clock } from '../../lib/runtime/clock.ts';
+import { EARLIER_RELEASE, gatewaysIn, takersAmong, type ZoneDetails, zonesIn } from '../../lib/cluster/members.ts';
+import { Membership } from '../../lib/cluster/membership.ts';
+import { hashOf } from '../../lib/cluster/schema-record.ts';
+import { sleep } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
-import type { Random } from '../../lib/runtime/random.ts';
-import type { Game } from '../../lib/schema/game.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
-import type { ClusterState, Store } from '../../lib/store/store.ts';
-import { Model } from '../../lib/model/model.ts';
-import { Borders } from './borders/borders.ts';
-import type { Environment } from './environment.ts';
-import { GatewayLinks } from './interest/gateway-links.ts';
-import { Interest } from './interest/interest.ts';
-import { Scene } from './interest/scene.ts';
-import { zoneMetrics } from './metrics.ts';
-import { adoptSchema } from './ownership/adopt-schema.ts';
-import { Ownership } from './ownership/ownership.ts';
-import { EntityMaker } from './rules/entity.ts';
-import { RuleErrors } from './rules/rule-errors.ts';
-import { Runner } from './rules/runner.ts';
-import { DEFAULT_RULE_TIMEOUT_MS, Watchdog } from './rules/watchdog.ts';
-import { answerSurveys } from './survey.ts';
+import { type Beat, type BeatReply, type ClusterState, STORE_FORMAT } from '../../lib/store/store.ts';
+import { assemble, ID_BLOCK, type PartOptions, type ZoneParts } from './assemble.ts';
+import { adoptSchema, checkSchema } from './placement/adopt-schema.ts';
+import { MEASURING_TICKS } from './placement/region-load.ts';
+import { Surveys } from './survey.ts';
 import { Tick } from './tick.ts';
 import { Ticker, type TickObserver } from './ticker.ts';
 
-export const DEFAULT_GRACE_SECONDS = 10;
-const ID_BLOCK = 32_768;
-/** How long a stopping zone tries to hand its regions over. */
+/** How long a stopping zone tries to hand its regions over, and how much of that it lets their next owners load them. */
 const DRAIN_MS = 10_000;
+const PRELOAD_MS = 7000;
 /** How long a new zone waits for the gateways. Players in a region that came sooner would freeze until they had linked. */
 const JOIN_MS = 1000;
 const POLL_MS = 10;
+/** Short, because players wait from the moment that the last zone of the earlier release has left. */
+const UPGRADE_RETRY_MS = 100;
 
-export interface ZoneOptions {
-  id: string;
-  game: Game;
-  store: Store;
-  bus: Bus;
-  clock: Clock;
-  random: Random;
-  logger: Logger;
-  registry: Registry;
-  graceSeconds?: number;
-  ruleTimeoutMs?: number;
+export interface ZoneOptions extends PartOptions {
   observer?: TickObserver;
-  onRuleError?(error: unknown, rule: string): void;
   /** The zone has stopped, because the world's schema is no longer its own. */
   onFatal(error: SetupError): void;
 }
@@ -58,13 +32,14 @@ export interface ZoneOptions {
 /** One zone, without its sockets: the caller passes gateways' links to `accept`. */
 export class Zone {
   readonly accept: AcceptLink;
-  readonly environment: Environment;
-  readonly ownership: Ownership;
-  readonly runner: Runner;
+  readonly parts: ZoneParts;
   readonly ticker: Ticker;
-  private readonly borders: Borders;
+  private readonly schemaHash: string;
   private readonly membership: Membership;
-  private readonly stopSurveys: Cancel;
+  private readonly surveys: Surveys;
+  /** The next beat has news that others wait for. */
+  private urgent = false;
+  private awaitsUpgrade = false;
   private address = '';
   private started = false;
   /** Null once it takes regions. */
@@ -73,45 +48,40 @@ export class Zone {
   private failure: SetupError | null = null;
 
   constructor(private readonly options: ZoneOptions) {
-    const { store, clock, logger } = options;
-    const environment = (this.environment = environmentOf(options, () => this.membership.beatSoon()));
-    warnOfUnseenFields(options.game.schema.spec, logger);
-    this.accept = environment.links.accept;
-    this.borders = new Borders(environment, options.bus);
-    this.runner = new Runner(environment);
-    this.ownership = new Ownership(environment, this.borders, {
-      currentTick: () => this.ticker.tick + 1,
-      beatSoon: () => this.membership.beatSoon(),
+    const { id, game, store, bus, clock, logger } = options;
+    this.parts = assemble(options, {
+      nextTick: () => Math.max(this.ticker.tick + 1, this.ticker.due),
+      beatSoon: (urgent) => {
+        this.urgent ||= urgent !== undefined;
+        this.membership.beatSoon();
+      },
       onLoadError: (error) => {
         if (this.started) logger.error({ err: error.cause }, error.message);
         else this.failure = error;
       },
     });
-    this.membership = new Membership({
-      store,
-      clock,
-      logger,
-      describe: () => ({
-        member: { id: options.id, role: 'zone', details: JSON.stringify(this.details()) },
-        schemaHash: environment.schemaHash,
-        plan: this.ownership.proposal,
-      }),
-      onState: (state) => this.observe(state),
-    });
-    this.stopSurveys = answerSurveys(environment, options.bus, this.ownership.running);
-    const phases = new Tick(environment, this.ownership, this.borders, this.runner);
-    this.ticker = new Ticker(environment, this.membership.worldClock, phases, this.borders, options.observer);
+    const { model, atlas, links, hosting, watchdog, troubles } = this.parts;
+    warnOfUnseenFields(game.schema.spec, logger);
+    this.schemaHash = hashOf(game.schema.spec);
+    this.accept = links.accept;
+    const onState = (state: BeatReply): void => this.observe(state);
+    this.membership = new Membership({ id, store, clock, logger, describe: () => this.nextBeat(), onState });
+    this.surveys = new Surveys(bus, id, model.space, atlas, hosting.running);
+    const timing = { model, clock, worldClock: this.membership.worldClock, watchdog, metrics: troubles.metrics };
+    this.ticker = new Ticker(timing, new Tick(this.parts), options.observer);
   }
 
   /** Joins the world, and resolves when the zone runs its share of it. `address` is what gateways are to dial. */
   async start(address: string): Promise<void> {
-    const { store, clock, game } = this.options;
+    const { clock } = this.options;
+    const { ownership, ids } = this.parts;
     this.address = address;
-    await adoptSchema(store, clock, game);
-    await this.environment.ids.reserve(ID_BLOCK);
+    await this.adopt();
+    if (!ownership.draining) await ids.reserve(ID_BLOCK);
+    if (ownership.draining) return;
     this.joinBy = clock.now() + JOIN_MS;
     this.membership.start();
-    while (!this.failure && !this.ownership.draining && !this.ownership.settled) await sleep(clock, POLL_MS);
+    while (!this.failure && !ownership.draining && !ownership.settled) await sleep(clock, POLL_MS);
     if (this.failure) {
       await this.halt();
       throw this.failure;
@@ -121,7 +91,8 @@ export class Zone {
 
   /** True, or why not. */
   readiness(): true | string {
-    if (this.ownership.draining) return 'the zone is stopping';
+    if (this.parts.ownership.draining) return 'the zone is stopping';
+    if (this.awaitsUpgrade) return EARLIER_RELEASE;
     if (!this.started) return 'the zone is loading its regions';
     return this.membership.inTouch || 'the store is out of reach';
   }
@@ -129,52 +100,91 @@ export class Zone {
   /** Hands every region to another zone, or commits it if there is none, and leaves the cluster. */
   async close(): Promise<void> {
     const { clock, logger } = this.options;
-    const deadline = clock.now() + DRAIN_MS;
-    const running = !this.ownership.draining;
-    this.ownership.draining = true;
+    const { ownership } = this.parts;
+    const startedAt = clock.now();
+    const running = !ownership.draining;
+    ownership.drain();
+    this.urgent = true;
     this.membership.beatSoon();
-    while (running && !this.ownership.empty && clock.now() < deadline) await sleep(clock, POLL_MS);
-    if (running && !this.ownership.empty)
-      logger.error({}, 'stopping without a last commit: the store did not take one');
+    while (running && !ownership.empty && clock.now() < startedAt + DRAIN_MS) {
+      if (clock.now() >= startedAt + PRELOAD_MS) ownership.hurry();
+      await sleep(clock, POLL_MS);
+    }
+    if (running && !ownership.empty) logger.error({}, 'stopping without a last commit: the store did not take one');
     await this.halt();
   }
 
   private async halt(): Promise<void> {
+    const { ownership, acquisitions, hosting, reader, writer } = this.parts;
     this.ticker.stop();
-    this.ownership.abandon();
-    this.borders.close();
-    this.stopSurveys();
+    ownership.drain();
+    hosting.abandon();
+    for (const part of [acquisitions, reader, writer, this.surveys]) part.close();
     await this.membership.stop();
   }
 
-  private details(): ZoneDetails {
-    let entities = 0;
-    for (const region of this.ownership.running.values()) entities += region.entities.size;
-    this.environment.metrics.entities.set(entities);
-    const { model, rules } = this.environment;
-    const priorities = model.kinds.list.map(({ name }) => rules.entities?.[name]?.priority ?? 1);
-    const load = +this.ticker.load.toFixed(4);
-    const measured = [...this.ownership.running.values()].filter((region) => region.load.known);
-    const regionLoads = Object.fromEntries(
-      measured.map((region) => [region.index, +(region.load.ms / model.tickMs).toFixed(5)]),
-    );
-    const { address, ownership, joinBy } = this;
-    return { address, draining: ownership.draining, joining: joinBy !== null, load, entities, regionLoads, priorities };
+  /** Brings the stored world to this release's format and this game's schema, unless the zone is stopped first. */
+  private async adopt(): Promise<void> {
+    const { store, clock, game, logger } = this.options;
+    // An earlier release can't open an upgraded world, so a zone that is going to be refused must not upgrade it.
+    await checkSchema(store, game);
+    for (let outcome; (outcome = await store.upgrade()) !== 'current';) {
+      if (outcome === 'upgraded') logger.info({ format: STORE_FORMAT }, "upgraded the world's stored format");
+      else if (!this.awaitsUpgrade) logger.warn({}, EARLIER_RELEASE);
+      this.awaitsUpgrade = outcome === 'in-use';
+      if (this.awaitsUpgrade) await sleep(clock, UPGRADE_RETRY_MS);
+      if (this.parts.ownership.draining) return;
+    }
+    this.awaitsUpgrade = false;
+    await adoptSchema(store, clock, game);
   }
 
-  private observe(state: ClusterState): void {
-    const { metrics, schemaHash } = this.environment;
-    if (state.schemaHash !== schemaHash) return void this.readopt(state);
-    metrics.worldRegions.set(this.environment.grid.count);
+  private nextBeat(): Omit<Beat, 'worldMs' | 'known'> {
+    const { urgent, schemaHash } = this;
+    const { ownership, auditor } = this.parts;
+    this.urgent = false;
+    const member = { id: this.options.id, role: 'zone' as const, details: JSON.stringify(this.details()) };
+    return { member, schemaHash, plan: ownership.proposal, urgent, audit: auditor.next() };
+  }
+
+  private details(): ZoneDetails {
+    const { model, rulebook, hosting, ownership, acquisitions, troubles } = this.parts;
+    let entities = 0;
+    for (const { region } of hosting.running.values()) entities += region.entities.size;
+    troubles.metrics.entities.set(entities);
+    const { draining } = ownership;
+    return {
+      address: this.address,
+      draining,
+      joining: this.joinBy !== null,
+      load: +this.ticker.load.toFixed(4),
+      entities,
+      regionLoads: hosting.loads.report(model.tickMs),
+      settling: !ownership.settled || this.ticker.tick <= hosting.startedTick + MEASURING_TICKS,
+      // Loading is heavy work, so a zone that has no players yet finishes it before it takes any.
+      ready: hosting.isEmpty && acquisitions.isReading ? [] : acquisitions.ready(),
+      priorities: rulebook.kinds.map(({ priority = 1 }) => priority),
+    };
+  }
+
+  private observe(state: BeatReply): void {
+    const { atlas, auditor, ownership, hosting, troubles } = this.parts;
+    const { metrics } = troubles;
+    // A Redis that has lost writes may have lost the upgrade.
+    if (state.format < STORE_FORMAT) hosting.abandon();
+    auditor.settle(state);
+    if (state.schemaHash !== this.schemaHash || state.format < STORE_FORMAT) return void this.readopt(state);
+    if (!state.intact) this.membership.beatSoon();
+    metrics.worldRegions.set(atlas.count);
     metrics.deadLetters.set(state.deadLetters);
     metrics.droppedOutputs.set(state.droppedOutputs);
     this.ticker.start();
-    this.ownership.observe(state);
+    ownership.observe(state, this.options.clock.now());
     if (this.joinBy !== null) this.join(state, this.joinBy);
   }
 
   private join(state: ClusterState, deadline: number): void {
-    const { links, clock } = this.environment;
+    const { links, clock } = this.parts;
     const needed = takersAmong(zonesIn(state)).length === 0;
     if (!needed && clock.now() < deadline && !gatewaysIn(state).every(({ id }) => links.has(id))) return;
     this.joinBy = null;
@@ -183,12 +193,12 @@ export class Zone {
 
   /** The store has lost the world or this zone's schema, or another schema took its place while this zone was away. */
   private async readopt(state: ClusterState): Promise<void> {
-    const { store, clock, game, logger } = this.options;
+    const { logger } = this.options;
     if (this.adopting) return;
     this.adopting = true;
     if (state.schemaHash === null) logger.error({}, 'the store has lost the world, which starts again from nothing');
     try {
-      await adoptSchema(store, clock, game);
+      await this.adopt();
     } catch (error) {
       if (!(error instanceof SetupError)) return;
       this.failure = error;
@@ -210,38 +220,4 @@ function warnOfUnseenFields({ entities, avatar }: SchemaSpec, logger: Logger): v
     { fields },
     `no client sees ${fields.join(', ')}: .owner() works only on the avatar. Make it public or .server()`,
   );
-}
-
-function environmentOf(options: ZoneOptions, onStall: () => void): Environment {
-  const { store, clock, random, logger } = options;
-  const { schema, rules } = options.game;
-  const model = new Model(schema.spec);
-  const metrics = zoneMetrics(options.registry, model.tickMs);
-  const errors = new RuleErrors(clock, logger, metrics, options.onRuleError);
-  const scene = new Scene(model);
-  const limitMs = options.ruleTimeoutMs ?? DEFAULT_RULE_TIMEOUT_MS;
-  if (!(limitMs === 0 || (limitMs >= 50 && limitMs < 2 ** 31))) {
-    throw new SetupError(`--rule-timeout-ms must be 50 or more, or 0 for no limit, but it is ${limitMs}.`);
-  }
-  const watchdog = new Watchdog({ limitMs, clock, onStall, onStop: () => metrics.ruleTimeouts.inc() });
-  return {
-    zoneId: options.id,
-    model,
-    schemaHash: hashOf(schema.spec),
-    rules,
-    grid: new Atlas(schema.world),
-    entities: new EntityMaker(model, rules),
-    scene,
-    links: new GatewayLinks(model, scene, new Interest(model, rules, scene, errors, watchdog), logger, metrics),
-    store,
-    ids: new IdSource(store, ID_BLOCK),
-    clock,
-    random,
-    logger,
-    metrics,
-    errors,
-    watchdog,
-    // An avatar needs a moment to meet its gateway, however short the grace.
-    graceTicks: model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS))),
-  };
 }

@@ -1,6 +1,6 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { describe, expect, test } from 'vitest';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const SPEED = 8;
 const FRAME_MS = 1000 / 60;
@@ -60,7 +60,7 @@ const BAD = { latencyMs: 150, loss: 0.1 };
 
 describe('prediction, at 150 ms and 10% loss', () => {
   async function predicting(seed, params = { x: 190, y: 100 }) {
-    const world = await createTestWorld(game, { zones: 2, seed });
+    const world = await untimedWorld(game, { zones: 2, seed });
     const me = await world.connect({ ...BAD, params });
     me.predict(move);
     await film(world, me, me.self.id, 300);
@@ -118,7 +118,7 @@ describe('prediction, at 150 ms and 10% loss', () => {
 
 describe('interpolation', () => {
   async function watching(network, seed = 1) {
-    const world = await createTestWorld(game, { zones: 2, gateways: 2, seed });
+    const world = await untimedWorld(game, { zones: 2, gateways: 2, seed });
     const me = await world.connect({ ...network, params: { x: 200, y: 80 } });
     const other = await world.connect({ ...network, params: { x: 170, y: 90 } });
     await film(world, me, other.self.id, 300);
@@ -180,7 +180,7 @@ describe('lag compensation, at 150 ms', () => {
     ['right to left', 210, 170],
     ['while the target crosses', 180, 192],
   ])('a shot at where a running target was drawn hits it: %s', async (_, shooterX, targetX) => {
-    const world = await createTestWorld(game, { zones: 2 });
+    const world = await untimedWorld(game, { zones: 2 });
     const me = await world.connect({ latencyMs: 150, params: { x: shooterX, y: 80 } });
     const target = await world.connect({ params: { x: targetX, y: 90 } });
     await film(world, me, target.self.id, 120);
@@ -196,7 +196,7 @@ describe('lag compensation, at 150 ms', () => {
   });
 
   test('a client cannot claim to have looked further back than half a second', async () => {
-    const world = await createTestWorld(game);
+    const world = await untimedWorld(game);
     const me = await world.connect({ latencyMs: 1200, params: { x: 100, y: 80 } });
     await world.connect({ params: { x: 110, y: 80 } });
     const { ticksBack } = await world.until(me.command('shoot', { x: 110, y: 80, rewind: true }));

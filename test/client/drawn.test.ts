@@ -1,8 +1,8 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
 import { Drawn } from '../../lib/client/drawn.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const schema = defineSchema({
   world: { width: 200, height: 200 },
@@ -24,7 +24,7 @@ const game = defineGame(schema, {
 });
 
 async function aviary(options) {
-  const world = await createTestWorld(game);
+  const world = await untimedWorld(game);
   const client = await world.connect(options);
   await world.step(5);
   const bird = (life) => world.spawn('bird', { x: 110, y: 100, life });

@@ -1,8 +1,9 @@
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../lib/store/store.ts';
 import { BackEnd } from '../../services/host/back-end.ts';
 import { FAULTS, Trouble } from '../soak/trouble.ts';
-import { storedBankOf } from '../support/bank-audit.ts';
+import { storedRows, storedWorld } from '../support/stored-world.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 import { range } from '../zone/fixtures.ts';
 import { loadRecipe } from './recipe-world.ts';
 
@@ -40,7 +41,7 @@ const RECIPES = {
       empty: { gems: 0 },
       act: (_, pick) => recipe.onPaid(backEnd, pick(PLAYERS), `order-${pick([++orders, 1])}`, 7),
       worth: ({ fields, payload = fields }) => [payload.gems ?? 0],
-      made: ({ keys }) => [7 * keys.size],
+      made: ({ expiring }) => [7 * expiring.size],
     };
   },
 };
@@ -50,7 +51,7 @@ const cases = Object.keys(RECIPES).flatMap((name) => [1, 2].map((seed) => [name,
 test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (seed %i)', async (name, seed) => {
   const recipe = await loadRecipe(name);
   const game = recipe.default;
-  const world = await createTestWorld(game, { seed, zones: 2, gateways: 2, graceSeconds: 0 });
+  const world = await untimedWorld(game, { seed, zones: 2, gateways: 2, graceSeconds: 0 });
   const { cluster } = world;
   const random = cluster.fork();
   const pick = (list) => list[Math.floor(random() * list.length)];
@@ -64,11 +65,14 @@ test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (se
   await world.step(25);
 
   const audit = () => {
-    const { rows, entries, avatars, deadLetters } = storedBankOf(cluster.store.data);
-    const stored = [...rows, ...avatars, ...entries.map((entry) => entry.slice(1))].map((text) => JSON.parse(text));
-    const things = stored.filter((each) => each.fields || each.payload).flatMap((each) => [each, ...(each.mail ?? [])]);
+    const stored = storedWorld(cluster.store.keys);
+    const entries = [...stored.inboxes.values(), ...stored.mailboxes.values()].flat().map(({ value }) => value);
+    const things = [...storedRows(stored), ...stored.avatars.values(), ...entries]
+      .filter((each) => each.fields || each.payload)
+      .flatMap((each) => [each, ...(each.mail ?? [])]);
+    const deadLetters = stored.logs.get('dead') ?? [];
     const totals = worth(things[0]).map(
-      (_, i) => sum(things.map((each) => worth(each)[i])) - made(cluster.store.data)[i],
+      (_, i) => sum(things.map((each) => worth(each)[i])) - made(cluster.store.keys)[i],
     );
     return { totals, deadLetters };
   };
@@ -76,13 +80,11 @@ test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (se
 
   // One player leaves with business unfinished, and every mailbox is full until they are back.
   let mailboxesFull = true;
-  const { routing } = cluster.store;
-  const routeLetter = routing.routeLetter.bind(routing);
+  const { keyspace } = cluster.store;
+  const call = keyspace.call.bind(keyspace);
   let refused = 0;
-  routing.routeLetter = (post, mayRefuse) =>
-    mayRefuse && mailboxesFull && typeof routing.locate(post) === 'object' && ++refused
-      ? 'full'
-      : routeLetter(post, mayRefuse);
+  keyspace.call = (...command) =>
+    mailboxesFull && /^LLEN,mailbox:/.test(command.join()) && ++refused ? LIMITS.mailboxEntries : call(...command);
 
   const trouble = new Trouble(
     world,
@@ -92,7 +94,9 @@ test.each(cases)('%s loses nothing to faults, full mailboxes and full purses (se
   );
   // What the leaver asks of another zone is answered when they have gone.
   const runsLeaver = ({ service }) =>
-    [...service.ownership.running.values()].some(({ avatars }) => avatars.has(PLAYERS[1]));
+    [...service.parts.hosting.running.values()].some(
+      ({ region }) => region.residents.find({ player: PLAYERS[1] }) >= 0,
+    );
   const { process: slow } = cluster.zones.find((zone) => !runsLeaver(zone));
   slow.pause();
   cluster.clock.after(1100, () => slow.resume());

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { defineGame, defineSchema, t } from '../../lib/schema/index.ts';
-import { createTestWorld } from '../../tools/testing/index.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const RADIUS = 25;
 const n = t.int(0, 1e6);
@@ -44,7 +44,7 @@ async function impWorld({ seed, zones, budgetBytes, imps, cries, cryBytes = 0 })
       },
     },
   });
-  const world = await createTestWorld(game, { seed, zones, budgetBytes });
+  const world = await untimedWorld(game, { seed, zones, budgetBytes });
   const random = seededRandom(seed);
   for (let i = 0; i < imps; i++) world.spawn('imp', { x: 75 + 50 * random(), y: 75 + 50 * random() });
   const sees = ({ self }, id, tick) => {

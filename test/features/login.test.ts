@@ -157,5 +157,5 @@ test.each([
   [{ jwks: 'keys.json' }, /must be a URL/],
   [{ tokenSecret, jwks: 'keys.json' }, /not both/],
 ])('a gateway refuses to start with %j', async (options, message) => {
-  await expect(startGateway({ ...options, port: 0, logger })).rejects.toThrow(message);
+  await expect(startGateway({ ...options, redis: '://', port: 0, logger })).rejects.toThrow(message);
 });

@@ -31,8 +31,8 @@ test('messages to an entity whose row was damaged on its way become dead letters
   zoneOf(1).pause();
   await as(traveller, (self) => void (self.x = 350));
   await world.step(2);
-  const { data } = world.cluster.store;
-  data.inboxes.get(1).entries[0] = 'E{"id":';
+  const { lists } = world.cluster.store.keys;
+  lists.get('inbox:1')[0] = 'E{"id":';
   zoneOf(1).resume();
   await world.send(traveller, 'note', { n: 1 });
   await as(sender, (_, ctx) => ctx.send(traveller, 'note', { n: 2 }));
@@ -42,22 +42,22 @@ test('messages to an entity whose row was damaged on its way become dead letters
     { from: null, to: traveller, payload: { n: 1 }, reason: 'damaged' },
     { from: sender, to: traveller, payload: { n: 2 }, reason: 'damaged' },
   ]);
-  expect(data.inboxes.get(1).entries).toEqual([]);
+  expect(lists.has('inbox:1')).toBe(false);
 });
 
 test('a player whose stored avatar is damaged is told so, and their mail becomes dead letters', async () => {
   const { world, logOut } = await stage({ graceSeconds: 0 });
   await logOut(await world.connect({ player: 'ann' }));
   await world.send({ player: 'ann' }, 'note', { n: 1 });
-  const { data } = world.cluster.store;
-  data.avatars.get('ann').row = '{"v":1}';
+  const { hashes, lists } = world.cluster.store.keys;
+  hashes.get('avatars').set('"ann"', '0 {"v":1}');
   await expect(world.connect({ player: 'ann' })).rejects.toThrow('the stored avatar is damaged');
   await world.step(5);
   expect(await world.deadLetters()).toMatchObject([
     { payload: { text: '{"v":1}' } },
     { name: 'note', reason: 'damaged' },
   ]);
-  expect(data.inboxes.get(0).entries).toEqual([]);
+  expect(lists.has('inbox:0')).toBe(false);
 });
 
 test('a message catches an entity that teleports between two regions in every tick, on a slow store', async () => {

@@ -1,16 +1,23 @@
 import { readFileSync } from 'node:fs';
-import { seededRandom } from '../../lib/runtime/random.ts';
+import { emptyViewerRow, readInputRows, readViewerRow } from '../../lib/cluster/link/link-rows.ts';
 import { BitReader, WireError } from '../../lib/model/bits.ts';
 import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/commands.ts';
-import { emptyViewerRow, readInputRows, readViewerRow } from '../../lib/cluster/link/link-rows.ts';
 import { decodeJson, decodeSignal } from '../../lib/protocol/protocol.ts';
 import { NOTHING, readPrivate, readSnapshotBody, readSnapshotHeader } from '../../lib/protocol/snapshot.ts';
-import { acceptOffer } from '../../services/gateway/sessions/shapes.ts';
 import { decodeUpdate } from '../../lib/protocol/update.ts';
 import { readPacketHeader, StreamReader } from '../../lib/replication/version-stream.ts';
-import { readTail } from '../../services/zone/borders/summary.ts';
-import { decodeRow, reviveLetter } from '../../services/zone/ownership/rows.ts';
-import { parseLetter, parseRow, parseSession } from '../../services/zone/ownership/stored-shapes.ts';
+import { seededRandom } from '../../lib/runtime/random.ts';
+import { openEntry } from '../../lib/store/entries.ts';
+import { acceptOffer } from '../../services/gateway/sessions/shapes.ts';
+import { Rows } from '../../services/zone/region/rows.ts';
+import {
+  checkAvatar,
+  checkLetter,
+  checkLogin,
+  checkRow,
+  parseStored,
+} from '../../services/zone/region/stored-shapes.ts';
+import { readSectionStart, readSummaryHeader, readTail } from '../../services/zone/subscriptions/borders/message.ts';
 import { Transcript } from '../wire/transcript.ts';
 import { anyOf, mutateBytes, mutateJson } from './mutate.ts';
 import { endEpochs, tappedWorld } from './tapped-world.ts';
@@ -55,23 +62,31 @@ async function addClusterTraffic(add): Promise<void> {
   const { world, step } = await tappedWorld(1, (kind, data) => (passed.push([kind, data.slice()]), data));
   for (let tick = 0; tick < 120; tick++) await step().then(() => tick === 100 && endEpochs(world.cluster.store));
   await world.close();
-  const { environment } = world.cluster.zones[0].service;
-  const { model } = environment;
+  const { model, rulebook, atlas } = world.cluster.zones[0].service.parts;
+  const codec = new Rows(rulebook);
 
   // Each packet is read into a copy of the table that the first reader to accept it had.
   const table = { add: (version) => ({ version }), change() {}, drop() {} };
   const readers = [new Map()];
-  const packet = (rows, data, rest) => {
-    const [reader, source] = [new StreamReader(model, table), new BitReader(data)];
+  const packet = (rows, source) => {
+    const reader = new StreamReader(model, table);
     for (const [handle, row] of rows) reader.rows.set(handle, row);
     reader.readRows(source, readPacketHeader(source));
-    return [reader.rows, rest(source)];
+    return reader.rows;
   };
-  const addPacket = (kind, data, rest) => {
+  const frame = (rows, data) => [packet(rows, new BitReader(data))];
+  /** Each section is read into the same table, which is enough to reach every kind of row. */
+  const summary = (rows, data) => {
+    const source = new BitReader(data);
+    const { tick } = readSummaryHeader(source);
+    const section = readSectionStart(source, atlas.count);
+    return section?.audience ? [packet(rows, source), readTail(source, model, tick)] : [rows];
+  };
+  const addPacket = (kind, data, read) => {
     for (const rows of readers.toReversed()) {
       try {
-        readers.push(packet(rows, data, rest)[0]);
-        return add(kind, data, (damaged) => packet(rows, damaged, rest));
+        readers.push(read(rows, data)[0]);
+        return add(kind, data, (damaged) => read(rows, damaged));
       } catch {
         // It belongs to another stream.
       }
@@ -83,20 +98,24 @@ async function addClusterTraffic(add): Promise<void> {
     return rows;
   };
   const stored = {
-    'stored entity': (json) => decodeRow(environment, parseRow(json), 100).values,
-    'stored message': (json) => reviveLetter(environment, parseLetter(json)),
-    'stored login': parseSession,
+    'stored entity': (json) => codec.decode(checkRow(parseStored(json))).values,
+    'stored message': (json) => codec.reviveLetter(checkLetter(parseStored(json))),
+    'stored session': (json) => codec.reviveAvatar(model.avatar, checkAvatar(parseStored(json))),
+    'stored login': (json) => checkLogin(parseStored(json)),
   };
   for (const [kind, data] of passed) {
-    if (kind === 'summary') addPacket(kind, data, readTail);
-    else if (kind === 'frame') addPacket(kind, data, () => {});
+    if (kind === 'summary') addPacket(kind, data, summary);
+    else if (kind === 'frame') addPacket(kind, data, frame);
     else if (kind === 'viewers') add("frame's viewers", data, viewers);
     else if (kind === 'inputs')
       add('uplink', data, (damaged) => readInputRows(new BitReader(damaged), model, () => {}));
     else if (typeof data === 'string') {
-      const { kind: entity, payload } = JSON.parse(data);
-      const name = entity ? 'stored entity' : payload ? 'stored message' : 'stored login';
-      add(name, data, stored[name]);
+      // The store's own wrapping of a login or a returned message is an array.
+      const value = data.startsWith('[')
+        ? openEntry(`${data.startsWith('["m') ? 'R' : 'A'}${data}`).value
+        : JSON.parse(data);
+      const what = value.kind ? 'entity' : value.payload ? 'message' : value.outcomes ? 'session' : 'login';
+      add(`stored ${what}`, JSON.stringify(value), stored[`stored ${what}`]);
     }
   }
 }

@@ -1,7 +1,7 @@
-import { createTestWorld } from 'shardless/testing';
 import { connect } from '../../lib/client/connect.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { bankGame, nearMiddle, playerName } from '../support/bank-game.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 import { anyOf } from './mutate.ts';
 
 /** What passes between the parts of a cluster. All but the last two are bytes, and those are JSON. */
@@ -10,7 +10,7 @@ export type Kind = 'toGateway' | 'toClient' | 'summary' | 'frame' | 'viewers' | 
 /** The bank on two zones, with players who trade and cross borders. Everything passes through `tap`, which may change it. */
 export async function tappedWorld(seed: number, tap: (kind: Kind, data) => typeof data) {
   const random = seededRandom(seed);
-  const world = await createTestWorld(bankGame(), { seed, zones: 2, failOnRuleError: false, graceSeconds: 0.2 });
+  const world = await untimedWorld(bankGame(), { seed, zones: 2, failOnRuleError: false, graceSeconds: 0.2 });
   const { cluster } = world;
   const wrap = (target, name, change) => {
     const original = target[name].bind(target);
@@ -24,9 +24,10 @@ export async function tappedWorld(seed: number, tap: (kind: Kind, data) => typeo
     const entries = await read(...args);
     return entries === 'stale' ? entries : entries.map((entry) => entry[0] + tap('entry', entry.slice(1)));
   });
-  wrap(cluster.store, 'claim', async (claim, ...args) => {
-    const region = await claim(...args);
-    return region && { ...region, rows: region.rows.map((row) => tap('row', row)) };
+  wrap(cluster.store, 'load', async (load, ...args) => {
+    const page = await load(...args);
+    if (typeof page === 'string') return page;
+    return { ...page, records: page.records.map((text, i) => (i % 2 && text ? tap('row', text) : text)) };
   });
   wrap(cluster.network, 'linkEnd', (linkEnd, ...args) => {
     const handler = linkEnd(...args);
@@ -85,7 +86,12 @@ export async function tappedWorld(seed: number, tap: (kind: Kind, data) => typeo
   };
 }
 
-/** Every region's next commit is refused, and it loads again. */
-export function endEpochs(store): void {
-  for (const region of store.data.regions.values()) region.epoch++;
+/** Every region loses its epoch, and loads again. */
+export function endEpochs({ keys: { hashes } }): void {
+  const regions = hashes.get('regions');
+  for (const [index, text] of regions) {
+    const region = JSON.parse(text);
+    regions.set(index, JSON.stringify({ ...region, epoch: region.epoch + 1 }));
+  }
+  hashes.get('world').set('revision', `${Number(hashes.get('world').get('revision')) + 1}`);
 }

@@ -1,6 +1,6 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const schema = defineSchema({
   world: { width: 400, height: 100, regions: [2, 1] },
@@ -38,21 +38,21 @@ const redirects = async (world) =>
   (await Promise.all(world.gateways.map((each) => each.metric('shardless_redirects_total')))).reduce((a, b) => a + b);
 
 test('at login, each client goes to the gateway of its area', async () => {
-  const world = await createTestWorld(game, { gateways: 2, affinity: true });
+  const world = await untimedWorld(game, { gateways: 2, affinity: true });
   await Promise.all([20, 30, 40, 50, 60, 380].map((x) => world.connect({ params: { x } })));
   await world.step(40);
   expect(await clientsOn(world)).toEqual([5, 1]);
 });
 
 test('without public URLs, any gateway serves anyone', async () => {
-  const world = await createTestWorld(game, { gateways: 2 });
+  const world = await untimedWorld(game, { gateways: 2 });
   await Promise.all([20, 30, 40, 50].map((x) => world.connect({ params: { x } })));
   await world.step(40);
   expect(await clientsOn(world)).toEqual([2, 2]);
 });
 
 test.each([0, 150])('a traveller changes gateway and notices nothing, at %i ms', async (latencyMs) => {
-  const world = await createTestWorld(game, { zones: 2, gateways: 2, affinity: true });
+  const world = await untimedWorld(game, { zones: 2, gateways: 2, affinity: true });
   const client = await world.connect({ params: { x: 150 }, gateway: 0, latencyMs });
   client.setInput({ dx: 1 });
   await world.step(20);
@@ -79,7 +79,7 @@ test.each([0, 150])('a traveller changes gateway and notices nothing, at %i ms',
 });
 
 test('pacing across the edge of an area causes no redirect', async () => {
-  const world = await createTestWorld(game, { gateways: 2, affinity: true });
+  const world = await untimedWorld(game, { gateways: 2, affinity: true });
   const client = await world.connect({ params: { x: 185 }, gateway: 0 });
   for (let leg = 0; leg < 6; leg++) {
     client.setInput({ dx: leg % 2 ? -1 : 1 });
@@ -89,7 +89,7 @@ test('pacing across the edge of an area causes no redirect', async () => {
 });
 
 test('a crowd in one area that all dials one gateway overloads none', async () => {
-  const world = await createTestWorld(game, { gateways: 4, affinity: true });
+  const world = await untimedWorld(game, { gateways: 4, affinity: true });
   const clients = await Promise.all(
     Array.from({ length: 120 }, (_, x) => world.connect({ params: { x }, gateway: 0 })),
   );
@@ -102,7 +102,7 @@ test('a crowd in one area that all dials one gateway overloads none', async () =
 });
 
 test('a redirect to a gateway that does not answer changes nothing', async () => {
-  const world = await createTestWorld(game, { gateways: 2, affinity: true });
+  const world = await untimedWorld(game, { gateways: 2, affinity: true });
   world.gateways[1].pause();
   const client = await world.connect({ params: { x: 380 }, gateway: 0 });
   const statuses = [];

@@ -1,5 +1,5 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const MARKER = t.int(0, 2 ** 48 - 1);
 
@@ -55,7 +55,7 @@ export async function arena(options = {}) {
       },
     },
   });
-  const world = await createTestWorld(game, options);
+  const world = await untimedWorld(game, options);
 
   /** A client whose bytes are recorded, and can be dropped each way. `log` lists its entity events from now on. */
   async function join(connectOptions) {

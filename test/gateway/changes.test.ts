@@ -1,8 +1,8 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { LEAST_SHARE, grid, measureChange } from './changes.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
+import { grid, LEAST_SHARE, measureChange } from './changes.ts';
 
 const random = seededRandom(1);
 const groups = new Map();
@@ -45,7 +45,7 @@ test.each([
   });
   const applied = new Set();
   const tick = (_, { input }) => void (input.step > 0 && applied.add(input.step));
-  const world = await createTestWorld(defineGame(schema, { entities: { player: { tick } } }), { seed: 1 });
+  const world = await untimedWorld(defineGame(schema, { entities: { player: { tick } } }), { seed: 1 });
   const client = await world.connect(network);
   await world.step(5 * tickRate);
   const ticks = 4 * tickRate;

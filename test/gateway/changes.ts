@@ -1,6 +1,6 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { seededRandom } from '../../lib/runtime/random.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 /** A change of network must be got over in this long. */
 const RECOVERY_MS = 3000;
@@ -19,7 +19,7 @@ async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
   });
   const tick = (self, ctx) => void (self.mood = Array.from({ length: 10 }, () => Math.floor(ctx.random() * 2 ** 48)));
   const join = (self) => void Object.assign(self, { x: 50, y: 50 });
-  const world = await createTestWorld(defineGame(schema, { join, entities: { wolf: { tick } } }), { seed });
+  const world = await untimedWorld(defineGame(schema, { join, entities: { wolf: { tick } } }), { seed });
   for (let i = 0; i < WOLVES[stream]; i++) world.spawn('wolf', { x: 40 + i, y: 45 });
   const client = await world.connect({ latencyMs: network.latencyMs });
   const { clock } = world.cluster;

@@ -1,7 +1,7 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
 import { silentLogger } from '../../lib/runtime/logger.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const schema = defineSchema({
   world: { width: 100, height: 100 },
@@ -15,7 +15,7 @@ const game = defineGame(schema, {
 });
 
 test.each([false, true])('a stopping gateway passes its clients on gradually (public URLs: %s)', async (affinity) => {
-  const world = await createTestWorld(game, { gateways: 2, affinity });
+  const world = await untimedWorld(game, { gateways: 2, affinity });
   const clients = await Promise.all(Array.from({ length: 40 }, () => world.connect({ gateway: 0 })));
   await world.step(5);
   const statuses = [];
@@ -38,7 +38,7 @@ test.each([false, true])('a stopping gateway passes its clients on gradually (pu
 async function worldWithWarnings() {
   const warnings = [];
   const logger = { ...silentLogger, warn: (fields, message) => warnings.push({ ...fields, message }) };
-  return { world: await createTestWorld(game, { logger }), warnings };
+  return { world: await untimedWorld(game, { logger }), warnings };
 }
 
 test('the last gateway has nowhere to send them, and stops at once', async () => {

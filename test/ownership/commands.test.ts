@@ -3,7 +3,7 @@ import { bank, EAST, WEST } from './fixtures.ts';
 
 /** Drops a zone's next replies to gateways, and returns a list that gets them. */
 function loseNextAnswer(zone) {
-  const { links } = zone.member.service.environment;
+  const { links } = zone.member.service.parts;
   const lost = [];
   const spy = vi.spyOn(links, 'reply').mockImplementation((replies) => {
     if (lost.push(...replies) > 0) spy.mockRestore();
@@ -31,7 +31,7 @@ test('a command that misses a travelling avatar is not taken for a repeat when t
 test('a command that a zone never saw goes up again with the next one', async () => {
   const { world, player, send, settle, zoneOf, ledger } = await bank();
   const client = await player('a', WEST, { gateway: 0 });
-  const link = zoneOf(0).member.service.environment.links.links.get('gateway-0');
+  const link = zoneOf(0).member.service.parts.links.links.get('gateway-0');
   const missed = [];
   const spy = vi.spyOn(link, 'takeUplinks').mockImplementation(() => {
     missed.push(...link.uplinks.splice(0).flatMap(({ commands }) => commands));

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { storedRows, storedWorld } from '../support/stored-world.ts';
 import { stage } from '../zone/fixtures.ts';
 import { bank, EAST, WEST } from './fixtures.ts';
 
@@ -6,17 +7,16 @@ test.each([
   ['lostRequests', 1],
   ['lostReplies', 2],
 ])('with %s, a commit is retried unchanged and applied once, before the next', async (fault, arrivals) => {
-  const { world, cluster, player, send, settle, stepAudited, ledger, regions } = await bank({ zones: 2 });
+  const { world, cluster, player, send, settle, stepAudited, ledger, hosted } = await bank({ zones: 2 });
   const [payer, payee] = [await player('a', WEST), await player('b', EAST)];
-  const { committer } = regions().find(({ index }) => index === 0);
-  const quiet = committer.sequence;
-  await world.until(() => committer.confirmed > quiet);
-  const number = committer.sequence + 1;
+  await world.step(20);
+  const { courier } = hosted(0);
+  const number = courier.sequence + 1;
   const commit = vi.spyOn(cluster.store, 'commit');
 
   cluster.network.faults[fault] = 1;
   const first = send(payer, 'pay', { to: payee.self.id, amount: 1 });
-  await world.until(() => committer.sequence === number);
+  await world.until(() => courier.sequence === number);
   cluster.network.faults[fault] = 0;
   const second = send(payer, 'pay', { to: payee.self.id, amount: 2 });
   await stepAudited(30);
@@ -35,13 +35,13 @@ test.each([
   ['reaches the store', 'lostReplies', 10_000],
   ['does not', 'lostRequests', 0],
 ])('a commit of 10,000 entities that %s before a crash is whole or absent', async (_, fault, expected) => {
-  const { world, cluster, regions, zoneOf, audit } = await bank({ zones: 1, gateways: 1 });
-  const count = () => regions().find(({ index }) => index === 0).entities.size;
+  const { world, cluster, hosted, zoneOf, audit } = await bank({ zones: 1, gateways: 1 });
+  const count = () => hosted(0).region.entities.size;
   const before = count();
   for (let i = 0; i < 10_000; i++) world.spawn('loot', { x: 5, y: 5, gold: 0 });
   cluster.network.faults[fault] = 1;
   await world.step();
-  expect(regions().find(({ index }) => index === 0).outbox.size).toBe(0);
+  expect(hosted(0).region.outbox.size).toBe(0);
   zoneOf(0).kill();
   cluster.network.faults[fault] = 0;
   await world.addZone();
@@ -66,8 +66,7 @@ test.each([NaN, Infinity, -Infinity])('a rule that writes %d changes nothing', a
   await world.step(20);
   expect(world.cluster.ruleErrors).toHaveLength(rules.length);
   const unchanged = { x: 95, y: 95, hp: 7, size: 0, hidden: false };
-  const rows = [...world.cluster.store.dump().regions.values()].flatMap((region) => [...region.rows.values()]);
-  const wolves = rows.map((row) => JSON.parse(row)).filter(({ kind }) => kind === 'wolf');
+  const wolves = storedRows(storedWorld(world.cluster.store.keys)).filter(({ kind }) => kind === 'wolf');
   expect(wolves.map(({ x, y, fields }) => ({ x, y, ...fields }))).toMatchObject([unchanged]);
   expect(client.entities.get(wolf)).toMatchObject(unchanged);
 });

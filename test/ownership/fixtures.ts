@@ -1,7 +1,9 @@
-import { createTestWorld } from 'shardless/testing';
 import { expect } from 'vitest';
-import { auditBank, storedBankOf } from '../support/bank-audit.ts';
+import { auditBank } from '../support/bank-audit.ts';
 import { bankGame } from '../support/bank-game.ts';
+import { hostedRegions, ownersOf } from '../support/regions.ts';
+import { storedWorld } from '../support/stored-world.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 /** Places on either side of the border between regions 0 and 1, in sight of each other. */
 export const WEST = { x: 52, y: 10 };
@@ -10,10 +12,11 @@ export const EAST = { x: 68, y: 10 };
 /** The bank game with idle traders, and by default a zone for each region. */
 export async function bank(options = {}) {
   const game = bankGame(20, () => false);
-  const world = await createTestWorld(game, { zones: 4, gateways: 2, ...options });
+  const world = await untimedWorld(game, { zones: 4, gateways: 2, ...options });
   const { cluster } = world;
   let lastNumber = 0;
-  const audit = () => auditBank(storedBankOf(cluster.store.dump()));
+  const stored = () => storedWorld(cluster.store.keys);
+  const audit = () => auditBank(stored());
   /** Sends a numbered command. Its `outcome` becomes 'done' or the error's code. */
   const send = (client, name, payload) => {
     const command = { n: ++lastNumber, outcome: 'pending' };
@@ -27,8 +30,7 @@ export async function bank(options = {}) {
     await world.until(() => commands.every(({ outcome }) => outcome !== 'pending'), 200);
     return commands.map(({ outcome }) => outcome);
   };
-  const regions = () =>
-    cluster.zones.flatMap(({ process, service }) => (process.alive ? [...service.ownership.running.values()] : []));
+
   await world.step(2);
   return {
     world,
@@ -36,7 +38,8 @@ export async function bank(options = {}) {
     audit,
     send,
     settle,
-    regions,
+    stored,
+    hosted: (region) => hostedRegions(cluster).find(({ index }) => index === region),
     async player(player, at, more = {}) {
       const client = await world.connect({ player, ...more });
       expect(await settle(send(client, 'teleport', at))).toEqual(['done']);
@@ -53,7 +56,7 @@ export async function bank(options = {}) {
     /** The commands that are stored for a player, without the teleport that placed it. */
     ledger: (player) => audit().ledgers.get(player).slice(1),
     zoneOf: (region) => world.zones.find((zone) => zone.regions.includes(region)),
-    owners: (id) => regions().flatMap(({ index, entities }) => (entities.has(id) ? [index] : [])),
-    epochs: () => [...cluster.store.dump().regions].sort().map(([, { zoneId, epoch }]) => ({ zoneId, epoch })),
+    owners: (id) => ownersOf(cluster, id),
+    epochs: () => [...stored().regions].map(([, { zoneId, epoch }]) => ({ zoneId, epoch })),
   };
 }

@@ -1,5 +1,7 @@
 import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
+import { runningRegions } from '../support/regions.ts';
+import { storedWorld } from '../support/stored-world.ts';
 import { bank, EAST, WEST } from './fixtures.ts';
 
 const token = JSON.stringify({ sub: 'a' });
@@ -7,11 +9,11 @@ const token = JSON.stringify({ sub: 'a' });
 test.each(['new', 'stored', 'live'])(
   'a %s player who logs in twice at once has one avatar and session',
   async (was) => {
-    const { world, cluster, player, audit, regions, stepAudited, send, settle } = await bank();
+    const { world, cluster, player, audit, stepAudited, send, settle } = await bank();
     const first = was === 'new' ? undefined : await player('a', WEST);
     if (was === 'stored') {
       await first.close();
-      await world.until(() => cluster.store.dump().avatars.has('a'));
+      await world.until(() => storedWorld(cluster.store.keys).avatars.has('a'));
     }
     const attempts = [0, 1].map((gateway) => connect('ws://test', { token, platform: cluster.platform(gateway) }));
     const results = await world.until(Promise.allSettled(attempts));
@@ -20,7 +22,12 @@ test.each(['new', 'stored', 'live'])(
     expect(fates.filter((fate) => fate === 'connected')).toHaveLength(1);
     expect(['replaced', 'closed']).toContain(fates.find((fate) => fate !== 'connected'));
     expect(cluster.gateways.flatMap(({ service }) => [...service.sessions.keys()])).toHaveLength(1);
-    expect([regions().flatMap(({ avatars }) => [...avatars.keys()]), audit().ledgers.size]).toEqual([['a'], 1]);
+    expect([
+      runningRegions(cluster).flatMap(({ residents }) =>
+        [...residents.avatars.values()].map(({ player }) => player.id),
+      ),
+      audit().ledgers.size,
+    ]).toEqual([['a'], 1]);
     expect(await settle(send(results[fates.indexOf('connected')].value, 'drop', { amount: 1 }))).toEqual(['done']);
   },
 );

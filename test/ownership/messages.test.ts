@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { storedWorld } from '../support/stored-world.ts';
 import { bank, EAST, WEST } from './fixtures.ts';
 
 const FULL = 1e9;
@@ -28,9 +29,9 @@ test('it is held for a sender who has logged out', async () => {
   target.pause();
   await settle(send(payer, 'pay', { to: rich.self.id, amount: 5 }));
   await payer.close();
-  await world.until(() => cluster.store.dump().avatars.has('payer'));
+  await world.until(() => storedWorld(cluster.store.keys).avatars.has('payer'));
   target.resume();
-  await world.until(() => cluster.store.dump().mailboxes.has('payer'), 20);
+  await world.until(() => storedWorld(cluster.store.keys).mailboxes.has('payer'), 20);
   expect(audit().gold).toBe(gold);
   const again = await world.connect({ player: 'payer' });
   await world.step(20);

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { storedWorld } from '../support/stored-world.ts';
 import { bank, EAST, WEST } from './fixtures.ts';
 
 const HOUR_MS = 3_600_000;
@@ -23,25 +24,27 @@ test.each([
 });
 
 test('a credit whose debit Redis has lost cannot be committed, and no epoch or id repeats', async () => {
-  const { world, cluster, player, send, settle, stepAudited, regions, epochs, zoneOf, audit } = await bank();
+  const { world, cluster, player, send, settle, stepAudited, hosted, epochs, zoneOf, audit } = await bank();
   const [payer, payee] = [await player('a', WEST), await player('b', EAST)];
-  const { committer } = regions().find(({ index }) => index === 1);
-  const quiet = committer.sequence;
-  await world.until(() => committer.confirmed > quiet);
+  await world.step(20);
+  const payees = hosted(1);
+  // It holds the credit back, so that it can try to commit it at the worst moment.
+  const held = vi.spyOn(payees, 'commitIfDue').mockImplementation(() => {});
   const kept = cluster.store.dump();
   const lostIds = await cluster.store.reserveIds(100);
   await settle(send(payer, 'pay', { to: payee.self.id, amount: 5 }));
   await world.until(() => payee.self.gold === 105);
   // The payee's next commit is the very one that the older data expects.
-  expect(committer.sequence).toBe(kept.regions.get(1).sequence);
+  expect(payees.courier.sequence).toBe(storedWorld(kept).regions.get(1).sequence);
 
   const before = epochs();
   const commit = vi.spyOn(cluster.store, 'commit');
   zoneOf(0).kill();
   cluster.store.restart(kept);
-  committer.commitIfDue(world.tick + 20);
+  held.mockRestore();
+  for (const later of [0, 20]) payees.commitIfDue(world.tick + later);
   await stepAudited(70);
-  expect(commit.mock.calls[0][0].saved[0].row).toContain('"gold":105');
+  expect(commit.mock.calls[0][0].saved[1]).toContain('"gold":105');
   expect(await commit.mock.results[0].value).toBe('stale');
   expect([payer.self.gold, payee.self.gold, audit().entities.get(payee.self.id).fields.gold]).toEqual([100, 100, 100]);
   expect(epochs().map(({ epoch }, region) => epoch > before[region].epoch)).toEqual([true, true, false, false]);
@@ -88,14 +91,14 @@ test.each([
 });
 
 test.each([-HOUR_MS, HOUR_MS])("when the store's clock jumps by %i ms, ticks rise and nothing moves", async (jump) => {
-  const { world, cluster, player, send, settle, epochs, zoneOf } = await bank();
+  const { world, cluster, player, send, settle, epochs, hosted } = await bank();
   const client = await player('a', WEST);
   const before = epochs();
   const ticks = [client.tick];
   const statuses = [];
   client.on('snapshot', (tick) => ticks.push(tick));
   client.on('status', (status) => statuses.push(status));
-  const rules = vi.spyOn(zoneOf(0).member.service.runner, 'run');
+  const rules = vi.spyOn(hosted(0).region, 'run');
   cluster.wallOffsetMs += jump;
   await cluster.clock.advance(3000);
   expect(ticks.filter((tick, i) => tick <= ticks[i - 1])).toEqual([]);

@@ -9,11 +9,12 @@ test.each(['knows', 'does not know'])(
     const clients = [];
     for (const x of [90, 110]) for (const y of [90, 110]) clients.push((await viewer(x, y)).client);
     const zombie = zoneOf(0);
-    const doomed = zombie.member.service.ownership.running.get(0).entities.get(wolf).self;
+    const { entities } = zombie.member.service.parts.hosting.running.get(0).region;
+    const doomed = entities.selfOf(entities.find(wolf));
     zombie.cutOff('store');
     if (news === 'does not know') world.gateways[0].cutOff('store');
     scripts.set(wolf, (self, ctx) => void (self === doomed && (self.hp = 50 + (ctx.tick % 50))));
-    const heir = () => world.zones.find((zone) => zone !== zombie && zone.member.service.ownership.has(0));
+    const heir = () => world.zones.find((zone) => zone !== zombie && zone.member.service.parts.hosting.has(0));
     await world.until(heir);
     // So the old owner's word is the latest that anyone has, though the heir's stands.
     heir().cutOff('bus');

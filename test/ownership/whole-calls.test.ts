@@ -1,6 +1,7 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
+import { storedRows, storedWorld } from '../support/stored-world.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const schema = defineSchema({
   world: { width: 400, height: 200, regions: [2, 1] },
@@ -20,8 +21,8 @@ const EFFECTS = {
   ],
   'send in its region': [(ctx, near) => ctx.send(near, 'note', {}), ({ got }) => got],
   'send to another': [(ctx, _, far) => ctx.send(far, 'note', {}), ({ got }) => got],
-  output: [(ctx) => ctx.output('done', {}), ({ logs }) => logs.get('output:done').entries.length],
-  broadcast: [(ctx) => ctx.emit('news', {}, { to: 'everyone' }), ({ logs }) => logs.get('broadcasts').entries.length],
+  output: [(ctx) => ctx.output('done', {}), ({ logs }) => logs.get('output:done').length],
+  broadcast: [(ctx) => ctx.emit('news', {}, { to: 'everyone' }), ({ logs }) => logs.get('broadcasts').length],
 };
 
 test.each(Object.keys(EFFECTS))('a call whose only write is a move is stored with its %s', async (name) => {
@@ -41,7 +42,7 @@ test.each(Object.keys(EFFECTS))('a call whose only write is a move is stored wit
       },
     },
   });
-  const world = await createTestWorld(game, { zones: 2 });
+  const world = await untimedWorld(game, { zones: 2 });
   boxes.push(world.spawn('box', { x: 50, y: 50 }), world.spawn('box', { x: 350, y: 50 }));
   // Just after a periodic commit of region 0.
   const at = 18 * Math.ceil(world.tick / 18) + 19;
@@ -51,8 +52,8 @@ test.each(Object.keys(EFFECTS))('a call whose only write is a move is stored wit
   world.zones.find((zone) => zone.regions.includes(0)).kill();
   await world.step(100);
 
-  const { regions, logs } = world.cluster.store.dump();
-  const rows = [...regions.values()].flatMap((region) => [...region.rows.values()].map((row) => JSON.parse(row)));
+  const stored = storedWorld(world.cluster.store.keys);
+  const [rows, { logs }] = [storedRows(stored), stored];
   expect(count({ rows, logs, got: world.get(boxes[0]).got + world.get(boxes[1]).got })).toBe(1);
 });
 
@@ -60,7 +61,7 @@ test.each([20, 70, 120, 170])('busy regions are handed over when commits take %i
   const game = defineGame(schema, { entities: { courier: { tick: (_, ctx) => ctx.output('done', {}) } } });
   // One of the two starts has the region commit in odd ticks only.
   for (const wait of [0, 1]) {
-    const world = await createTestWorld(game);
+    const world = await untimedWorld(game);
     for (const x of [100, 300]) world.spawn('courier', { x, y: 100 });
     await world.step(5 + wait);
     world.cluster.network.faults.storeDelayMs = ms;

@@ -5,8 +5,13 @@ import { isLoopback, isWildcard } from '../../lib/runtime/address.ts';
 import { accept } from '../../lib/runtime/shape.ts';
 import { GATEWAY_OPTIONS } from '../../services/host/options.ts';
 
-const schema = defineSchema({ world: { width: 100, height: 100 }, entities: { player: {} }, avatar: 'player' });
-const game = defineGame(schema, { join: () => ({ x: 1, y: 1 }) });
+const schema = defineSchema({
+  world: { width: 100, height: 100 },
+  interest: { radius: 10 },
+  entities: { player: {} },
+  avatar: 'player',
+});
+const game = defineGame(schema, {});
 /** No URL, so that a check which let it through would still dial nothing. */
 const redis = '://';
 

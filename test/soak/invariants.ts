@@ -1,3 +1,5 @@
+import { runningRegions } from '../support/regions.ts';
+import { storedWorld } from '../support/stored-world.ts';
 import { Planned } from './generated/game.ts';
 
 /** What must hold at every moment, whatever is failing. */
@@ -11,16 +13,11 @@ export class Invariants {
     Object.assign(this, { cluster, scenario, customers });
   }
 
-  /** The store's own data: a dump for every check would take most of a seed's time. */
-  get data() {
-    return this.cluster.store.data;
-  }
-
   noteLoss(kept) {
     // Those that wrote or read what is lost can commit no more, though their epochs stand.
     for (const region of runningRegions(this.cluster)) this.doubted.add(region);
-    const before = this.scenario.audit(this.data).ledgers;
-    this.ledgers = this.scenario.audit(kept).ledgers;
+    const before = this.scenario.audit(storedWorld(this.cluster.store.keys)).ledgers;
+    this.ledgers = this.scenario.audit(storedWorld(kept)).ledgers;
     for (const [player, ledger] of before) {
       const gone = ledger.slice(this.ledgers.get(player)?.length ?? 0);
       this.lost.set(player, [...(this.lost.get(player) ?? []), ...gone]);
@@ -29,6 +26,7 @@ export class Invariants {
 
   check() {
     const { cluster, customers } = this;
+    this.data = storedWorld(cluster.store.keys);
     this.audit = this.scenario.audit(this.data);
     const { faults, ledgers } = this.audit;
     for (const [player, old] of this.ledgers) {
@@ -64,13 +62,9 @@ export class Invariants {
     const current = runningRegions(this.cluster).filter(
       (region) => data.regions.get(region.index)?.epoch === region.epoch && !this.doubted.has(region),
     );
-    const names = current.flatMap(({ index, entities }) => [`region ${index}`, ...entities.keys()]);
+    const names = current.flatMap(({ index, entities }) => [`region ${index}`, ...idsIn(entities)]);
     return names.filter((name, i) => names.indexOf(name) !== i).map((name) => `${name} has two owners`);
   }
 }
 
-export function runningRegions(cluster) {
-  return cluster.zones.flatMap(({ process, service }) =>
-    process.alive ? [...service.ownership.running.values()] : [],
-  );
-}
+export const idsIn = (entities) => Array.from(entities.indices(), (index) => entities.idOf(index));

@@ -1,18 +1,21 @@
 import { REGIONS } from '../support/bank-game.ts';
-import { runningRegions } from './invariants.ts';
+import { runningRegions } from '../support/regions.ts';
+import { storedRows } from '../support/stored-world.ts';
 
 /** Lists what keeps a world from being at rest: all mail delivered, and zones, store and clients agreeing. */
-export function unrest({ cluster, customers, data, audit: { entities } }, schema) {
+export function unrest({ cluster, customers, data }, schema) {
   const faults = [];
   const regions = runningRegions(cluster);
   if (regions.length !== REGIONS) faults.push(`${regions.length} regions are running`);
-  for (const [index, inbox] of data.inboxes) if (inbox.entries.length > 0) faults.push(`inbox ${index} is not empty`);
+  for (const index of data.inboxes.keys()) faults.push(`inbox ${index} is not empty`);
 
-  const live = new Map(regions.flatMap((region) => [...region.entities]));
-  const stored = [...data.regions.values()].flatMap(({ rows }) => [...rows.keys()].map((id) => entities.get(id)));
+  const live = new Map(
+    regions.flatMap(({ entities }) => Array.from(entities.indices(), (i) => [entities.idOf(i), entities.selfOf(i)])),
+  );
+  const stored = storedRows(data);
   if (live.size !== stored.length) faults.push(`${live.size} entities run, but ${stored.length} are stored`);
   for (const { id, kind, x, y, fields, mail } of stored) {
-    const self = live.get(id)?.self;
+    const self = live.get(id);
     if (mail || kind === 'escrow') faults.push(`the ${kind} ${id} is waiting for mail`);
     if (self?.x !== x || self.y !== y || differs(self, fields)) faults.push(`the ${kind} ${id} is not as stored`);
   }

@@ -1,4 +1,4 @@
-import { auditBank, storedBankOf } from '../support/bank-audit.ts';
+import { auditBank } from '../support/bank-audit.ts';
 import { bankGame, nearMiddle, playerName, SIZE } from '../support/bank-game.ts';
 import { auditGenerated } from './generated/audit.ts';
 import { generatedGame } from './generated/game.ts';
@@ -12,7 +12,7 @@ import { planOf } from './generated/plan.ts';
 export function bankScenario(tickRate, isBusy) {
   return {
     game: bankGame(tickRate, isBusy),
-    audit: (data) => auditBank(storedBankOf(data)),
+    audit: (data) => auditBank(data),
     choose({ random, client }) {
       const below = (limit) => Math.floor(random() * limit);
       const any = (kind) => {

@@ -1,4 +1,4 @@
-import { createTestWorld } from '../../tools/testing/index.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 import { Customer } from './customer.ts';
 import { Invariants } from './invariants.ts';
 import { unrest } from './rest.ts';
@@ -19,7 +19,7 @@ export async function simulate(seed, log = () => {}) {
   let busy = true;
   const scenario = (seed % 4 < 2 ? bankScenario : generatedScenario)(TICK_RATE, () => busy, seed);
   const { game, output } = scenario;
-  const world = await createTestWorld(game, {
+  const world = await untimedWorld(game, {
     seed,
     zones: 2 + (seed % 2),
     gateways: 2,
@@ -35,9 +35,9 @@ export async function simulate(seed, log = () => {}) {
   const consumed = new Set();
   if (output) world.consume('soak', output, (_, id) => void consumed.add(id));
   const unconsumed = () =>
-    (invariants.data.logs.get(`output:${output}`)?.entries ?? [])
-      .filter((entry) => !consumed.has(JSON.parse(entry).id))
-      .map((entry) => `the output ${entry} was not consumed`);
+    (invariants.data.logs.get(`output:${output}`) ?? [])
+      .filter(({ id }) => !consumed.has(id))
+      .map(({ id }) => `the output ${id} was not consumed`);
   const stamped = (text) => `${Math.round(clock.now())} ms: ${text}`;
   const trouble = new Trouble(world, game, {
     onLoss: (kept) => invariants.noteLoss(kept),

@@ -1,20 +1,24 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { MemoryStore } from '../../lib/store/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
+import { FIRST_PAGE, LIMITS } from '../../lib/store/store.ts';
 import { startRedis, uniqueWorld } from '../support/redis.ts';
-import { commitOf, connectTo, deleteWorld, SCHEMA } from './fixtures.ts';
+import { commitOf, connectTo, deleteWorld, keysOf, SCHEMA } from './fixtures.ts';
 
 const STEPS = 600;
 /** `STORE_SEEDS=200` searches further. */
 const SEEDS = Array.from({ length: Number(process.env.STORE_SEEDS ?? 6) }, (_, i) => i + 1);
 
 const REGIONS = [0, 1, 10];
-const ZONES = ['a', 'b', 'null', 'é "z"'];
+const ZONES = ['a', 'b', 'null', 'é/"z"'];
 const PLAYERS = ['p', '', '1', '🙂 ,]'];
 const IDS = [1, 2, 3, 10, 2 ** 53 - 1, 2 ** 53 - 2, 1e15];
 const LOGS = ['dead', 'broadcasts', 'output:x', 'output:é'];
+const KEYS = ['1', '2', '', 'é 🙂', `${2 ** 53 - 1}`];
+/** Redis's cjson and JSON.stringify escape these differently. */
+const TEXTS = ['é 🙂', 'a/b', '\\"', '\0\n\x7f', '\u2028\ufeff'];
 
 let redis;
 beforeAll(async () => void (redis = await startRedis()));
@@ -27,7 +31,7 @@ function caller(random) {
   const maybe = (value, chance = 0.5) => (random() < chance ? value : undefined);
   const some = (make, most = 2) => Array.from({ length: below(most + 1) }, make);
   const near = (value) => Math.max(0, value + (maybe(pick([-1, 1]), 0.1) ?? 0));
-  const json = () => maybe('{}', 0.05) ?? `{"n":${below(1e6)},"s":"é 🙂"}`;
+  const json = () => maybe('{}', 0.05) ?? JSON.stringify({ n: pick(IDS), s: pick(TEXTS) });
   const row = () => ({ id: pick(IDS), row: json() });
   const post = () => ({
     kind: pick(['message', 'message', 'return', 'session']),
@@ -37,39 +41,62 @@ function caller(random) {
     seenIn: maybe(pick(REGIONS), 0.3),
   });
 
-  return (data) => {
+  return ({ hashes }) => {
+    const field = (key, name) => hashes.get(key)?.get(`${name}`);
+    const parsed = (key, name) => JSON.parse(field(key, name) ?? 'null') ?? undefined;
     const index = pick(REGIONS);
-    const region = data.regions.get(index);
+    const region = parsed('regions', index);
     const epoch = near(region?.epoch ?? 0);
-    const cursor = near(data.inboxes.get(index)?.start ?? 0);
+    const cursor = near(parsed('starts', `inbox:${index}`) ?? 0);
     const player = pick(PLAYERS);
-    const known = data.players.get(player);
-    const hash = data.schema.hash;
+    const [id, session = 5, connection = 5] = parsed('players', JSON.stringify(player))?.map(Number) ?? [];
+    const hash = parsed('world', 'schemaHash');
+    const zone = pick(ZONES);
+    const audit = {
+      mark: below(9),
+      lastMark: near(parsed('marks', zone) ?? 0),
+      regions: [{ region: index, epoch, sequence: near(region?.sequence ?? 0), lastMark: near(region?.mark ?? 0) }],
+    };
     const beat = () => [
       'beat',
       {
-        member: { id: pick(ZONES), role: maybe('gateway', 0.2) ?? 'zone', details: json() },
+        member: { id: zone, role: maybe('gateway', 0.2) ?? 'zone', details: json() },
         schemaHash: maybe('other', 0.1) ?? hash,
-        worldMs: maybe(data.worldMs + 1000 + random() * 500, 0.1) ?? 0,
+        worldMs: maybe(parsed('world', 'worldMs') + 1000 + random() * 500, 0.1) ?? 0,
         plan: maybe(pick(['', 'p1', 'p2']), 0.2),
+        urgent: maybe(true),
+        known: maybe({ revision: maybe(field('world', 'revision')) ?? '1', regions: [], plan: 'known' }),
+        audit: maybe(audit, 0.8),
       },
     ];
-    const claim = () => ['claim', index, pick([...data.members.keys(), pick(ZONES)])];
+    // Each store scans in its own order, so a scan takes one page. The journal's order is the same in both.
+    const load = (claims) => {
+      const reader = maybe(region?.reader, 0.9);
+      const read = { region: index, zoneId: pick([...(hashes.get('members')?.keys() ?? []), zone]), claims };
+      const start = { token: pick(TEXTS), mark: 1, lastMark: 0, count: LIMITS.readEntries, cursor: FIRST_PAGE };
+      const next = reader && {
+        ...{ token: reader.token, mark: reader.mark + 1, lastMark: near(reader.mark), count: 1 + below(5) },
+        cursor: { scan: null, journal: below(reader.writes + 1) },
+      };
+      return ['load', { ...read, ...(next ?? start) }];
+    };
+    const [claim, follow] = [() => load(true), () => load(false)];
     const commit = () => [
       'commit',
       commitOf({
         region: index,
-        zoneId: maybe(region?.zoneId, 0.9) ?? pick(ZONES),
+        zoneId: maybe(region?.owner, 0.9) ?? pick(ZONES),
         epoch,
         sequence: near((region?.sequence ?? 0) + 1),
-        schemaVersion: below(3),
+        schemaVersion: pick([null, 0, 1, 2]),
         inboxCursor: cursor + (maybe(1000, 0.05) ?? below(4)),
         spawned: some(() => pick(IDS)),
-        saved: some(row, 4),
+        saved: some(() => [pick(KEYS), json()], 4).flat(),
+        deleted: some(() => pick(KEYS)),
         lastMark: near(region?.mark ?? 0),
         despawned: some(() => pick(IDS), 1),
         departures: some(() => ({ ...row(), region: pick(REGIONS) }), 1),
-        logouts: some(() => ({ ...row(), id: maybe(known?.id, 0.8) ?? pick(IDS), region: pick(REGIONS), player }), 1),
+        logouts: some(() => ({ ...row(), id: maybe(id, 0.8) ?? pick(IDS), region: pick(REGIONS), player }), 1),
         refused: maybe([{ id: pick(IDS), player: pick(PLAYERS) }], 0.1) ?? [],
         posts: some(post, 5),
         appends: some(() => ({ log: pick(LOGS), entry: json() })),
@@ -80,8 +107,8 @@ function caller(random) {
       'login',
       {
         ...{ player, newId: pick(IDS), newRegion: index, details: '{"d":1}' },
-        session: maybe(near(known?.session ?? 5)),
-        connection: maybe(near(known?.connection ?? 5), 0.3),
+        session: maybe(near(session)),
+        connection: maybe(near(connection), 0.3),
       },
     ];
     const consume = () => [
@@ -97,51 +124,95 @@ function caller(random) {
       'readInbox',
       { region: index, epoch, cursor: from, mark: below(9), lastMark: near(region?.mark ?? 0) },
     ];
-    const work = region && region.sequence !== null && region.zoneId !== null ? commit : claim;
+    const work = region?.sequence !== undefined && region.owner !== undefined ? commit : claim;
     return pick([
-      ...[beat, beat, beat, claim, work, work, work, work, work, login, login, consume],
+      ...[beat, beat, beat, claim, follow, follow, work, work, work, work, work, login, login, consume],
       () => read(cursor),
       () => read(cursor + below(3)),
       () => ['post', post(), maybe(`key ${below(10)}`)],
       () => ['readLog', pick(LOGS), maybe(below(20), 0.8) ?? null],
       () => ['reserveIds', pick([1, 1000, 1e7])],
       () => ['writeSchema', { hash: pick(['h1', 'h2', '']), text: json() }, pick([hash, hash, null, 'h2'])],
-      () => pick([['look'], ['readSchema'], ['leave', pick(ZONES)]]),
+      () => pick([['look'], ['readSchema'], ['leave', zone], ['upgrade'], ['hasPlayer', player], ['deadNames']]),
     ])();
   };
 }
 
-/** Each store has its own wall clock. */
-async function play(store, call) {
-  const [method, ...list] = structuredClone(call);
-  return JSON.stringify(await store[method](...list))?.replace(/"time\\":\d+/g, 'some time');
+/** What cjson wrote is compared by its meaning, and without the time, since each store has its own wall clock. */
+function meaningOf(value) {
+  if (Array.isArray(value)) return value.map(meaningOf);
+  if (typeof value !== 'string' || !/^[AR]?[[{]/.test(value)) return value;
+  const [tag] = /^[AR]?/.exec(value);
+  return [tag, JSON.parse(value.slice(tag.length), (key, field) => (key === 'time' ? 'some time' : field))];
 }
 
-test.each(SEEDS)('both stores give the same answers to the calls of seed %i', async (seed) => {
-  const world = uniqueWorld();
-  const worldKey = `{shardless:${world}}:world`;
-  const real = await openRedisStore({ url: redis.url, world, logger: silentLogger });
-  const admin = await connectTo(redis.url);
-  onTestFinished(async () => {
-    await deleteWorld(admin, world);
-    await Promise.all([real.close(), admin.close()]);
-  });
-  let wallMs = 0;
-  const model = new MemoryStore(() => wallMs);
-  await Promise.all([model.writeSchema(SCHEMA, null), real.writeSchema(SCHEMA, null)]);
+const pairsOf = (list) => list.flatMap((key, i) => (i % 2 === 0 ? [[key, list[i + 1]]] : []));
 
-  const random = seededRandom(seed);
-  const nextCall = caller(random);
+async function play(store, call) {
+  const [method, ...list] = structuredClone(call);
+  const reply = await store[method](...list);
+  if (reply?.records && list[0].cursor.scan !== null) return { ...reply, records: new Map(pairsOf(reply.records)) };
+  return Array.isArray(reply?.entries) ? { ...reply, entries: meaningOf(reply.entries) } : meaningOf(reply);
+}
 
-  for (let step = 0; step < STEPS; step++) {
-    // Round steps land exactly on the ends of leases. Even seeds move to times that give 16-digit ids.
-    const steps = [0, 0, 0, 1, 100, 100, 500, random() < 0.3 ? 1000 : 0];
-    const passedMs = step === 0 && seed % 2 === 0 ? 2e12 : steps[Math.floor(random() * steps.length)];
-    wallMs += passedMs;
-    // With its birth in the future, the world's time in Redis is exactly the stored one, however long the test takes.
-    await admin.client.multi().hset(worldKey, 'birthMs', 9e12).hincrby(worldKey, 'worldMs', passedMs).exec();
-    const call = nextCall(model.dump());
-    const expected = await play(model, call);
-    expect(await play(real, call), `step ${step}: ${JSON.stringify(call)}`).toEqual(expected);
+async function keysInRedis(admin, world) {
+  const { client } = admin;
+  const readers = {
+    hash: async (key) => Object.entries(await client.hgetall(key)),
+    list: async (key) => [...(await client.lrange(key, 0, -1)).entries()],
+    zset: async (key) => pairsOf(await client.zrange(key, 0, -1, 'WITHSCORES')),
+    string: async () => [['exists', true]],
+  };
+  const keys = [];
+  for (const key of await keysOf(admin, world)) {
+    keys.push([key.slice(`{shardless:${world}}:`.length), await readers[await client.type(key)](key)]);
   }
-});
+  return comparable(keys);
+}
+
+function keysInMemory({ hashes, lists, sortedSets, expiring }) {
+  return comparable([
+    ...[...hashes, ...lists].map(([key, items]) => [key, [...items.entries()]]),
+    ...[...sortedSets].map(([key, scores]) => [key, [...scores].map(([member, score]) => [member, `${score}`])]),
+    ...[...expiring.keys()].map((key) => [key, [['exists', true]]]),
+  ]);
+}
+
+/** The test sets the world's clock in Redis by hand, so that is left out. */
+function comparable(keys) {
+  const fields = keys.flatMap(([key, pairs]) => pairs.map(([name, value]) => [`${key} ${name}`, meaningOf(value)]));
+  return Object.fromEntries(fields.filter(([name]) => !/^world (birthMs|worldMs)$/.test(name)));
+}
+
+test.each(SEEDS)(
+  'both stores give the same answers, and keep the same keys, for the calls of seed %i',
+  async (seed) => {
+    const world = uniqueWorld();
+    const worldKey = `{shardless:${world}}:world`;
+    const real = await openRedisStore({ url: redis.url, world, logger: silentLogger });
+    const admin = await connectTo(redis.url);
+    onTestFinished(async () => {
+      await deleteWorld(admin, world);
+      await Promise.all([real.close(), admin.close()]);
+    });
+    let wallMs = 0;
+    const model = await MemoryStore.open(() => wallMs);
+    await Promise.all([model.writeSchema(SCHEMA, null), real.writeSchema(SCHEMA, null)]);
+
+    const random = seededRandom(seed);
+    const nextCall = caller(random);
+
+    for (let step = 0; step < STEPS; step++) {
+      // Round steps land exactly on the ends of leases. Even seeds move to times that give 16-digit ids.
+      const steps = [0, 0, 0, 1, 100, 100, 500, random() < 0.3 ? 1000 : 0];
+      const passedMs = step === 0 && seed % 2 === 0 ? 2e12 : steps[Math.floor(random() * steps.length)];
+      wallMs += passedMs;
+      // With its birth in the future, the world's time in Redis is exactly the stored one, however long the test takes.
+      await admin.client.multi().hset(worldKey, 'birthMs', 9e12).hincrby(worldKey, 'worldMs', passedMs).exec();
+      const call = nextCall(model.keys);
+      const expected = await play(model, call);
+      expect(await play(real, call), `step ${step}: ${JSON.stringify(call)}`).toEqual(expected);
+    }
+    expect(keysInMemory(model.keys)).toEqual(await keysInRedis(admin, world));
+  },
+);

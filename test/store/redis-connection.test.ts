@@ -16,11 +16,10 @@ import { freePort } from '../support/ports.ts';
 import { startProxy } from '../support/proxy.ts';
 import { startOwnRedis } from '../support/redis.ts';
 import { waitFor } from '../support/wait.ts';
-import { beatOf, connectTo, own, SCHEMA } from './fixtures.ts';
+import { beatOf, claim, connectTo, DEAD_LETTER, own, SCHEMA } from './fixtures.ts';
 
 const run = promisify(execFile);
 const WORLD_KEY = '{shardless:w}:world';
-const DEAD_LETTER = { kind: 'message', to: null, body: '{"n":1}' };
 
 /** Opens things for one test, and closes them after it. */
 const test = base.extend({
@@ -209,7 +208,7 @@ describe.concurrent('once running', () => {
     const redis = await lab.redis({ aof: true });
     const [store, bus] = [await lab.store(redis.url), await lab.bus(redis.url)];
     const region = await own(store);
-    await region.commit({ saved: [{ id: 1, row: 'kept' }] });
+    await region.commit({ saved: ['1', 'kept'] });
     let rings = 0;
     store.listen('cluster', () => rings++);
     await redis.kill();
@@ -223,8 +222,8 @@ describe.concurrent('once running', () => {
     await waitFor(() => lab.logs.length === 8, 'every connection to return');
     await gotThrough();
     expect(await region.commit()).toEqual({ inboxEnd: 0 });
-    expect((await own(store)).rows).toEqual(['kept']);
-    await waitFor(async () => (await store.claim(0, 'a')) && rings, 'a bell');
+    expect((await own(store)).records).toEqual({ 1: 'kept' });
+    await waitFor(async () => (await claim(store, 0, 'a')) && rings, 'a bell');
     expect((await store.look()).deadLetters).toBe(0);
     for (const name of ['store', 'store-bells', 'bus-publisher', 'bus-subscriber']) {
       expect(lab.levelsOf(name)).toEqual(['warn', 'info']);
@@ -246,7 +245,7 @@ describe.concurrent('once running', () => {
     redis.resume();
     expect(await waitFor(commit, 'the retry')).toEqual({ inboxEnd: 0 });
     expect((await store.beat(beatOf('b'))).deadLetters).toBe(1);
-    expect(await store.claim(0, 'b')).toBeNull();
+    expect(await claim(store, 0, 'b')).toBe('refused');
     await gotThrough();
   });
 
@@ -310,7 +309,7 @@ describe.concurrent('once running', () => {
     await waitFor(() => ['store', 'store-bells'].every((name) => lab.levelsOf(name).includes('info')), 'both to move');
     await pair.old.kill();
     await own(store);
-    await waitFor(async () => (await store.claim(0, 'a')) && rings, 'a bell');
+    await waitFor(async () => (await claim(store, 0, 'a')) && rings, 'a bell');
   });
 
   test('Sentinel leads to the master, and to its successor', async ({ lab }) => {
@@ -331,7 +330,7 @@ describe.concurrent('once running', () => {
     const url = `${root}/main?sentinelPassword=watch`;
     const [store, gotThrough] = [await lab.store(url), probe(await lab.bus(url))];
     const region = await own(store);
-    await region.commit({ saved: [{ id: 1, row: 'kept' }] });
+    await region.commit({ saved: ['1', 'kept'] });
     await waitFor(() => replica.exists('{shardless:w}:rows:0'), 'the commit to replicate');
     // The old master stays up and writable, so only the Sentinel's announcement can move the clients.
     const control = new Redis(sentinel.url);
@@ -339,7 +338,7 @@ describe.concurrent('once running', () => {
     await waitFor(() => control.call('SENTINEL', 'FAILOVER', 'main'), 'the failover to start');
     await waitFor(async () => (await replica.client('LIST')).includes('name=shardless-store '), 'the new master', 6000);
     await waitFor(() => store.look(), 'the store to answer');
-    expect((await own(store)).rows).toEqual(['kept']);
+    expect((await own(store)).records).toEqual({ 1: 'kept' });
     await master.kill();
     await gotThrough();
   });
@@ -359,12 +358,12 @@ describe.concurrent('scripts and publishes', () => {
     const [store, admin] = [await lab.store(url), await lab.admin(url)];
     const region = await own(store);
     // The arguments fit in the limit, but not together with their stored copies.
-    const saved = Array.from({ length: 3000 }, (_, id) => ({ id, row: 'x'.repeat(1000) }));
+    const saved = Array.from({ length: 3000 }, (_, id) => [`${id}`, 'x'.repeat(1000)]).flat();
     const used = Number(/used_memory:(\d+)/.exec(await admin.info('memory'))[1]);
     await admin.config('SET', 'maxmemory', used + 5_000_000);
     expect(await region.commit({ saved, posts: [DEAD_LETTER] })).toEqual({ inboxEnd: 0 });
     await admin.config('SET', 'maxmemory', 1);
-    const second = () => region.commit({ sequence: 2, despawned: [1], posts: [DEAD_LETTER] });
+    const second = () => region.commit({ sequence: 2, deleted: ['1'], posts: [DEAD_LETTER] });
     await expect(second()).rejects.toThrow('OOM');
     expect(await admin.hlen('{shardless:w}:rows:0')).toBe(3000);
     expect(await store.beat(beatOf('a'))).toMatchObject({ members: [{ id: 'a' }], deadLetters: 1 });
@@ -376,10 +375,11 @@ describe.concurrent('scripts and publishes', () => {
   test('a malformed commit writes nothing, and its error carries no rows', async ({ lab }) => {
     const store = await lab.store((await lab.redis()).url);
     const region = await own(store);
-    const error = await region.commit({ saved: [{ id: 1, row: 'r' }], inboxCursor: NaN }).catch((error) => error);
+    const error = await region.commit({ saved: ['1', 'r'], inboxCursor: NaN }).catch((error) => error);
     expect(error.message).toContain('not an integer');
     expect(Object.keys(error)).toEqual([]);
-    expect(await own(store)).toMatchObject({ rows: [], schemaVersion: null });
+    const { records, schemaVersion } = await own(store);
+    expect([records, schemaVersion]).toEqual([{}, null]);
   });
 
   test('a script rings each bell once, and a turn of publishes is one write', async ({ lab }) => {

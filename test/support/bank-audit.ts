@@ -1,19 +1,8 @@
 import { PLAYER_GOLD, REGION_GOLD } from './bank-game.ts';
+import { storedRows, type storedWorld } from './stored-world.ts';
 
-/** One consistent state of a store, as the plain text that it holds. */
-export interface StoredBank {
-  /** How many regions have ever committed. */
-  populated: number;
-  /** Every region's rows. */
-  rows: string[];
-  /** Every inbox's and mailbox's entries, each with its leading letter. */
-  entries: string[];
-  /** The rows of avatars that are logged out. */
-  avatars: string[];
-  deadLetters: string[];
-  /** The ids in the store's directory. If given, they must be exactly the entities that exist. */
-  directory?: number[];
-}
+/** One consistent state of a store. */
+type Stored = ReturnType<typeof storedWorld>;
 
 export interface Audit {
   /** Empty if all is well. */
@@ -28,25 +17,25 @@ export interface Audit {
 }
 
 /** Checks that gold is conserved, beside what holds for any game. */
-export function auditBank(stored: StoredBank): Audit & { gold: number } {
+export function auditBank(stored: Stored): Audit & { gold: number } {
   const audit = auditStored(stored);
   const amounts = [
     ...audit.letters.map(({ payload }) => payload.amount ?? 0),
     ...audit.rows.map(({ fields }) => fields.gold),
   ];
   const gold = amounts.reduce((sum, amount) => sum + amount, 0);
-  const minted = stored.populated * REGION_GOLD + audit.ledgers.size * PLAYER_GOLD;
+  const populated = [...stored.regions.values()].filter((region) => region.schemaVersion !== null).length;
+  const minted = populated * REGION_GOLD + audit.ledgers.size * PLAYER_GOLD;
   if (gold !== minted) audit.faults.push(`there is ${gold} gold, but ${minted} was made`);
   return { ...audit, gold };
 }
 
 /** Checks that everything exists once, and that no command in a `ledger` field ran twice or out of order. */
-export function auditStored(stored: StoredBank): Audit {
-  const parse = (text: string) => JSON.parse(text);
-  const entries = (letter: string) =>
-    stored.entries.filter((entry) => entry[0] === letter).map((entry) => parse(entry.slice(1)));
-  const rows = [...stored.rows.map(parse), ...stored.avatars.map(parse), ...entries('E')];
-  const letters = [...entries('L'), ...stored.deadLetters.map(parse), ...rows.flatMap((row) => row.mail ?? [])];
+export function auditStored(stored: Stored): Audit {
+  const waiting = [...stored.inboxes.values(), ...stored.mailboxes.values()].flat();
+  const entries = (wanted: string) => waiting.flatMap(({ type, value }) => (type === wanted ? [value] : []));
+  const rows = [...storedRows(stored), ...stored.avatars.values(), ...entries('entity')];
+  const letters = [...entries('letter'), ...(stored.logs.get('dead') ?? []), ...rows.flatMap((row) => row.mail ?? [])];
   const audit: Audit = { faults: [], rows, letters, entities: new Map(), ledgers: new Map() };
   const { faults, entities, ledgers } = audit;
 
@@ -62,23 +51,9 @@ export function auditStored(stored: StoredBank): Audit {
     if (wrong >= 0) faults.push(`${player}'s command ${ledger[wrong]} ran after ${ledger[wrong - 1]}`);
   }
 
-  if (stored.directory) {
-    const listed = new Set(stored.directory);
-    const unborn = new Set(entries('S').flatMap(({ id, create }) => (create ? [id] : [])));
-    for (const id of listed) if (!entities.has(id) && !unborn.has(id)) faults.push(`entity ${id} has vanished`);
-    for (const id of entities.keys()) if (!listed.has(id)) faults.push(`entity ${id} is not in the directory`);
-  }
+  const listed = new Set(stored.directory);
+  const unborn = new Set(entries('session').flatMap(({ id, create }) => (create ? [id] : [])));
+  for (const id of listed) if (!entities.has(id) && !unborn.has(id)) faults.push(`entity ${id} has vanished`);
+  for (const id of entities.keys()) if (!listed.has(id)) faults.push(`entity ${id} is not in the directory`);
   return audit;
-}
-
-/** From `MemoryStore.dump()`. */
-export function storedBankOf({ regions, inboxes, mailboxes, avatars, logs, directory }): StoredBank {
-  return {
-    populated: [...regions.values()].filter((region) => region.schemaVersion !== null).length,
-    rows: [...regions.values()].flatMap((region) => [...region.rows.values()]),
-    entries: [...[...inboxes.values()].flatMap((inbox) => inbox.entries), ...[...mailboxes.values()].flat()],
-    avatars: [...avatars.values()].map((avatar) => avatar.row),
-    deadLetters: logs.get('dead')?.entries ?? [],
-    directory: [...directory.keys()],
-  };
 }

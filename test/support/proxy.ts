@@ -12,13 +12,14 @@ export interface Proxy {
   stop(): Promise<void>;
 }
 
-/** A TCP proxy on loopback. `rewrite` may change what the server sends, as Latin-1 text. */
-export async function startProxy(targetPort: number, rewrite = (text: string) => text): Promise<Proxy> {
+/** A TCP proxy on loopback. `rewrite` may change what the server sends, as Latin-1 text. `delayMs` is each way. */
+export async function startProxy(targetPort: number, rewrite = (text: string) => text, delayMs = 0): Promise<Proxy> {
+  const pass = (write: () => void): unknown => (delayMs > 0 ? setTimeout(write, delayMs) : write());
   const sockets = new Set<Socket>();
   const server = createServer((client) => {
     const upstream = connect(targetPort, '127.0.0.1');
-    client.on('data', (chunk) => upstream.write(chunk));
-    upstream.on('data', (chunk) => client.write(rewrite(chunk.toString('latin1')), 'latin1'));
+    client.on('data', (chunk) => pass(() => upstream.write(chunk)));
+    upstream.on('data', (chunk) => pass(() => client.write(rewrite(chunk.toString('latin1')), 'latin1')));
     for (const socket of [client, upstream]) {
       sockets.add(socket.setNoDelay());
       socket.on('error', () => {});

@@ -48,7 +48,9 @@ test('a version stream keeps the far table equal across the wrap of its sequence
     fc.property(anySetting, fc.nat(), firstTicks, (setting, seed, first) => {
       const random = seededRandom(seed);
       const herd = new Herd(setting, random, 10, first);
-      const writer = new StreamWriter(setting.model, 2 ** 45, SEQUENCES - 4);
+      const versionOf = (id) => herd.members.find((member) => member.id === id).version;
+      const writer = new StreamWriter(setting.model, { versionOf, stampOf: versionOf }, 2 ** 45);
+      writer.sequence = SEQUENCES - 4;
       const dropped = new Map();
       const reader = new StreamReader(setting.model, {
         add: (version) => ({ version }),
@@ -62,7 +64,7 @@ test('a version stream keeps the far table equal across the wrap of its sequence
         const released = new Map();
         for (const member of herd.members.filter(() => random() < 0.15)) {
           if (held.delete(member)) writer.release(member.id, released.set(member.id, random() < 0.5).get(member.id));
-          else if (held.add(member)) writer.hold(member.id, member);
+          else if (held.add(member)) writer.hold(member.id);
         }
         const out = new BitWriter();
         writer.writePacket(out, tick);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { CellGrid } from '../../services/zone/interest/cell-grid.ts';
+import { CellGrid } from '../../lib/replication/cell-grid.ts';
 import { range } from './fixtures.ts';
 
 test.each([100, 5000, 1e11])('queries equal brute force in a world %d wide, as it fills', (side) => {
@@ -12,7 +12,7 @@ test.each([100, 5000, 1e11])('queries equal brute force in a world %d wide, as i
   let found = 0;
   for (const count of [0, 1, 64, 300, 2000]) {
     const now = Float64Array.from({ length: 2 * count }, (_, i) => (i % 22 === 20 ? NaN : somewhere()));
-    grid.sort({ now }, count);
+    grid.sort(now, Int32Array.from(range(0, count)), count);
     for (let i = 0; i < 60; i++) {
       const [x, y, reach] = [somewhere(), somewhere(), random() * 62.5];
       const expected = range(0, count).filter(

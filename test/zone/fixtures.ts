@@ -1,5 +1,6 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
+import { ownersOf } from '../support/regions.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 const fields = {
   hp: t.int(0, 100).default(7),
@@ -31,7 +32,7 @@ export async function stage(options = {}, { kind, player, schema: own = schema, 
     entities: { player: { tick, ...kind, ...player }, wolf: { tick, ...kind } },
     ...rules,
   });
-  const world = await createTestWorld(game, options);
+  const world = await untimedWorld(game, options);
   return {
     world,
     scripts,
@@ -61,12 +62,7 @@ export async function stage(options = {}, { kind, player, schema: own = schema, 
     },
     zoneOf: (region) => world.zones.find((zone) => zone.regions.includes(region)),
     /** The regions that hold an entity. */
-    owners: (id) =>
-      world.cluster.zones
-        .filter(({ process }) => process.alive)
-        .flatMap(({ service }) => [...service.ownership.running.values()])
-        .filter((region) => region.entities.has(id))
-        .map((region) => region.index),
+    owners: (id) => ownersOf(world.cluster, id),
   };
 }
 
@@ -81,3 +77,7 @@ export const total = async (members, ...metric) =>
   (await Promise.all(members.map((member) => member.metric(...metric)))).reduce((a, b) => a + b);
 
 export const range = (first, count) => Array.from({ length: count }, (_, i) => first + i);
+
+/** Each zone's share of the weights, under a plan. */
+export const loadsOf = (zones, plan, weights) =>
+  zones.map((zone) => weights.reduce((sum, weight, region) => sum + (plan[region] === zone ? weight : 0), 0));

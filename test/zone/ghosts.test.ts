@@ -11,7 +11,7 @@ test.each([
   const { client, comings } = await viewer(110, 50);
   const { faults } = world.cluster.network;
   if (trouble.includes('dropped')) zoneOf(1).cutOff('bus');
-  else faults.dropsMessage = (channel) => (ticks === 1 ? channel === 'border:0:1' : /^border:\d:1$/.test(channel));
+  else faults.dropsMessage = (channel) => channel === `border:${zoneOf(1).id}`;
   world.set(changed, { hp: 50 });
   const born = world.spawn('wolf', { x: 95, y: 50 });
   await once(gone, (_, ctx) => ctx.despawn());
@@ -28,13 +28,14 @@ test.each([
 });
 
 test('an entity does not go back when its viewer crosses into a zone with a staler ghost', async () => {
-  const { world, scripts, viewer, owners } = await stage({ zones: 9 });
+  const { world, scripts, viewer, owners, zoneOf } = await stage({ zones: 9 });
   const wolf = world.spawn('wolf', { x: 90, y: 50 });
   const { client, id } = await viewer(98, 50);
   const seen = [];
   client.on('snapshot', () => seen.push(client.entities.get(wolf).hp));
   const { faults } = world.cluster.network;
-  faults.dropsMessage = (channel) => channel === 'border:0:1';
+  // The gateway's frames come from the zone on the right once the viewer is there, and that zone hears nobody.
+  faults.dropsMessage = (channel) => channel === `border:${zoneOf(1).id}`;
   scripts.set(wolf, (self) => void self.hp++);
   scripts.set(id, walk(0.5));
   await world.step(20);

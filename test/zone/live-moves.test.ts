@@ -1,9 +1,9 @@
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
 import game, { SIDE } from '../processes/rescale/game.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 
 test.each([1, 2])('with seed %i, no client misses a tick while zones come and go', async (seed) => {
-  const world = await createTestWorld(game, { seed, gateways: 2 });
+  const world = await untimedWorld(game, { seed, gateways: 2 });
   const gaps = [];
   for (let i = 0; i < 40; i++) {
     const client = await world.connect({ params: { span: SIDE } });

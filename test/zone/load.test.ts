@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { defineGame, defineSchema } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
-import { balance, loadsOf } from '../../lib/topology/placement.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
-import { Planner, covers } from '../../services/zone/ownership/planner.ts';
+import { balance } from '../../lib/topology/placement.ts';
+import { Planner } from '../../services/zone/placement/planner.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
+import { loadsOf } from './fixtures.ts';
 
 const grid = new Atlas({ width: 8, height: 8, regions: [8, 8] });
 const inQuarter = (region) => region % 8 < 4 && region < 32;
@@ -20,7 +21,7 @@ test('balancing by weight gives every zone a region, and moves nothing the secon
     fc.property(weights, plans, fc.integer({ min: 1, max: 6 }), (each, plan, count) => {
       const zones = [...'abcdef'].slice(0, count);
       const balanced = balance(grid, zones, plan, each);
-      expect(covers(grid, zones, balanced)).toBe(true);
+      expect(new Planner(grid).covers(zones, balanced)).toBe(true);
       expect(balance(grid, zones, balanced, each)).toEqual(balanced);
     }),
     { seed: 1 },
@@ -40,6 +41,7 @@ test('under noisy reports, the planner evens out a busy quarter once, and then l
       );
       return { id, regionLoads: Object.fromEntries(own) };
     });
+    planner.observe(reports, plan);
     const next = planner.next(reports, plan, beat * 200);
     if (next !== plan) changes++;
     plan = next;
@@ -61,7 +63,7 @@ test('a running world moves regions away from its busy zone, and then stands sti
     },
     entities: { sheep: { tick() {} } },
   });
-  const world = await createTestWorld(game, { zones: 4 });
+  const world = await untimedWorld(game, { zones: 4 });
   const busyRegions = () => world.zones.map((zone) => zone.regions.filter(inQuarter).length);
   expect(unevenness(busyRegions())).toBeGreaterThan(1.5);
   await world.step(160);

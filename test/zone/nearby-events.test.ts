@@ -22,7 +22,7 @@ test.each([1, 2, 4, 9])('events from around a corner reach those who see it once
   expect(far).toEqual([]);
 });
 
-test('an event that comes by two borders, one of them late, is still heard once', async () => {
+test('an event that two regions of a zone can see, and that comes late, is heard once', async () => {
   const { world, once, viewer, zoneOf } = await stage({ zones: 2 });
   const corners = [0, 1, 3, 4].map((first) => [first, first + 1, first + 3, first + 4]);
   const peers = (region, corner) => corner.filter((other) => zoneOf(other) === zoneOf(region)).length;
@@ -35,11 +35,9 @@ test('an event that comes by two borders, one of them late, is still heard once'
   });
   const wolf = world.spawn('wolf', beside(from));
   const heard = listen(await viewer(beside(to).x, beside(to).y));
-  const late = [];
-  world.cluster.network.faults.delayMs = (channel) =>
-    channel === `border:${from}:${to}` && late.push(channel) ? 30 : 0;
+  world.cluster.network.faults.delayMs = (channel) => (channel === `border:${zoneOf(to).id}` ? 30 : 0);
   await once(wolf, (_, ctx) => ctx.emit('howl', { n: 1 }, { to: 'nearby' }));
-  expect(heard).toEqual([1]);
+  expect(heard).toEqual([]);
   await world.step(3);
-  expect([heard, late.length]).toEqual([[1], 4]);
+  expect(heard).toEqual([1]);
 });

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { seededRandom } from '../../lib/runtime/random.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { Frontiers } from '../../lib/topology/frontiers.ts';
-import { balance, loadsOf, place } from '../../lib/topology/placement.ts';
-import { seededRandom } from '../../lib/runtime/random.ts';
-import { range } from './fixtures.ts';
+import { balance, place } from '../../lib/topology/placement.ts';
+import { loadsOf, range } from './fixtures.ts';
 
 const gridOf = (...regions) => new Atlas({ width: 1000, height: 1000, regions });
 const side = fc.integer({ min: 1, max: 12 });

@@ -1,7 +1,7 @@
 import { defineGame, defineSchema, t } from 'shardless';
-import { createTestWorld } from 'shardless/testing';
 import { expect, test } from 'vitest';
 import { Oracle } from '../support/oracle.ts';
+import { untimedWorld } from '../support/untimed-world.ts';
 import { total } from './fixtures.ts';
 
 const SIDE = 320;
@@ -45,7 +45,7 @@ function restlessGame(oracle) {
 
 async function setUp(options, network = {}) {
   const oracle = new Oracle({ ...schema.interest, precision: schema.world.precision });
-  const world = await createTestWorld(restlessGame(oracle), { gateways: 2, ...options });
+  const world = await untimedWorld(restlessGame(oracle), { gateways: 2, ...options });
   const clients = await Promise.all(Array.from({ length: 24 }, () => world.connect(network)));
   await world.step(20);
   return { world, clients, oracle, watches: clients.map((client) => oracle.watch(client)) };
@@ -63,27 +63,30 @@ test.each([1, 3, 16])('every view equals a brute-force search at every tick, on 
   expect(await total(world.zones, 'shardless_late_handoffs_total')).toBe(0);
 });
 
-test('views stay exact, with no gap and no full snapshot, while zones start and stop', async () => {
-  const { world, clients, watches, oracle } = await setUp({ zones: 1 });
-  const fullSnapshots = () => clients.map((client) => client.stats.fullSnapshots);
-  const [before, start] = [fullSnapshots(), world.tick];
-  const shares = async () => {
-    await world.step(10);
-    return world.zones.map((zone) => zone.regions.length).sort();
-  };
-  await world.addZone();
-  expect(await shares()).toEqual([8, 8]);
-  await Promise.all([world.addZone(), world.addZone()]);
-  expect(await shares()).toEqual([4, 4, 4, 4]);
-  await world.until(world.zones[0].stop());
-  expect(await shares()).toEqual([0, 5, 5, 6]);
-  await world.until(Promise.all([world.zones[1].stop(), world.zones[3].stop()]));
-  expect(await shares()).toEqual([0, 0, 0, 16]);
+test.each([1, 2, 3])(
+  'views stay exact, with no gap or full snapshot, while zones start and stop (%i)',
+  async (seed) => {
+    const { world, clients, watches, oracle } = await setUp({ zones: 1, seed });
+    const fullSnapshots = () => clients.map((client) => client.stats.fullSnapshots);
+    const [before, start] = [fullSnapshots(), world.tick];
+    const shares = async () => {
+      await world.step(10);
+      return world.zones.map((zone) => zone.regions.length).sort();
+    };
+    await world.addZone();
+    expect(await shares()).toEqual([8, 8]);
+    await Promise.all([world.addZone(), world.addZone()]);
+    expect(await shares()).toEqual([4, 4, 4, 4]);
+    await world.until(world.zones[0].stop());
+    expect(await shares()).toEqual([0, 5, 5, 6]);
+    await world.until(Promise.all([world.zones[1].stop(), world.zones[3].stop()]));
+    expect(await shares()).toEqual([0, 0, 0, 16]);
 
-  for (const watch of watches) watch.verify();
-  expect(oracle.checked).toBe(24 * (world.tick - start));
-  expect(fullSnapshots()).toEqual(before);
-});
+    for (const watch of watches) watch.verify();
+    expect(oracle.checked).toBe(24 * (world.tick - start));
+    expect(fullSnapshots()).toEqual(before);
+  },
+);
 
 test('with 30% loss each way, reordering and duplicates, every applied snapshot is exact', async () => {
   const network = { loss: 0.3, latencyMs: 100, jitterMs: 120, duplicates: 0.2 };

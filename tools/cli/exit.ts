@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { inspect } from 'node:util';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import { isInstalled } from '../site/source-text.ts';
+import { isInstalled } from '../../services/host/site/source-text.ts';
 import { userFrames } from './user-stack.ts';
 
 /** A user's own mistake gets its message, and only the stack frames of their own code. */

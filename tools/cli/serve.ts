@@ -51,7 +51,7 @@ export async function loadGame(path: string | undefined): Promise<{ game: Game; 
   return { game: exported, files };
 }
 
-/** A stop signal ends a wait for Redis. It lets any other part of the start finish, so that it too ends cleanly. */
+/** A stop signal ends a wait for Redis, or a zone's start. It lets any other part of the start finish, so that it too ends cleanly. */
 export function serve<Handle extends ServiceHandle>(
   logger: Logger,
   start: (signal: AbortSignal) => Promise<Handle>,

@@ -1,11 +1,12 @@
 import { Registry } from 'prom-client';
-import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
 import type { Platform } from '../../lib/client/types.ts';
+import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
 import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
-import { silentLogger, type Logger } from '../../lib/runtime/logger.ts';
-import { seededRandom, type Random } from '../../lib/runtime/random.ts';
+import { type Logger, silentLogger } from '../../lib/runtime/logger.ts';
+import { type Random, seededRandom } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';
-import { MemoryStore } from '../../lib/store/memory-store.ts';
+import type { Lua } from '../../lib/store/memory/lua.ts';
+import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
 import { Gateway } from '../../services/gateway/gateway.ts';
 import { authenticator } from '../../services/gateway/sessions/identity.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
@@ -36,7 +37,7 @@ export class SimulatedCluster {
   readonly random: Random;
   /** Added to the store's clock. */
   wallOffsetMs = 0;
-  readonly store = new MemoryStore(() => this.clock.now() + this.wallOffsetMs);
+  readonly store: MemoryStore;
   readonly redis = new Process(this.clock);
   readonly network: Network;
   readonly zones: Member<Zone>[] = [];
@@ -47,7 +48,11 @@ export class SimulatedCluster {
   private readonly bus = new MemoryBus();
   private readonly links = new MemoryLinks();
 
-  constructor(private readonly options: ClusterOptions) {
+  constructor(
+    lua: Lua,
+    private readonly options: ClusterOptions,
+  ) {
+    this.store = new MemoryStore(lua, () => this.clock.now() + this.wallOffsetMs);
     this.random = seededRandom(options.seed ?? 1);
     this.network = new Network(this.redis, this.fork());
   }

@@ -1,31 +1,32 @@
-import { plainOf, type AnyEntity } from '../../lib/model/state.ts';
-import type { Region } from '../../services/zone/ownership/region.ts';
-import type { Entity } from '../../services/zone/rules/entity.ts';
+import { type AnyEntity, type EntityState, plainOf, States } from '../../lib/model/state.ts';
+import { NO_SLOT } from '../../lib/replication/table.ts';
+import { NO_INDEX } from '../../lib/runtime/id-index.ts';
+import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
 import type { Zone } from '../../services/zone/zone.ts';
 import type { SimulatedCluster } from './cluster.ts';
 
 interface Place {
   zone: Zone;
-  region: Region;
+  hosted: HostedRegion;
 }
 
-/** An entity that the store is carrying to its next owner. */
-interface Traveller {
+/** An entity, and a zone that knows its kind. */
+interface Found {
   zone: Zone;
-  entity: Entity;
+  state: EntityState;
 }
 
 /** Reaches into a simulated cluster's zones, to read and change entities between ticks. */
 export class EntityAccess {
-  /** What was set on travellers, by id. */
+  /** What was set on travellers, which are entities that the store is carrying to their next owner. By id. */
   private readonly waiting = new Map<number, object>();
   /** The entities that each zone's latest tick spawned. One that belongs elsewhere has left no other trace. */
-  private readonly newborn = new Map<Zone, Entity[]>();
+  private readonly newborn = new Map<Zone, EntityState[]>();
   /** The regions that have changed hands, and that their next owner does not run yet, as they were left. */
   private readonly moving = new Map<number, Place>();
   /** Entities that were spawned while every region was moving. */
-  private readonly unplaced: Traveller[] = [];
+  private readonly unplaced: Found[] = [];
 
   constructor(private readonly cluster: SimulatedCluster) {}
 
@@ -42,15 +43,15 @@ export class EntityAccess {
 
   get(id: number): AnyEntity | undefined {
     const found = this.resident(id) ?? this.traveller(id);
-    return found && this.copyOf(found, this.waiting.get(id));
+    return found && copyOf(found, this.waiting.get(id));
   }
 
   spawn(kind: string, fields: { x: number; y: number }): number {
     const zone = (this.places()[0] ?? [...this.moving.values()][0])?.zone;
     if (!zone) throw new Error('nothing can be spawned, because no zone is running');
-    const entity = zone.environment.entities.spawn(zone.environment.ids.take(), kind, fields);
-    if (!this.tryPlace(entity)) this.unplaced.push({ zone, entity });
-    return entity.id;
+    const found = { zone, state: zone.parts.rulebook.spawn(zone.parts.ids.take(), kind, fields) };
+    if (!this.tryPlace(found)) this.unplaced.push(found);
+    return found.state.id;
   }
 
   set(id: number, fields: object): void {
@@ -59,74 +60,79 @@ export class EntityAccess {
     if (!traveller) throw new Error(`there is no entity ${id} in the world`);
     const all = { ...this.waiting.get(id), ...fields };
     // A bad value must throw here, and not later in the middle of a tick.
-    this.copyOf(traveller, all);
+    copyOf(traveller, all);
     this.waiting.set(id, all);
   }
 
   private applyWaiting(tick: number): void {
-    for (const each of this.unplaced.splice(0)) if (!this.tryPlace(each.entity, tick + 1)) this.unplaced.push(each);
+    for (const each of this.unplaced.splice(0)) if (!this.tryPlace(each, tick)) this.unplaced.push(each);
     for (const [id, fields] of this.waiting) if (this.trySet(id, fields)) this.waiting.delete(id);
   }
 
   private noteNewborn(zone: Zone): void {
-    const born = [...zone.ownership.running.values()].flatMap(({ outbox, entities }) =>
-      outbox.contents.spawned.flatMap((id) => entities.get(id) ?? []),
+    const { hosting, table } = zone.parts;
+    const born = hosting.busy.flatMap(({ region: { entities, changes, residents } }) =>
+      changes.edited.items
+        .filter((index) => entities.isPresent(index) && !residents.avatars.has(index))
+        .filter((index) => !residents.newcomers.has(index) && table.find(entities.idOf(index)) === NO_SLOT)
+        .map((index) => entities.stateOf(index)),
     );
-    this.newborn.set(
-      zone,
-      born.filter(({ track }) => track === null),
-    );
+    this.newborn.set(zone, born);
   }
 
   private noteMoves(zone: Zone): void {
-    for (const region of zone.ownership.running.values()) {
-      if (region.handedOver) this.moving.set(region.index, { zone, region });
-      else if (region.epoch > (this.moving.get(region.index)?.region.epoch ?? Infinity))
-        this.moving.delete(region.index);
+    for (const hosted of zone.parts.hosting.busy) {
+      const { index, region } = hosted;
+      if (hosted.handedOver) this.moving.set(index, { zone, hosted });
+      else if (region.epoch > (this.moving.get(index)?.hosted.region.epoch ?? Infinity)) this.moving.delete(index);
     }
   }
 
-  private tryPlace(entity: Entity, firstTick?: number): boolean {
+  /** `tick` is the one that will first show it. */
+  private tryPlace({ state }: Found, tick?: number): boolean {
     const places = this.places();
     if (places.length === 0) return false;
-    const home = places[0].zone.environment.grid.at(entity.self.x as number, entity.self.y as number);
-    const { zone, region } = places.find((place) => place.region.index === home) ?? places[0];
+    const { atlas, model } = places[0].zone.parts;
+    const home = atlas.at(model.space.x.fromFine(state.x), model.space.y.fromFine(state.y));
+    const { zone, hosted } = places.find((place) => place.hosted.index === home) ?? places[0];
     // Kinds are compared by identity, and each zone has its own.
-    const { entities, model } = zone.environment;
-    const own = entities.make(entity.id, model.kinds.get(entity.kind.name)!, entity.values, entity.self);
-    region.spawn(own, firstTick ?? zone.ticker.tick + 2);
+    const kind = zone.parts.model.kinds.get(state.kind.name);
+    hosted.region.effects.spawn({ ...state, kind }, tick ?? zone.ticker.tick + 1);
+    zone.parts.hosting.wake(hosted.index);
     return true;
   }
 
   private trySet(id: number, fields: object): boolean {
     const found = this.resident(id);
     if (!found) return false;
-    const caller = found.zone.runner.enter(found.region, found.zone.ticker.tick);
-    caller.begin(found.entity, 'set', (self) => void Object.assign(self as object, fields)).run();
+    const { zone, hosted } = found;
+    const { caller, hosting } = zone.parts;
+    caller.enter(hosted.region.effects, zone.ticker.tick);
+    caller.begin(hosted.region.entities.find(id), 'set', (self) => void Object.assign(self as object, fields)).run();
     if (caller.end() === 'failed') throw this.cluster.ruleErrors.pop()!.error;
+    hosting.wake(hosted.index);
     return true;
   }
 
-  private copyOf({ zone, entity }: Traveller, changes: object | undefined): AnyEntity {
-    const { entities, model } = zone.environment;
-    const copy = entities.make(entity.id, entity.kind, entity.values, entity.self);
-    copy.before = copy.values;
-    Object.assign(copy.self, changes);
-    return plainOf(copy, model.space);
+  private resident(id: number, places = this.places()): (Place & Found) | undefined {
+    for (const place of places) {
+      const { entities } = place.hosted.region;
+      const index = entities.find(id);
+      if (index !== NO_INDEX) return { ...place, state: entities.stateOf(index) };
+    }
+    return undefined;
   }
 
-  private resident(id: number, places = this.places()): (Place & Traveller) | undefined {
-    const place = places.find(({ region }) => region.entities.has(id));
-    return place && { ...place, entity: place.region.entities.get(id)! };
-  }
-
-  private traveller(id: number): Traveller | undefined {
+  private traveller(id: number): Found | undefined {
     const moving = [...this.moving.values()];
-    const leaving = [...this.places(), ...moving].flatMap(({ zone, region }) =>
-      region.publisher.handoffs.unconfirmed().map((entity) => ({ zone, entity })),
-    );
-    const born = this.zones().flatMap((zone) => (this.newborn.get(zone) ?? []).map((entity) => ({ zone, entity })));
-    return this.resident(id, moving) ?? [...leaving, ...born, ...this.unplaced].find(({ entity }) => entity.id === id);
+    const handoffsIn = ({ zone, hosted }: Place, counts: (copy: number) => boolean): Found[] =>
+      hosted.publisher.handoffs.list().flatMap(({ state, copy }) => (counts(copy) ? { zone, state } : []));
+    const leaving = [
+      ...this.places().flatMap((place) => handoffsIn(place, (copy) => !place.zone.parts.table.isOutdated(copy))),
+      ...moving.flatMap((place) => handoffsIn(place, () => true)),
+    ];
+    const born = this.zones().flatMap((zone) => (this.newborn.get(zone) ?? []).map((state) => ({ zone, state })));
+    return this.resident(id, moving) ?? [...leaving, ...born, ...this.unplaced].find(({ state }) => state.id === id);
   }
 
   private zones(): Zone[] {
@@ -135,10 +141,22 @@ export class EntityAccess {
 
   /** Each region's newest epoch, since a zone that was paused may not know that it has been replaced. */
   private places(): Place[] {
-    return this.zones()
-      .flatMap((zone) => [...zone.ownership.running.values()].map((region) => ({ zone, region })))
-      .sort((a, b) => b.region.epoch - a.region.epoch)
-      .filter((place, i, all) => all.findIndex(({ region }) => region.index === place.region.index) === i)
-      .filter(({ region }) => !region.stale && !region.handedOver);
+    const all = this.zones().flatMap((zone) =>
+      Array.from(zone.parts.hosting.running.values(), (hosted) => ({ zone, hosted })),
+    );
+    all.sort((a, b) => a.hosted.region.epoch - b.hosted.region.epoch);
+    return [...new Map(all.map((place) => [place.hosted.index, place])).values()].filter(
+      ({ hosted }) => !hosted.hasEnded,
+    );
   }
+}
+
+function copyOf({ zone, state }: Found, changes: object | undefined): AnyEntity {
+  const { rulebook, model } = zone.parts;
+  const states = new States();
+  states.set(0, state, state.values);
+  states.open = 0;
+  states.before = state.values;
+  Object.assign(rulebook.selfMakers[state.kind.index](states, 0, state.id), changes);
+  return plainOf({ ...state, ...states.pointOf(0), values: states.values[0] }, model.space);
 }

@@ -67,6 +67,6 @@ export class TestZone extends TestMember {
 
   /** The regions that it runs, numbered row by row. */
   get regions(): number[] {
-    return this.alive ? [...this.member.service.ownership.running.keys()].sort((a, b) => a - b) : [];
+    return this.alive ? [...this.member.service.parts.hosting.running.keys()].sort((a, b) => a - b) : [];
   }
 }

@@ -6,9 +6,10 @@ import type { Id } from '../../lib/schema/fields.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
 import type * as T from '../../lib/schema/types.ts';
-import type { Region } from '../../services/zone/ownership/region.ts';
+import { loadLua } from '../../lib/store/memory/lua.ts';
 import { BackEnd } from '../../services/host/back-end.ts';
-import { readDeadLetters, type DeadLetter } from '../../services/host/dead-letters.ts';
+import { type DeadLetter, readDeadLetters } from '../../services/host/dead-letters.ts';
+import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
 import { SimulatedCluster } from './cluster.ts';
 import { EntityAccess } from './entities.ts';
 import { TestMember, TestZone } from './members.ts';
@@ -65,8 +66,9 @@ export class TestWorld<S extends Schema> {
   constructor(
     private readonly game: Game<S>,
     private readonly options: TestWorldOptions,
+    cluster: SimulatedCluster,
   ) {
-    this.cluster = new SimulatedCluster(options);
+    this.cluster = cluster;
     this.access = new EntityAccess(this.cluster);
     this.tickMs = 1000 / game.schema.world.tickRate;
     let consumers = 0;
@@ -176,7 +178,7 @@ export class TestWorld<S extends Schema> {
       const { clock, store, ruleErrors, failures } = this.cluster;
       await clock.advance(0);
       if (done()) return false;
-      const { worldMs } = await store.look();
+      const { worldMs } = store;
       this.tick = Math.floor(worldMs / this.tickMs - STEP_PHASE + 0.5) + 1;
       await clock.advance((this.tick + STEP_PHASE) * this.tickMs - worldMs);
       if (failures.length > 0) throw failures.shift();
@@ -207,16 +209,15 @@ export async function createTestWorld<S extends Schema>(
   }
   if (!Number.isSafeInteger(seed)) throw new SetupError(`A test world's seed must be a whole number, not ${seed}.`);
   if (!(graceSeconds >= 0)) throw new SetupError(`A test world's graceSeconds must be 0 or more, not ${graceSeconds}.`);
-  const world = new TestWorld(game, options);
+  const world = new TestWorld(game, options, new SimulatedCluster(await loadLua(), options));
   // The world's clock starts with the store's first write.
   await world.cluster.store.reserveIds(1);
   world.cluster.wallOffsetMs = startMs;
   await Promise.all(Array.from({ length: zones }, () => world.addZone()));
   await Promise.all(Array.from({ length: gateways }, () => world.addGateway()));
   const [columns, rows] = game.schema.world.regions;
-  const regions = (): Region[] => world.cluster.zones.flatMap(({ service }) => [...service.ownership.running.values()]);
-  await world.until(
-    () => regions().filter((region) => region.coldUntil === null && !region.handedOver).length === columns * rows,
-  );
+  const regions = (): HostedRegion[] =>
+    world.cluster.zones.flatMap(({ service }) => [...service.parts.hosting.running.values()]);
+  await world.until(() => regions().filter((region) => !region.isCold && !region.handedOver).length === columns * rows);
   return world;
 }

@@ -1,15 +1,31 @@
+import type { Counter } from 'prom-client';
+import type { Letter } from '../../../lib/cluster/entries.ts';
+import type { Point } from '../../../lib/model/space.ts';
+import type { AnyEntity } from '../../../lib/model/state.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
 import type { AnyRule } from '../../../lib/schema/game.ts';
 import type { Layout, Named } from '../../../lib/schema/layout.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
-import type { Point } from '../../../lib/model/space.ts';
-import type { Environment } from '../environment.ts';
-import type { Region } from '../ownership/region.ts';
-import { createCtx, type CallState } from './ctx.ts';
-import type { Entity } from './entity.ts';
+import { sameValues } from '../../../lib/schema/values.ts';
+import type { RuleErrors } from '../telemetry/rule-errors.ts';
+import type { CallState } from './ctx.ts';
 import type { GameCall, Work } from './game-call.ts';
+import type { Scope } from './scope.ts';
+import type { Suspects } from './suspects.ts';
 
 export type Verdict = 'done' | 'rejected' | 'failed';
+
+/** What some rules get beside `self` and `ctx`. A rule with a `payload` gets it before `ctx`. */
+export interface Occasion {
+  payload?: Named;
+  letter?: Letter;
+  params?: Named;
+  viewTick?: number;
+  /** The fields of a command's result. */
+  result?: Layout;
+}
+
+const PLAIN: Occasion = {};
 
 export function refusePromise(returned: unknown): void {
   if (!(returned instanceof Promise)) return;
@@ -21,76 +37,105 @@ export function refusePromise(returned: unknown): void {
 /** One rule at a time, as a transaction: if it throws, rejects or is stopped, nothing that it did remains. */
 export class Caller implements CallState, GameCall {
   tick = 0;
-  region!: Region;
-  entity!: Entity;
+  scope!: Scope;
+  index = 0;
   rejection: string | null = null;
-  readonly effects: (() => void)[] = [];
-  letter: CallState['letter'] = null;
-  params: Named | null = null;
-  viewTick = Infinity;
   /** The last command's checked result. */
   result: Named | undefined;
+
   private readonly ctx: object;
+  private readonly effects: (() => void)[] = [];
   private ruleName = '';
   private rule!: AnyRule;
-  private payload: Named | undefined;
-  private resultFields: Layout | undefined;
+  private self!: AnyEntity;
+  private occasion = PLAIN;
   /** The entity before the call. */
   private readonly saved: Point & { values: Values } = { x: 0, y: 0, z: 0, values: [] };
   private failure: { error: unknown } | null = null;
 
-  constructor(private readonly environment: Environment) {
-    this.ctx = createCtx(environment, this);
+  constructor(
+    makeCtx: (call: CallState) => object,
+    private readonly suspects: Suspects,
+    private readonly errors: RuleErrors,
+    private readonly overflows: Counter,
+  ) {
+    this.ctx = makeCtx(this);
   }
 
   get name(): string {
-    return `${this.entity.kind.name}.${this.ruleName}`;
+    return `${this.scope.entities.kindOf(this.index).name}.${this.ruleName}`;
   }
 
   get entityId(): number {
-    return this.entity.id;
+    return this.scope.entities.idOf(this.index);
   }
 
   get recurring(): boolean {
     return this.ruleName === 'tick';
   }
 
-  /** Whether this rule has been stopped just now, and should not be called yet. */
-  rests(entity: Entity, section: string, name?: string): boolean {
-    const { suspects } = this.environment.watchdog;
-    return suspects.any && suspects.rests(`${entity.kind.name}.${name ? `${section}.${name}` : section}`, entity.id);
+  get letter(): Letter | null {
+    return this.occasion.letter ?? null;
   }
 
-  /** A rule with a `payload` gets it before `ctx`. */
-  *call(entity: Entity, name: string, rule: AnyRule, payload?: Named, result?: Layout): Work<Verdict> {
-    yield this.begin(entity, name, rule, payload, result);
+  get params(): Named | null {
+    return this.occasion.params ?? null;
+  }
+
+  get viewTick(): number {
+    return this.occasion.viewTick ?? Infinity;
+  }
+
+  /** Says where and when the calls that follow take place. */
+  enter(scope: Scope, tick: number): void {
+    this.scope = scope;
+    this.tick = tick;
+  }
+
+  /** Whether this rule has been stopped just now, and should not be called yet. */
+  rests(index: number, section: string, name?: string): boolean {
+    if (!this.suspects.any) return false;
+    const { entities } = this.scope;
+    return this.suspects.rests(
+      `${entities.kindOf(index).name}.${name ? `${section}.${name}` : section}`,
+      entities.idOf(index),
+    );
+  }
+
+  *call(index: number, name: string, rule: AnyRule, occasion?: Occasion): Work<Verdict> {
+    yield this.begin(index, name, rule, occasion);
     return this.end();
   }
 
-  begin(entity: Entity, name: string, rule: AnyRule, payload?: Named, result?: Layout): this {
+  begin(index: number, name: string, rule: AnyRule, occasion = PLAIN): this {
     const { saved } = this;
-    this.entity = entity;
+    const { entities } = this.scope;
+    const { positions, values } = entities.states;
+    this.index = index;
+    this.self = entities.selfOf(index);
     this.ruleName = name;
     this.rule = rule;
-    this.payload = payload;
-    this.resultFields = result;
-    saved.x = entity.x;
-    saved.y = entity.y;
-    saved.z = entity.z;
-    saved.values = entity.values;
+    this.occasion = occasion;
+    saved.x = positions[3 * index];
+    saved.y = positions[3 * index + 1];
+    saved.z = positions[3 * index + 2];
+    saved.values = values[index];
     return this;
   }
 
   run(): void {
-    const { entity, rule, payload, resultFields } = this;
-    if (entity.before !== null) Object.assign(entity, this.saved);
+    const { self, rule, index, saved } = this;
+    const { payload, result } = this.occasion;
+    const { states } = this.scope.entities;
+    if (states.open === index) states.set(index, saved, saved.values);
     empty(this.effects);
     this.rejection = this.failure = null;
-    entity.before = entity.values;
+    states.before = saved.values;
+    states.open = index;
     try {
-      const returned = payload ? rule(entity.self, payload, this.ctx) : rule(entity.self, this.ctx);
+      const returned = payload ? rule(self, payload, this.ctx) : rule(self, this.ctx);
       refusePromise(returned);
-      if (resultFields && this.rejection === null) this.result = resultFields.named(resultFields.accept(returned));
+      if (result && this.rejection === null) this.result = result.named(result.accept(returned));
     } catch (error) {
       this.fail(error);
     }
@@ -100,19 +145,37 @@ export class Caller implements CallState, GameCall {
     this.failure = { error };
   }
 
+  reject(reason: string): void {
+    this.rejection = reason;
+  }
+
+  later(effect: () => void, must?: 'must'): void {
+    if (!must && this.effects.length >= this.scope.room) {
+      this.overflows.inc({ queue: 'outbox' });
+      throw new Error("the region's outbox is full: the store is out of reach, or the rules send too much");
+    }
+    this.effects.push(effect);
+  }
+
   end(): Verdict {
-    const { entity, saved, region, effects, failure } = this;
-    entity.before = null;
-    if (failure) this.environment.errors.report(failure.error, this.name, entity.id);
+    const { index, saved, scope, effects, failure } = this;
+    const { states } = scope.entities;
+    const { positions, values } = states;
+    states.open = -1;
+    this.occasion = PLAIN;
+    if (failure) this.errors.report(failure.error, this.name, this.entityId);
     if (failure || this.rejection !== null) {
-      Object.assign(entity, saved);
+      states.set(index, saved, saved.values);
       return failure ? 'failed' : 'rejected';
     }
-    if (entity.values !== saved.values) region.noteChange(entity);
-    else if (entity.x !== saved.x || entity.y !== saved.y || entity.z !== saved.z) region.noteMove(entity);
-    // A mere move waits for the periodic commit. Its effects don't, so it must go with them, or it would be made again.
-    if (effects.length > 0 && entity.moved) region.noteChange(entity);
-    for (const effect of effects) effect();
+
+    const at = 3 * index;
+    const moved = positions[at] !== saved.x || positions[at + 1] !== saved.y || positions[at + 2] !== saved.z;
+    const edited = !sameValues(values[index], saved.values);
+    if (!edited) values[index] = saved.values;
+    if (edited || moved || effects.length > 0)
+      scope.noteCall(index, edited ? 'fields' : moved ? 'position' : 'nothing', effects.length > 0);
+    for (let i = 0; i < effects.length; i++) effects[i]();
     return 'done';
   }
 }

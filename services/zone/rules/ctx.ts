@@ -1,55 +1,55 @@
 import { acceptAddress, type Letter } from '../../../lib/cluster/entries.ts';
+import type { Entities } from '../../../lib/model/entities.ts';
+import type { Catalogue, PayloadModel } from '../../../lib/model/model.ts';
+import { encodeEvent, MAX_REASON_LENGTH } from '../../../lib/protocol/commands.ts';
+import type { Random } from '../../../lib/runtime/random.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
 import { refuse } from '../../../lib/schema/values.ts';
-import { encodeEvent, MAX_REASON_LENGTH } from '../../../lib/protocol/commands.ts';
-import type { Catalogue, PayloadModel } from '../../../lib/model/model.ts';
-import type { Environment } from '../environment.ts';
-import type { Region } from '../ownership/region.ts';
-import type { Avatar } from './avatar.ts';
-import type { Entity } from './entity.ts';
-import { Senses } from './senses.ts';
+import type { Rulebook } from './rulebook.ts';
+import type { Actor, Scope, Senses } from './scope.ts';
 
 /** The call that is running. */
 export interface CallState {
   readonly tick: number;
-  readonly region: Region;
-  readonly entity: Entity;
+  readonly scope: Scope;
+  readonly index: number;
   /** The message being handled, if any. */
   readonly letter: Letter | null;
   /** Set during `join`. */
   readonly params: Named | null;
   /** The running command's, or Infinity. */
   readonly viewTick: number;
-  rejection: string | null;
-  /** What to do if the call succeeds. An effect must not throw. */
-  readonly effects: (() => void)[];
+  reject(reason: string): void;
+  /** Puts something off until the call has succeeded. It throws if the region has no room for it, unless it `must` be. */
+  later(effect: () => void, must?: 'must'): void;
+}
+
+/** Where a game's chance and its entities' ids come from. */
+export interface Sources {
+  random: Random;
+  takeId(): number;
 }
 
 const REJECTION = Object.freeze({});
 const AUDIENCES = ['self', 'nearby', 'everyone'];
 
 /** The one `ctx` of a zone. It checks its arguments at once, and puts off what they ask for until the call succeeds. */
-export function createCtx(environment: Environment, call: CallState): object {
-  const { model, entities, ids, metrics } = environment;
-  const senses = new Senses(model, environment.scene, environment.logger);
+export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, sources: Sources): object {
+  const { model } = rulebook;
   const v = model.spec.version;
 
-  const running = (): Entity => {
-    if (!call.entity?.before) throw new Error('ctx works only while the rule that got it is running');
-    return call.entity;
+  const running = (): Entities => {
+    if (call.scope?.entities.states.open !== call.index)
+      throw new Error('ctx works only while the rule that got it is running');
+    return call.scope.entities;
   };
-  const avatar = (what: string): Avatar => {
-    const entity = running();
-    if (!entity.avatar) throw new Error(`only an avatar has ctx.${what}, and a ${entity.kind.name} is none`);
-    return entity.avatar;
-  };
-  const later = (effect: (region: Region) => void): void => {
-    if (call.region.outbox.size + call.effects.length >= call.region.outbox.limit) {
-      metrics.overflows.inc({ queue: 'outbox' });
-      throw new Error("the region's outbox is full: the store is out of reach, or the rules send too much");
-    }
-    call.effects.push(() => effect(call.region));
+  const ownId = (): number => running().idOf(call.index);
+  const actor = (what: string): Actor => {
+    const entities = running();
+    const found = call.scope.actorOf(call.index);
+    if (found) return found;
+    throw new Error(`only an avatar has ctx.${what}, and a ${entities.kindOf(call.index).name} is none`);
   };
   const checked = (section: Catalogue<PayloadModel>, name: string, payload: unknown): Named => {
     const { fields } = section.get(name);
@@ -59,7 +59,8 @@ export function createCtx(environment: Environment, call: CallState): object {
 
   return Object.freeze({
     dt: 1 / model.spec.world.tickRate,
-    random: environment.random,
+    random: sources.random,
+
     get tick() {
       return call.tick;
     },
@@ -76,70 +77,71 @@ export function createCtx(environment: Environment, call: CallState): object {
       return call.params ?? undefined;
     },
     get input() {
-      return avatar('input').input;
+      return actor('input').input;
     },
     get player() {
-      return avatar('player').record.player;
+      return actor('player').player;
     },
     get viewTick() {
-      return senses.withinReach(call.viewTick === Infinity ? avatar('viewTick').inputs.viewTick : call.viewTick);
+      return senses.withinReach(call.viewTick === Infinity ? actor('viewTick').viewTick : call.viewTick);
     },
 
     reject(reason: string) {
       running();
-      call.rejection = reasonOf(reason ?? 'rejected');
+      call.reject(reasonOf(reason ?? 'rejected'));
       return REJECTION;
     },
 
     // A joining avatar is nowhere yet: what its zone happens to see depends on how the world is shared out.
-    get: (id: number | null, options?: LookBack) => (call.params ? undefined : senses.get(running(), id, options)),
+    get: (id: number | null, options?: LookBack) =>
+      call.params ? undefined : senses.get(running(), call.index, id, options),
     nearby: (radius: number, kind?: string, options?: LookBack) =>
-      call.params ? [] : senses.nearby(running(), radius, kind, options),
+      call.params ? [] : senses.nearby(running(), call.index, radius, kind, options),
 
     send(to: unknown, name: string, payload: unknown, { afterTicks = 1 }: { afterTicks?: number } = {}) {
       if (!Number.isSafeInteger(afterTicks) || afterTicks < 0) refuse('afterTicks', 'a whole number', afterTicks);
       const due = call.tick + Math.max(1, afterTicks);
-      const from = running().id;
+      const from = ownId();
       const letter = { v, name, payload: checked(model.messages, name, payload), from, to: acceptAddress(to), due };
-      later((region) => region.mail.send(letter));
+      call.later(() => call.scope.send(letter, call.tick));
     },
 
     emit(name: string, payload: unknown, options: { to: string }) {
-      const entity = running();
-      const event = { from: entity.id, name, payload: checked(model.events, name, payload) };
+      const event = { from: ownId(), name, payload: checked(model.events, name, payload) };
       const to = options?.to;
       if (!AUDIENCES.includes(to)) refuse("an event's `to`", "'self', 'nearby' or 'everyone'", to);
       if (to === 'self') {
-        avatar("emit(…, { to: 'self' })");
-        later((region) => region.tellPlayer(entity, event, call.tick));
+        actor("emit(…, { to: 'self' })");
+        call.later(() => call.scope.tellPlayer(call.index, event, call.tick));
       } else if (to === 'nearby') {
-        later((region) => region.events.add(entity, encodeEvent(model, { ...event, number: 0 }), call.tick));
-      } else later((region) => region.outbox.append('broadcasts', JSON.stringify({ ...event, tick: call.tick })));
+        call.later(() => call.scope.emitNearby(call.index, encodeEvent(model, { ...event, number: 0 }), call.tick));
+      } else call.later(() => call.scope.broadcast({ ...event, tick: call.tick }));
     },
 
     spawn(kind: string, fields: unknown) {
       running();
-      const entity = entities.spawn(ids.take(), kind, fields);
-      later((region) => region.spawn(entity, call.tick + 1));
-      return entity.id;
+      const state = rulebook.spawn(sources.takeId(), kind, fields);
+      call.later(() => call.scope.spawn(state, call.tick));
+      return state.id;
     },
 
     despawn() {
-      const entity = running();
-      if (entity.avatar) throw new Error("an avatar can't despawn. To remove its player, use ctx.kick(reason)");
-      call.effects.push(() => call.region.end(entity));
+      if (running().kindOf(call.index) === model.avatar) {
+        throw new Error("an avatar can't despawn. To remove its player, use ctx.kick(reason)");
+      }
+      call.later(() => call.scope.despawn(call.index, call.tick), 'must');
     },
 
     output(name: string, payload: unknown) {
-      const output = { v, from: running().id, payload: checked(model.outputs, name, payload) };
-      later((region) => region.outbox.append(`output:${name}`, JSON.stringify({ id: region.uniqueName(), ...output })));
+      const output = { v, from: ownId(), payload: checked(model.outputs, name, payload) };
+      call.later(() => call.scope.output(name, output));
     },
 
     kick(reason: string) {
-      const { record } = avatar('kick');
+      actor('kick');
       if (call.params) throw new Error('to refuse a login in join, use ctx.reject(reason)');
       const kicked = reasonOf(reason ?? 'kicked');
-      call.effects.push(() => (record.kicked = kicked));
+      call.later(() => call.scope.kick(call.index, kicked), 'must');
     },
   });
 }

@@ -47,6 +47,10 @@ export class PureCall<Result> implements GameCall {
     this.outcome = { error };
   }
 
+  get failed(): boolean {
+    return 'error' in this.outcome;
+  }
+
   /** Throws what the function threw. */
   result(): Result {
     if ('error' in this.outcome) throw this.outcome.error;

@@ -1,58 +1,66 @@
+import type { Entities } from '../../../lib/model/entities.ts';
+import type { KindModel, Model } from '../../../lib/model/model.ts';
+import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/model/space.ts';
+import type { AnyEntity } from '../../../lib/model/state.ts';
+import { NO_SLOT, type Table } from '../../../lib/replication/table.ts';
+import { viewOf } from '../../../lib/replication/version.ts';
+import type { Views } from '../../../lib/replication/views.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
 import { clamp, refuse } from '../../../lib/schema/values.ts';
-import type { Model } from '../../../lib/model/model.ts';
-import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/model/space.ts';
-import type { AnyEntity } from '../../../lib/model/state.ts';
-import { viewOf } from '../../../lib/replication/version.ts';
-import type { Body, Scene } from '../interest/scene.ts';
-import type { Entity } from './entity.ts';
+import type { Senses } from './scope.ts';
 
 /**
- * What a rule can see of other entities. It is bounded by the interest radius around the place where the entity
- * began the tick, because that is all that every zone is sure to know.
+ * What a rule can see in the table. It is bounded by the interest radius around the place where the entity began the
+ * tick, because that is all that every zone is sure to know.
  */
-export class Senses {
+export class TableSenses implements Senses {
   private readonly sight: number;
   private warned = false;
 
   constructor(
     private readonly model: Model,
-    private readonly scene: Scene,
+    private readonly table: Table,
+    private readonly views: Views,
     private readonly logger: Logger,
   ) {
     this.sight = (model.spec.interest.radius * model.space.finePerUnit) / FINE_PER_TRACK;
   }
 
-  /** The nearest tick that can be looked at. */
   withinReach(tick: number): number {
-    return clamp(tick, this.scene.tick + 1 - this.scene.historyTicks, this.scene.tick);
+    return clamp(tick, this.table.tick + 1 - this.table.historyTicks, this.table.tick);
   }
 
-  get(self: Entity, id: number | null, options?: LookBack): AnyEntity | undefined {
-    const body = id === null ? undefined : this.scene.shown(id);
-    return body && this.see(self, body, this.tickOf(options));
+  get({ settled }: Entities, index: number, id: number | null, options?: LookBack): AnyEntity | undefined {
+    const slot = typeof id === 'number' ? this.table.find(id) : NO_SLOT;
+    return slot === NO_SLOT ? undefined : this.see(settled, 3 * index, slot, this.tickOf(options));
   }
 
-  nearby(self: Entity, radius: number, kindName?: string, options?: LookBack): AnyEntity[] {
+  nearby(entities: Entities, index: number, radius: number, kindName?: string, options?: LookBack): AnyEntity[] {
     if (typeof radius !== 'number' || !(radius >= 0)) refuse('the radius of ctx.nearby', 'a number, 0 or more', radius);
-    const { scene } = this;
+    const { table } = this;
     const { space, kinds, spec } = this.model;
-    if (radius > spec.interest.radius && !this.warned) {
-      this.warned = true;
-      const problem = `a ${self.kind.name} called ctx.nearby(${radius}), which sees no further than interest.radius`;
-      this.logger.warn({ radius, limit: spec.interest.radius }, `${problem}, ${spec.interest.radius}`);
-    }
+    if (radius > spec.interest.radius) this.warnOnce(entities.kindOf(index), radius);
     const kind = kindName === undefined ? undefined : kinds.get(kindName);
     const tick = this.tickOf(options);
-    const [x, y] = [space.x.fromFine(self.x), space.y.fromFine(self.y)];
+    const { settled, states } = entities;
+    const [at, id] = [3 * index, entities.idOf(index)];
+    const [x, y] = [space.x.fromFine(states.positions[at]), space.y.fromFine(states.positions[at + 1])];
+
     // Where they are now says little of where they were, so a look back considers everyone in sight.
-    const around = tick === scene.tick ? self : self.last;
-    const range = tick === scene.tick ? (radius * space.finePerUnit) / FINE_PER_TRACK + 2 * TRACK_PER_STEP : Infinity;
+    const around = tick === table.tick ? states.positions : settled;
+    const range = tick === table.tick ? (radius * space.finePerUnit) / FINE_PER_TRACK + 2 * TRACK_PER_STEP : Infinity;
+    const { places } = table;
+    const count = places.query(
+      around[at] / FINE_PER_TRACK,
+      around[at + 1] / FINE_PER_TRACK,
+      Math.min(range, 1.25 * this.sight),
+    );
     const found: { view: AnyEntity; distance: number }[] = [];
-    for (const body of scene.bodiesNear(around.x / FINE_PER_TRACK, around.y / FINE_PER_TRACK, range)) {
-      if (body.id === self.id || (kind && body.version.kind !== kind)) continue;
-      const view = this.see(self, body, tick);
+    for (let i = 0; i < count; i++) {
+      const slot = places.hits[i];
+      if (table.idOf(slot) === id || (kind && table.kindOf(slot) !== kind)) continue;
+      const view = this.see(settled, at, slot, tick);
       if (!view) continue;
       const distance = ((view.x as number) - x) ** 2 + ((view.y as number) - y) ** 2;
       if (distance <= radius * radius) found.push({ view, distance });
@@ -62,24 +70,33 @@ export class Senses {
       .map(({ view }) => view);
   }
 
+  private warnOnce(kind: KindModel, radius: number): void {
+    if (this.warned) return;
+    this.warned = true;
+    const limit = this.model.spec.interest.radius;
+    const problem = `a ${kind.name} called ctx.nearby(${radius}), which sees no further than interest.radius`;
+    this.logger.warn({ radius, limit }, `${problem}, ${limit}`);
+  }
+
   private tickOf(options: LookBack | undefined): number {
     const tick = options?.atTick ?? Infinity;
     if (typeof tick !== 'number' || Number.isNaN(tick)) refuse('atTick', 'a number', tick);
     return this.withinReach(tick);
   }
 
-  private see(self: Entity, body: Body, tick: number): AnyEntity | undefined {
-    if (!this.inSight(self, body, this.scene.tick)) return undefined;
-    if (tick === this.scene.tick) return this.scene.viewOf(body);
-    const version = body.versionAt(tick);
-    return version && this.inSight(self, { version }, tick)
-      ? Object.freeze(viewOf(version, tick, this.model.space))
-      : undefined;
+  private see(settled: Float64Array, at: number, slot: number, tick: number): AnyEntity | undefined {
+    const { table } = this;
+    const { now } = table.places;
+    if (!this.inSight(settled, at, now[2 * slot], now[2 * slot + 1])) return undefined;
+    if (tick === table.tick) return this.views.of(slot);
+    const version = table.versionAt(slot, tick);
+    if (!version || !this.inSight(settled, at, version.track.xAt(tick), version.track.yAt(tick))) return undefined;
+    return Object.freeze(viewOf(version, tick, this.model.space));
   }
 
-  private inSight({ last }: Entity, { version: { track } }: Pick<Body, 'version'>, tick: number): boolean {
-    const dx = track.xAt(tick) - last.x / FINE_PER_TRACK;
-    const dy = track.yAt(tick) - last.y / FINE_PER_TRACK;
+  private inSight(settled: Float64Array, at: number, x: number, y: number): boolean {
+    const dx = x - settled[at] / FINE_PER_TRACK;
+    const dy = y - settled[at + 1] / FINE_PER_TRACK;
     return dx * dx + dy * dy <= this.sight * this.sight;
   }
 }

@@ -18,6 +18,8 @@ const PORT_ATTEMPTS = 3;
 /** One world in a real Redis, on which the processes of any build can run. All of it ends with the test. */
 export class World {
   readonly name = uniqueWorld();
+  /** All that have been started, ready or not. */
+  readonly services: Service[] = [];
   private readonly closers: (() => unknown)[] = [];
 
   private constructor(readonly redis: string) {}
@@ -74,6 +76,7 @@ export class World {
       const [port, adminPort] = await Promise.all([freePort(), freePort()]);
       const addresses = { port, url: `ws://127.0.0.1:${port}`, admin: `http://127.0.0.1:${adminPort}` };
       const service = Object.assign(start(port, adminPort), addresses);
+      this.services.push(service);
       this.atEnd(() => service.stop('SIGKILL'));
       try {
         await untilReady(service);

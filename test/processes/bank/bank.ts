@@ -5,6 +5,7 @@ import { expect, type TestContext } from 'vitest';
 import { auditBank, type Audit } from '../../support/bank-audit.ts';
 import { playerName, REGIONS } from '../../support/bank-game.ts';
 import { Cluster, metric, type GatewayProcess, type ZoneProcess } from '../../support/cluster.ts';
+import { storedRows } from '../../support/stored-world.ts';
 import { waitFor } from '../../support/wait.ts';
 import { Customer, CUSTOMERS, TOKEN_SECRET } from './customer.ts';
 import { readBank } from './stored.ts';
@@ -90,11 +91,11 @@ export class Bank {
     const { ledgers } = await this.auditUntil((audit, stored) => {
       if (!this.customers.every(({ idle }) => idle)) return ['some customer is still waiting'];
       const waiting = [
-        ...stored.entries,
-        ...stored.avatars,
-        ...stored.rows.filter((row) => JSON.parse(row).mail?.length),
+        ...[...stored.inboxes.values(), ...stored.mailboxes.values()].flat(),
+        ...stored.avatars.values(),
+        ...storedRows(stored).filter(({ mail }) => mail),
       ];
-      if (waiting.length > 0) return waiting.map((text) => `undelivered: ${text}`);
+      if (waiting.length > 0) return waiting.map((each) => `undelivered: ${JSON.stringify(each)}`);
       return this.customers.flatMap(({ client }) => viewFaults(client, audit));
     });
     await this.untilSharedBy(this.zones);

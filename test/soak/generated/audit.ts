@@ -1,10 +1,10 @@
-import { auditStored, storedBankOf } from '../../support/bank-audit.ts';
+import { auditStored } from '../../support/bank-audit.ts';
 import { stepsOf } from './plan.ts';
 
 /** Checks that the store holds each effect of each step that it holds, once, and no other. */
 export function auditGenerated(plan, data) {
-  const audit = auditStored(storedBankOf(data));
-  const payloads = (log) => (data.logs.get(log)?.entries ?? []).map((entry) => JSON.parse(entry).payload);
+  const audit = auditStored(data);
+  const payloads = (log) => (data.logs.get(log) ?? []).map(({ payload }) => payload);
   const lives = [
     ...audit.rows.map(({ id, y, fields }) => ({ id, ...fields, steps: stepsOf(y, fields) })),
     ...payloads('output:ended'),

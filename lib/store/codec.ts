@@ -1,0 +1,141 @@
+import type * as S from './store.ts';
+import { LIMITS } from './store.ts';
+
+export type Argument = string | number;
+
+/**
+ * A name as the scripts hold it: JSON, or empty when absent. That keeps it apart from numbers, null and the empty
+ * name, and keeps apart names that differ in an unpaired surrogate, which UTF-8 would merge.
+ */
+export function quote(name: string | null | undefined): string {
+  return name === undefined ? '' : JSON.stringify(name);
+}
+
+export function unquote(text: string | null): string | null {
+  return text === null ? null : (JSON.parse(text) as string);
+}
+
+export function postArguments({ kind, to, body, sender, seenIn }: S.Post): Argument[] {
+  return [kind, typeof to === 'number' ? to : quote(to?.player), body, sender ?? '', seenIn ?? ''];
+}
+
+export function commitArguments(commit: S.Commit): Argument[] {
+  const { region, zoneId, epoch, sequence, schemaVersion, inboxCursor, lastMark, nextOwner } = commit;
+  const list: Argument[] = [region, zoneId, epoch, sequence, schemaVersion ?? '', inboxCursor, lastMark];
+  list.push(nextOwner === undefined ? 0 : 1, nextOwner ?? '');
+  list.push(commit.saved.length / 2);
+  for (const keyOrText of commit.saved) list.push(keyOrText);
+  list.push(commit.deleted.length);
+  for (const key of commit.deleted) list.push(key);
+  list.push(commit.spawned.length);
+  for (const id of commit.spawned) list.push(id, region);
+  list.push(commit.despawned.length);
+  for (const id of commit.despawned) list.push(id);
+  list.push(commit.departures.length);
+  for (const { id, row, region: target } of commit.departures) list.push(id, row, target);
+  list.push(commit.logouts.length);
+  for (const { id, row, region: home, player } of commit.logouts) list.push(id, row, home, quote(player));
+  list.push(commit.refused.length);
+  for (const { id, player } of commit.refused) list.push(id, quote(player));
+  list.push(commit.posts.length);
+  for (const post of commit.posts) list.push(...postArguments(post));
+  list.push(commit.appends.length);
+  for (const { log, entry } of commit.appends) list.push(log, entry);
+  return list;
+}
+
+export function beatArguments({ member, schemaHash, worldMs, plan, urgent, known, audit }: S.Beat): Argument[] {
+  const list: Argument[] = [
+    member.id,
+    member.role,
+    member.details,
+    quote(schemaHash),
+    Math.floor(worldMs),
+    quote(plan),
+  ];
+  list.push(urgent ? 1 : 0, known?.revision ?? '', audit?.mark ?? 0, audit?.lastMark ?? 0, audit?.regions.length ?? 0);
+  for (const { region, epoch, sequence, lastMark } of audit?.regions ?? [])
+    list.push(region, epoch, sequence, lastMark);
+  return list;
+}
+
+export type ReportReply = [
+  worldMs: number,
+  format: number,
+  schemaHash: string | null,
+  members: [id: string, record: string, leaseEndMs: number][],
+  revision: string,
+  placement: [regions: string[], plan: string | null] | null,
+  deadLetters: number,
+  droppedOutputs: number,
+];
+
+export function parseReport(reply: ReportReply, known?: S.Placement): S.ClusterState {
+  const [worldMs, format, schemaHash, listed, revision, placement, deadLetters, droppedOutputs] = reply;
+  const members = listed
+    .map(([id, record, leaseEndMs]) => {
+      const [joinedMs, role, details] = JSON.parse(record) as [number, S.Member['role'], string];
+      const silentMs = worldMs + LIMITS.leaseMs - leaseEndMs;
+      return { joinedMs, member: { id: format === 1 ? unquote(id)! : id, role, details, silentMs } };
+    })
+    .sort((a, b) => a.joinedMs - b.joinedMs || (a.member.id < b.member.id ? -1 : 1))
+    .map(({ member }) => member);
+  const regions = placement ? byNumber(placement[0]).map((pair) => parseOwner(pair, format)) : known!.regions;
+  const plan = placement ? unquote(placement[1]) : known!.plan;
+  return {
+    worldMs,
+    format,
+    schemaHash: unquote(schemaHash),
+    members,
+    revision,
+    regions,
+    plan,
+    deadLetters,
+    droppedOutputs,
+  };
+}
+
+export type BeatScriptReply = [report: ReportReply, unread: string[], ended: string[], intact: number];
+
+export function parseBeat([report, unread, ended, intact]: BeatScriptReply, known?: S.Placement): S.BeatReply {
+  return {
+    ...parseReport(report, known),
+    unread: new Map(byNumber(unread).map(([region, end]) => [region, Number(end)])),
+    ended: ended.map(Number),
+    intact: intact === 1,
+  };
+}
+
+export type LoadReply = [
+  records: (string | null)[],
+  scan: string | null,
+  journal: number,
+  caughtUp: 1 | null,
+  size: number,
+  claim: [epoch: number, schemaVersion: number | null, inboxCursor: number] | null,
+];
+
+export function parseLoad([records, scan, journal, caughtUp, size, claim]: LoadReply): S.RegionPage {
+  const claimed = claim && { epoch: claim[0], schemaVersion: claim[1], inboxCursor: claim[2] };
+  return { records, cursor: { scan, journal }, caughtUp: caughtUp === 1, size, claim: claimed };
+}
+
+export type PageReply = [start: number, entries: string[]];
+
+export function parsePage([start, entries]: PageReply): S.LogPage {
+  return { start, entries };
+}
+
+/** Format 1 wrote `[epoch, sequence, schemaVersion, owner]`, and its owners are gone once the world is upgraded. */
+function parseOwner([region, text]: [number, string], format: number): S.RegionOwner {
+  const record = JSON.parse(text) as { epoch: number; owner?: string } | [number, unknown, unknown, string | null];
+  if (Array.isArray(record)) return { region, zoneId: format === 1 ? record[3] : null, epoch: record[0] };
+  return { region, zoneId: record.owner ?? null, epoch: record.epoch };
+}
+
+/** Sorts the reply of HGETALL, for a hash whose fields are numbers. */
+function byNumber(hash: string[]): [number, string][] {
+  const pairs: [number, string][] = [];
+  for (let i = 0; i < hash.length; i += 2) pairs.push([Number(hash[i]), hash[i + 1]]);
+  return pairs.sort(([a], [b]) => a - b);
+}

@@ -1,0 +1,145 @@
+/** What a Redis command answers. */
+export type RedisReply = string | number | null | RedisReply[];
+
+/** All that the store holds, as plain data that a simulation can copy and put back. */
+export interface Keys {
+  hashes: Map<string, Map<string, string>>;
+  lists: Map<string, string[]>;
+  sets: Map<string, Set<string>>;
+  sortedSets: Map<string, Map<string, number>>;
+  /** Strings that hold nothing, and when each expires. All live equally long, so the oldest comes first. */
+  expiring: Map<string, number>;
+}
+
+export function noKeys(): Keys {
+  return { hashes: new Map(), lists: new Map(), sets: new Map(), sortedSets: new Map(), expiring: new Map() };
+}
+
+/** The Redis commands that the scripts call, in the forms in which they call them. It decides nothing about a world. */
+export class Keyspace {
+  keys = noKeys();
+
+  constructor(
+    private readonly wallClockMs: () => number,
+    private readonly publish: (channel: string) => void,
+  ) {}
+
+  call([command, key, ...rest]: string[]): RedisReply {
+    if (command[0] === 'H') return this.onHash(command, key, rest);
+    if (command[0] === 'L' || command === 'RPUSH') return this.onList(command, key, rest);
+    if (command[0] === 'Z') return this.onSortedSet(command, key, rest);
+
+    const { hashes, lists, sets, sortedSets, expiring } = this.keys;
+    const now = Math.floor(this.wallClockMs());
+    switch (command) {
+      case 'TIME':
+        return [`${Math.floor(now / 1000)}`, `${(now - Math.floor(now / 1000) * 1000) * 1000}`];
+      case 'PUBLISH':
+        this.publish(key);
+        return 0;
+      case 'DEL':
+        return [key, ...rest].filter((each) => [hashes, lists, sortedSets].some((all) => all.delete(each))).length;
+      case 'SADD':
+        sets.set(key, (sets.get(key) ?? new Set<string>()).add(rest[0]));
+        return 1;
+      case 'SMEMBERS':
+        return [...(sets.get(key) ?? [])];
+      case 'EXISTS':
+        return (expiring.get(key) ?? -Infinity) > now ? 1 : 0;
+      case 'SET':
+        for (const [old, expiresMs] of expiring) if (expiresMs > now || !expiring.delete(old)) break;
+        expiring.set(key, now + Number(rest[2]));
+        return 'OK';
+      default:
+        throw unknown(command);
+    }
+  }
+
+  private onHash(command: string, key: string, rest: string[]): RedisReply {
+    const { hashes } = this.keys;
+    const hash = hashes.get(key) ?? new Map<string, string>();
+    switch (command) {
+      case 'HGET':
+        return hash.get(rest[0]) ?? null;
+      case 'HMGET':
+        return rest.map((field) => hash.get(field) ?? null);
+      case 'HSET':
+        for (let i = 0; i < rest.length; i += 2) hash.set(rest[i], rest[i + 1]);
+        hashes.set(key, hash);
+        return 1;
+      case 'HINCRBY':
+        hashes.set(key, hash.set(rest[0], `${Number(hash.get(rest[0]) ?? 0) + Number(rest[1])}`));
+        return Number(hash.get(rest[0]));
+      case 'HDEL':
+        return rest.filter((field) => hash.delete(field)).length;
+      case 'HEXISTS':
+        return hash.has(rest[0]) ? 1 : 0;
+      case 'HLEN':
+        return hash.size;
+      case 'HVALS':
+        return [...hash.values()];
+      case 'HGETALL':
+        return [...hash].flat();
+      case 'HSCAN': {
+        // From the end, so that a deletion meanwhile repeats a field and never skips one.
+        const end = rest[0] === '0' ? hash.size : Number(rest[0]);
+        const start = Math.max(0, end - Number(rest[2]));
+        return [`${start}`, [...hash.keys()].slice(start, end).flatMap((field) => [field, hash.get(field)!])];
+      }
+      default:
+        throw unknown(command);
+    }
+  }
+
+  private onList(command: string, key: string, rest: string[]): RedisReply {
+    const { lists } = this.keys;
+    const list = lists.get(key) ?? [];
+    switch (command) {
+      case 'RPUSH':
+        lists.set(key, list);
+        return list.push(...rest);
+      case 'LLEN':
+        return list.length;
+      case 'LINDEX':
+        return list[Number(rest[0])] ?? null;
+      case 'LRANGE':
+        return list.slice(Number(rest[0]), rest[1] === '-1' ? undefined : Number(rest[1]) + 1);
+      case 'LTRIM':
+        list.splice(0, Number(rest[0]));
+        if (list.length === 0) lists.delete(key);
+        return 'OK';
+      default:
+        throw unknown(command);
+    }
+  }
+
+  private onSortedSet(command: string, key: string, rest: string[]): RedisReply {
+    const { sortedSets } = this.keys;
+    const scores = sortedSets.get(key) ?? new Map<string, number>();
+    switch (command) {
+      case 'ZADD':
+        for (let i = 0; i < rest.length; i += 2) scores.set(rest[i + 1], Number(rest[i]));
+        sortedSets.set(key, scores);
+        return 1;
+      case 'ZCARD':
+        return scores.size;
+      case 'ZREMRANGEBYSCORE':
+        return [...scores].filter(([member, score]) => score <= Number(rest[1]) && scores.delete(member)).length;
+      case 'ZREM':
+        return scores.delete(rest[0]) ? 1 : 0;
+      case 'ZSCORE':
+        return scores.get(rest[0])?.toString() ?? null;
+      case 'ZRANGE':
+        return [...scores]
+          .sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))
+          .slice(0, rest[1] === '-1' ? undefined : Number(rest[1]) + 1)
+          .flatMap(([member, score]) => (rest[2] === 'WITHSCORES' ? [member, `${score}`] : member));
+      default:
+        throw unknown(command);
+    }
+  }
+}
+
+function unknown(command: string): Error {
+  return new Error(`the memory store has no command ${command}`);
+}

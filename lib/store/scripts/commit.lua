@@ -1,0 +1,84 @@
+#!lua
+-- uses: regions logs routing
+-- `commitArguments` writes what this reads.
+
+-- Lua's `unpack` fails near 8,000 values. Even, so that no pair is split.
+local BATCH = 1000
+
+-- The long lists stay in ARGV, and go from there to Redis in batches.
+local function takeSpan(width)
+  local count = takeInteger()
+  local span = { first = taken + 1, last = taken + count * width }
+  taken = span.last
+  return span
+end
+
+local function callWith(command, key, list, span)
+  for first = span.first, span.last, BATCH do
+    call(command, key, unpack(list, first, math.min(first + BATCH - 1, span.last)))
+  end
+end
+
+local function takePair() return { takeText(), takeText() } end
+local function takeMove() return { takeText(), takeText(), takeText() } end
+local function takeLogout() return { takeText(), takeText(), takeText(), takeText() } end
+
+local index, zoneId, epoch, sequence = takeText(), takeText(), takeInteger(), takeInteger()
+local version, inboxCursor, lastMark = takeOptional(takeInteger), takeInteger(), takeInteger()
+local isLast, nextOwner = takeText() == '1', takeOptional(takeText)
+local saved, deleted, spawned, despawned = takeSpan(2), takeSpan(1), takeSpan(2), takeSpan(1)
+local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takePair)
+local posts, appends = takeList(takePost), takeList(takePair)
+if taken ~= #ARGV then error('malformed commit') end
+
+local now = beginCurrent()
+local region, inbox, rows = readRegion(index), 'inbox:' .. index, PREFIX .. 'rows:' .. index
+if not isCurrent(region, epoch, lastMark) then return 'stale' end
+if sequence == region.sequence then return startOf(inbox) + lengthOf(inbox) end
+if sequence ~= region.sequence + 1 or zoneId ~= region.owner then return 'stale' end
+
+-- From here on nothing can be refused, and no argument is taken for a number.
+local journal = PREFIX .. 'journal:' .. index
+if region.reader and (region.reader.expiresMs < now or call('ZCARD', journal) > LIMITS.journalEntries) then
+  dropReader(index, region)
+elseif region.reader then
+  local scored = {}
+  local function note(key)
+    region.reader.writes = region.reader.writes + 1
+    scored[#scored + 1] = digits(region.reader.writes)
+    scored[#scored + 1] = key
+  end
+  for i = saved.first, saved.last, 2 do note(ARGV[i]) end
+  for i = deleted.first, deleted.last do note(ARGV[i]) end
+  callWith('ZADD', journal, scored, { first = 1, last = #scored })
+end
+region.sequence, region.version = sequence, version
+if isLast then
+  region.owner, region.loading = nextOwner, true
+  revise(now)
+end
+writeRegion(index, region)
+
+local takenEntries = inboxCursor - startOf(inbox)
+dropFirst(inbox, takenEntries)
+if takenEntries > 0 and lengthOf(inbox) == 0 then call('HDEL', UNREAD, index) end
+callWith('HSET', rows, ARGV, saved)
+callWith('HDEL', rows, ARGV, deleted)
+callWith('HSET', DIRECTORY, ARGV, spawned)
+callWith('HDEL', DIRECTORY, ARGV, despawned)
+for _, departure in ipairs(departures) do
+  local id, row, target = unpack(departure)
+  admit(id, target, 'E' .. row)
+end
+for _, logout in ipairs(logouts) do
+  local id, row, home, player = unpack(logout)
+  call('HSET', DIRECTORY, id, player)
+  call('HSET', AVATARS, player, home .. ' ' .. row)
+end
+for _, idAndPlayer in ipairs(refused) do
+  call('HDEL', DIRECTORY, idAndPlayer[1])
+  call('HDEL', PLAYERS, idAndPlayer[2])
+end
+for _, post in ipairs(posts) do route(post) end
+for _, logAndEntry in ipairs(appends) do append(logAndEntry[1], logAndEntry[2]) end
+return startOf(inbox) + lengthOf(inbox)

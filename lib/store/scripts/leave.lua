@@ -1,0 +1,3 @@
+#!lua flags=allow-oom
+-- uses: members
+removeMember(takeText())

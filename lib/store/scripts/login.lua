@@ -1,0 +1,18 @@
+#!lua
+-- uses: logs routing
+local player, newId, newRegion = takeText(), takeText(), takeText()
+local session, connection, details = takeOptional(takeInteger), takeOptional(takeInteger), takeText()
+local now = beginCurrent()
+
+local known = readPlayer(player)
+if known and (known.session > (session or math.huge) or known.connection > (connection or math.huge)) then
+  return 'replaced'
+end
+connection = connection or math.max((known and known.connection or 0) + 1, (session or 0) + 1, now)
+session = session or connection
+local id = known and known.id or newId
+call('HSET', PLAYERS, player, cjson.encode({ id, digits(session), digits(connection) }))
+
+local entry = 'A' .. cjson.encode({ id, digits(session), digits(connection), not known, details })
+if known then routeSession(id, entry) else settle(id, player, newRegion, entry) end
+return { id, session, connection }

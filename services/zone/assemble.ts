@@ -1,0 +1,148 @@
+import type { Registry } from 'prom-client';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
+import { IdSource } from '../../lib/cluster/id-source.ts';
+import { Model } from '../../lib/model/model.ts';
+import { NO_SLOT, Table } from '../../lib/replication/table.ts';
+import { Views } from '../../lib/replication/views.ts';
+import type { Clock } from '../../lib/runtime/clock.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
+import type { Logger } from '../../lib/runtime/logger.ts';
+import type { Random } from '../../lib/runtime/random.ts';
+import type { Game } from '../../lib/schema/game.ts';
+import type { Store } from '../../lib/store/store.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
+import { territoryOf } from '../../lib/topology/territory.ts';
+import { Auditor } from './courier/auditor.ts';
+import { Courier } from './courier/courier.ts';
+import { Interiors } from './handoff/interiors.ts';
+import { Acquisitions } from './placement/acquisitions.ts';
+import { Hosting } from './placement/hosting.ts';
+import { Ownership } from './placement/ownership.ts';
+import { RegionLoader } from './placement/region-loader.ts';
+import { Seeder } from './placement/seeding.ts';
+import type { Surroundings } from './region/mail.ts';
+import { Region } from './region/region.ts';
+import { Rows } from './region/rows.ts';
+import { Caller } from './rules/call.ts';
+import { createCtx, type CallState } from './rules/ctx.ts';
+import { Rulebook } from './rules/rulebook.ts';
+import { TableSenses } from './rules/senses.ts';
+import { DEFAULT_RULE_TIMEOUT_MS, Watchdog } from './rules/watchdog.ts';
+import { BorderReader } from './subscriptions/borders/border-reader.ts';
+import { BorderWriter } from './subscriptions/borders/border-writer.ts';
+import { GatewayLinks } from './subscriptions/gateway-links.ts';
+import { Interest } from './subscriptions/interest.ts';
+import { zoneMetrics } from './telemetry/metrics.ts';
+import { RuleErrors } from './telemetry/rule-errors.ts';
+import type { TickParts } from './tick.ts';
+
+const DEFAULT_GRACE_SECONDS = 10;
+export const ID_BLOCK = 32_768;
+
+export interface PartOptions {
+  id: string;
+  game: Game;
+  store: Store;
+  bus: Bus;
+  clock: Clock;
+  random: Random;
+  logger: Logger;
+  registry: Registry;
+  graceSeconds?: number;
+  ruleTimeoutMs?: number;
+  onRuleError?(error: unknown, rule: string): void;
+}
+
+/** What the parts ask of the zone that holds them. */
+export interface PartHooks {
+  nextTick(): number;
+  /** An `urgent` beat has the other members look at this zone's details at once. */
+  beatSoon(urgent?: 'urgent'): void;
+  onLoadError(error: SetupError): void;
+}
+
+export interface ZoneParts extends TickParts {
+  model: Model;
+  atlas: Atlas;
+  rulebook: Rulebook;
+  caller: Caller;
+  auditor: Auditor;
+  acquisitions: Acquisitions;
+}
+
+/** Makes a zone's parts, and gives each the others that it uses. */
+export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
+  const { id: zoneId, store, bus, clock, random, logger } = options;
+  const { schema, rules } = options.game;
+  const model = new Model(schema.spec);
+  const atlas = new Atlas(schema.world);
+  const table = new Table(model);
+  const metrics = zoneMetrics(options.registry, model.tickMs);
+  const errors = new RuleErrors(clock, logger, metrics, options.onRuleError);
+  const troubles = { logger, metrics, errors };
+
+  const watchdog = new Watchdog({
+    limitMs: ruleTimeoutOf(options),
+    clock,
+    onStall: () => hooks.beatSoon(),
+    onStop: () => metrics.ruleTimeouts.inc(),
+  });
+  const rulebook = new Rulebook(model, rules, watchdog);
+  const ids = new IdSource(store, ID_BLOCK);
+  const views = new Views(table, model.space);
+  const senses = new TableSenses(model, table, views, logger);
+  const makeCtx = (call: CallState): object => createCtx(call, rulebook, senses, { random, takeId: () => ids.take() });
+  const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
+
+  const links = new GatewayLinks(model, table, new Interest(rulebook, table, views, errors, watchdog), troubles);
+  const borders = { zoneId, model, atlas, table, bus, troubles };
+  const reader = new BorderReader(borders, clock, (event) => links.tell(event));
+  const writer = new BorderWriter(borders);
+  const interiors = new Interiors(table);
+  const hosting = new Hosting({ model, table, interiors, links, reader, writer, troubles });
+
+  const access = { store, clock, zoneId };
+  const auditor = new Auditor();
+  const rows = new Rows(rulebook);
+  // An avatar needs a moment to meet its gateway, however short the grace.
+  const graceTicks = model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS)));
+  const loader = new RegionLoader({
+    stage: (index) =>
+      interiors.stage(
+        new Region(surroundingsOf(index, model, atlas, table), { rulebook, rows, caller, troubles, graceTicks }),
+        territoryOf(atlas, model, index),
+      ),
+    discard: (staged) => interiors.discard(staged),
+    newCourier: (index, claim) => new Courier(access, auditor, troubles, index, claim),
+    nextTick: hooks.nextTick,
+    seeder: new Seeder(rulebook, atlas, ids, random),
+    rows,
+    watchdog,
+    schemaVersion: model.spec.version,
+  });
+  const acquisitions = new Acquisitions(access, loader, logger, {
+    has: (region) => hosting.has(region),
+    onLoaded: (loaded) => hosting.add(loaded),
+    onReady: () => hooks.beatSoon('urgent'),
+    onLoadError: hooks.onLoadError,
+  });
+  const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, () => hooks.beatSoon());
+  const tickParts = { table, hosting, ownership, links, reader, writer, watchdog, ids, clock, troubles };
+  return { ...tickParts, model, atlas, rulebook, caller, auditor, acquisitions };
+}
+
+function ruleTimeoutOf({ ruleTimeoutMs: limitMs = DEFAULT_RULE_TIMEOUT_MS }: PartOptions): number {
+  if (limitMs === 0 || (limitMs >= 50 && limitMs < 2 ** 31)) return limitMs;
+  throw new SetupError(`--rule-timeout-ms must be 50 or more, or 0 for no limit, but it is ${limitMs}.`);
+}
+
+function surroundingsOf(region: number, { space }: Model, atlas: Atlas, table: Table): Surroundings {
+  return {
+    region,
+    seenIn(id) {
+      const slot = table.find(id);
+      return slot === NO_SLOT ? undefined : table.copies.regions[table.shownCopyOf(slot)];
+    },
+    regionAt: ({ x, y }) => atlas.at(space.x.fromFine(x), space.y.fromFine(y)),
+  };
+}

@@ -1,0 +1,47 @@
+import type { Audit, BeatReply } from '../../../lib/store/store.ts';
+
+/** A region's standing with the store, and the way to end it. */
+export interface Audited {
+  standing(): Audit['regions'][number];
+  end(): void;
+}
+
+/**
+ * Has each beat check what the store has confirmed since the last one. So a region that has fallen idle still finds out
+ * that Redis has lost its last commit, and one that stays idle costs nothing.
+ */
+export class Auditor {
+  private readonly all = new Set<Audited>();
+  private readonly unchecked = new Set<Audited>();
+  /** By region: those that the beat in flight asks about. They stay if it fails. */
+  private readonly checking = new Map<number, Audited>();
+  private mark = 0;
+  private lastMark = 0;
+
+  /** The store has confirmed a claim, a commit or a read. */
+  note(region: Audited): void {
+    this.all.add(region);
+    this.unchecked.add(region);
+  }
+
+  forget(region: Audited): void {
+    this.all.delete(region);
+    this.unchecked.delete(region);
+  }
+
+  /** For the beat that is about to leave. */
+  next(): Audit {
+    const { all, checking, lastMark } = this;
+    for (const [index, region] of checking) if (!all.has(region)) checking.delete(index);
+    for (const region of lastMark === 0 ? all : this.unchecked) checking.set(region.standing().region, region);
+    this.unchecked.clear();
+    return { mark: ++this.mark, lastMark, regions: Array.from(checking.values(), (region) => region.standing()) };
+  }
+
+  /** Takes that beat's reply. If it was not `intact`, the next beat asks about every region. */
+  settle({ ended, intact }: Pick<BeatReply, 'ended' | 'intact'>): void {
+    for (const index of ended) this.checking.get(index)?.end();
+    this.checking.clear();
+    this.lastMark = intact ? this.mark : 0;
+  }
+}

@@ -1,0 +1,172 @@
+import { type LiveZone, takersAmong, zonesIn } from '../../../lib/cluster/members.ts';
+import type { BeatReply } from '../../../lib/store/store.ts';
+import type { Atlas } from '../../../lib/topology/atlas.ts';
+import type { Plan } from '../../../lib/topology/placement.ts';
+import type { BorderWriter } from '../subscriptions/borders/border-writer.ts';
+import type { Acquisitions } from './acquisitions.ts';
+import type { HostedRegion } from './hosted-region.ts';
+import type { Hosting } from './hosting.ts';
+import { Planner } from './planner.ts';
+import { RegionMap } from './region-map.ts';
+
+/** A whole world's regions would move in this many ticks. All at once, they would stall both zones for several. */
+const HAND_OVER_TICKS = 64;
+/** A large region's border is much work for both zones, so the next move waits a tick for each so many of its entities. */
+const ENTITIES_PER_TICK = 10_000;
+/** A zone that has missed two beats may be dead. Those that would inherit its regions start loading them. */
+const SUSPECT_MS = 600;
+
+/** Which regions this zone should run. It follows the cluster's plan, and makes that plan while it is the oldest zone. */
+export class Ownership {
+  /** A new plan for the next beat to store. */
+  proposal: string | undefined;
+  /** Set when the zone is stopping: it takes no region, and gives up those it has. */
+  draining = false;
+  /** It can't wait any longer for the next owners to load them. */
+  private hurried = false;
+  private readonly map: RegionMap;
+  private readonly planner: Planner;
+  private takers: string[] = [];
+  /** The regions that it should have and has not, and what they were worked out from. */
+  private wanted = { regions: new Map<number, 'claim' | 'follow'>(), from: '' };
+  private forecast = { plan: [] as Plan, from: '' };
+  /** By region: who gets it with its next commit. */
+  private readonly giving = new Map<number, string | null>();
+  /** Until the next are allowed. They outlast a tick, since a region with slow commits may be idle only in odd ones. */
+  private handOversLeft = 0;
+  private restUntilTick = 0;
+  private isSettled = false;
+
+  constructor(
+    private readonly zoneId: string,
+    private readonly atlas: Atlas,
+    private readonly hosting: Hosting,
+    private readonly acquisitions: Acquisitions,
+    private readonly borders: Pick<BorderWriter, 'retarget'>,
+    private readonly beatSoon: () => void,
+  ) {
+    this.map = new RegionMap(atlas.count, zoneId);
+    this.planner = new Planner(atlas);
+  }
+
+  /** Whether the plan allows for this zone, and the zone runs, and has stored, every region that the plan gives it. */
+  get settled(): boolean {
+    const { zoneId, takers, hosting } = this;
+    const { plan } = this.map;
+    if (!this.planner.covers(takers, plan) || !takers.includes(zoneId)) return false;
+    return (this.isSettled ||= plan.every((zone, region) => zone !== zoneId || hosting.running.get(region)?.isStored));
+  }
+
+  get empty(): boolean {
+    return this.hosting.isEmpty && this.acquisitions.isEmpty;
+  }
+
+  drain(): void {
+    this.draining = true;
+    this.noteChange();
+    this.acquisitions.want(new Map());
+  }
+
+  hurry(): void {
+    this.hurried = true;
+  }
+
+  observe(state: BeatReply, now: number): void {
+    const { map, hosting, planner } = this;
+    const zones = zonesIn(state);
+    const changed = map.observe(state);
+    for (const region of changed) {
+      const courier = hosting.courierOf(region);
+      if (courier && (map.ownerOf(region)?.epoch ?? 0) > courier.epoch) courier.end();
+    }
+    if (changed.length > 0) this.noteChange();
+    this.borders.retarget(map.othersOf, changed);
+    for (const [region, end] of state.unread) hosting.courierOf(region)?.inbox.readUpTo(end);
+
+    this.takers = takersAmong(zones);
+    planner.observe(zones, map.plan);
+    this.chooseGifts(zones);
+    const next = zones[0]?.id === this.zoneId ? planner.next(zones, map.plan, now) : map.plan;
+    const text = next === map.plan ? state.plan : JSON.stringify(next);
+    this.proposal = text === state.plan ? undefined : text!;
+    if (this.proposal) this.beatSoon();
+    else this.acquisitions.want(this.wantedAmong(zones));
+  }
+
+  startTick(tick: number): void {
+    const { hosting } = this;
+    // A zone that stays can take twice as long, which gives a new one time to warm up.
+    if (this.draining || tick % 2 === 0) this.handOversLeft = Math.ceil(this.atlas.count / HAND_OVER_TICKS);
+    for (const region of this.giving.keys()) hosting.wake(region);
+    if (!hosting.startTick(tick)) return;
+    this.noteChange();
+    this.beatSoon();
+  }
+
+  /** Commits a region at the end of its tick. If another zone is ready for it, this is its last. */
+  commit(hosted: HostedRegion, tick: number): void {
+    const nextOwner = this.giving.get(hosted.index);
+    const paced = nextOwner !== null && (this.handOversLeft === 0 || (tick < this.restUntilTick && !this.draining));
+    if (nextOwner === undefined || paced || !hosted.courier.idle) return hosted.commitIfDue(tick);
+    if (nextOwner !== null) this.handOversLeft--;
+    this.restUntilTick = tick + Math.floor(hosted.region.entities.size / ENTITIES_PER_TICK);
+    this.giving.delete(hosted.index);
+    this.hosting.handOver(hosted, tick, nextOwner);
+  }
+
+  private noteChange(): void {
+    this.wanted.from = '';
+    this.isSettled = false;
+  }
+
+  private chooseGifts(zones: readonly LiveZone[]): void {
+    const { giving, takers, zoneId } = this;
+    const { plan } = this.map;
+    giving.clear();
+    for (const { id, ready = [] } of zones) {
+      if (id === zoneId || !takers.includes(id)) continue;
+      for (const region of ready) if (plan[region] === id && this.hosting.has(region)) giving.set(region, id);
+    }
+    if (!this.draining || !(this.hurried || takers.length === 0)) return;
+    for (const region of this.hosting.running.keys()) {
+      const planned = plan[region] ?? null;
+      if (planned !== zoneId) giving.set(region, takers.includes(planned!) ? planned : null);
+      else if (takers.length === 0) giving.set(region, null);
+    }
+  }
+
+  private wantedAmong(zones: readonly LiveZone[]): ReadonlyMap<number, 'claim' | 'follow'> {
+    const { zoneId, map, hosting } = this;
+    const live = zones.map(({ id }) => id);
+    const sound = takersAmong(zones.filter(({ silentMs }) => silentMs < SUSPECT_MS));
+    const from = JSON.stringify([live, sound]);
+    if (from === this.wanted.from) return this.wanted.regions;
+
+    const regions = new Map<number, 'claim' | 'follow'>();
+    const heirs = this.forecastFor(sound);
+    for (let region = 0; region < this.atlas.count; region++) {
+      const [owner, planned] = [map.ownerOf(region)?.zoneId ?? '', map.plan[region] ?? ''];
+      // One that is on its way out may have to be taken back.
+      if (hosting.courierOf(region)) continue;
+      // One that was handed to this zone is taken even if the plan has changed, or the zone is stopping: nobody else can take it.
+      if (owner === zoneId) regions.set(region, 'claim');
+      else if (this.draining) continue;
+      else if (planned === zoneId && !live.includes(owner)) regions.set(region, 'claim');
+      else if (planned === zoneId || (!sound.includes(planned) && heirs[region] === zoneId))
+        regions.set(region, 'follow');
+    }
+    this.wanted = { regions, from };
+    return regions;
+  }
+
+  /** It is kept while the same zones are in doubt, since loads waver and a region that changed heirs would start again. */
+  private forecastFor(sound: readonly string[]): Plan {
+    const { plan } = this.map;
+    const doubted = [...new Set(plan)].filter((zone) => !sound.includes(zone!));
+    const from = JSON.stringify([sound, doubted]);
+    if (from !== this.forecast.from) {
+      this.forecast = { from, plan: doubted.length === 0 ? [] : this.planner.forecast(sound, plan) };
+    }
+    return this.forecast.plan;
+  }
+}

@@ -1,0 +1,125 @@
+import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
+import type { EntityState } from '../../../lib/model/state.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
+import { openEntry } from '../../../lib/store/entries.ts';
+import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
+import type { Work } from '../rules/game-call.ts';
+import type { Troubles } from '../telemetry/troubles.ts';
+import type { Changes } from './changes.ts';
+import type { Mail } from './mail.ts';
+import type { Outbox } from './outbox.ts';
+import type { Residents } from './residents.ts';
+import type { Rows } from './rows.ts';
+import type { Sessions } from './sessions.ts';
+import { checkLetter, checkLogin, checkRow, type Row } from './stored-shapes.ts';
+
+/** Takes in what a region's inbox holds: entities, messages and logins. */
+export class Arrivals {
+  /** Avatars that `migrate` could not bring up to date. They went back to the store as they were. */
+  private readonly unfit = new Set<number>();
+
+  constructor(
+    private readonly region: number,
+    private readonly rows: Rows,
+    private readonly residents: Residents,
+    private readonly changes: Changes,
+    private readonly mail: Mail,
+    private readonly outbox: Outbox,
+    private readonly sessions: Sessions,
+    private readonly troubles: Troubles,
+  ) {}
+
+  /** Takes entries in order, and returns how many. */
+  *take(entries: readonly string[], tick: number): Work<number> {
+    for (const [taken, text] of entries.entries()) {
+      const entry = this.open(text);
+      if (entry?.row) {
+        // Its old owner's clock is ahead of ours, and has run this tick for it already.
+        if ((entry.row.carry?.tick ?? -1) >= tick) return taken;
+        this.adopt(entry.row, text.slice(1), tick);
+      } else if (entry?.letter) {
+        const letter = this.revive(entry.letter);
+        if (letter) this.mail.receive(letter, tick);
+      } else if (entry?.login && this.unfit.has(entry.login.id)) {
+        this.outbox.close(entry.login, 'failed', 'the stored avatar could not be migrated');
+      } else if (entry?.login) yield* this.sessions.admit(entry.login, this.region);
+    }
+    return entries.length;
+  }
+
+  /** Adds the entity of a row that has its mail and session in it, or forgets one that `migrate` has deleted. */
+  settle(row: Row, state: EntityState | null, tick: number): number {
+    const { residents, outbox } = this;
+    const record = state && this.rows.reviveAvatar(state.kind, row.avatar);
+    const index = state ? residents.add(state) : NO_INDEX;
+    if (state) {
+      const carry = this.rows.usable(row.carry, tick);
+      residents.noteNewcomer(index, { state, carry });
+      if (record) residents.makeAvatar(index, record, tick, carry);
+    } else {
+      outbox.add('despawned', row.id);
+      if (row.avatar) outbox.add('refused', { id: row.id, player: row.avatar.player.id });
+    }
+    for (const stored of row.mail ?? []) {
+      const letter = this.revive(stored);
+      if (letter && state) this.mail.boxes.add(index, letter);
+      else if (letter) this.mail.receive(letter, tick);
+    }
+    return index;
+  }
+
+  /** Has the next commit write an entity's row and session. */
+  save(index: number): void {
+    const avatar = this.residents.avatars.get(index);
+    this.changes.noteEdit(index);
+    if (avatar) this.changes.noteSession(avatar);
+  }
+
+  /** A message may have waited through a change of schema. Null if `migrate` deletes it, or can't take it. */
+  revive(stored: Letter): Letter | null {
+    try {
+      return this.rows.reviveLetter(stored);
+    } catch (error) {
+      this.troubles.errors.report(error, `migrate of the message ${stored.name}`);
+      this.outbox.bury(stored);
+      return null;
+    }
+  }
+
+  /** What is damaged becomes a dead letter, so that the entries behind it can go on. */
+  private open(text: string): { row?: Row; letter?: Letter; login?: SessionEntry } | undefined {
+    try {
+      const { type, value } = openEntry(text);
+      if (type !== 'entity') return type === 'letter' ? { letter: checkLetter(value) } : { login: checkLogin(value) };
+      const row = checkRow(value);
+      if (this.residents.find(row.id) === NO_INDEX) return { row };
+      throw new Error(`the entity ${row.id} has arrived where it is already`);
+    } catch (error) {
+      this.troubles.logger.error({ region: this.region }, `an entry in the inbox is damaged: ${messageOf(error)}`);
+      this.outbox.bury({ name: '(damaged)', payload: { text: text.slice(1) }, returned: 'damaged' });
+      return undefined;
+    }
+  }
+
+  private adopt(row: Row, text: string, tick: number): void {
+    const { outbox, troubles } = this;
+    const { id, avatar, carry } = row;
+    try {
+      const index = this.settle(row, this.rows.decode(row), tick);
+      if (index !== NO_INDEX) this.save(index);
+    } catch (error) {
+      troubles.errors.report(error, `migrate of a ${row.kind}`, id);
+      if (avatar) {
+        this.unfit.add(id);
+        outbox.add('logouts', { id, player: avatar.player.id, region: this.region, row: text });
+      } else {
+        outbox.add('despawned', id);
+        outbox.add('appends', { log: 'dead', entry: text });
+      }
+    }
+    if (carry && tick > carry.tick + 1) {
+      troubles.metrics.lateHandoffs.inc();
+      troubles.logger.debug({ entity: id, left: carry.tick, tick }, 'late handoff');
+    }
+  }
+}

@@ -1,0 +1,182 @@
+import type { SessionEntry } from '../../../lib/cluster/entries.ts';
+import type { Entities } from '../../../lib/model/entities.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import {
+  type Command,
+  encodeAnswer,
+  encodeEvent,
+  type GameEvent,
+  type Outcome,
+} from '../../../lib/protocol/commands.ts';
+import type { Named } from '../../../lib/schema/layout.ts';
+import type { Player } from '../../../lib/schema/rules.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
+import type { Reply } from '../../../proto/generated/link.ts';
+import type { Actor } from '../rules/scope.ts';
+import { InputQueue } from './input-queue.ts';
+import type { AvatarRecord, Carry } from './stored-shapes.ts';
+
+/** Events that the gateway has not acknowledged. Beyond it the oldest go, and the client is told to reconnect. */
+const MAX_PENDING_EVENTS = 1024;
+
+export function newRecord(player: Player, session: number): AvatarRecord {
+  const nowhere = { connection: 0, gateway: '', seat: 0, open: false };
+  return { player, session, ...nowhere, lastCommand: 0, outcomes: [], lastEvent: 0, events: [] };
+}
+
+/** What makes an entity a player's: its session, and the traffic of that session. */
+export class Avatar implements Actor {
+  readonly id: number;
+  inputs: InputQueue;
+  /** Commands that have not run, in order. */
+  commands: Command[] = [];
+  /** The interest set that it had under its last owner, so that hysteresis goes on. */
+  readonly lastSight: readonly number[];
+  /** Differs whenever its player has connected anew, or gone. */
+  seating = 0;
+  /** Null while it is in the region. */
+  parting: { values: Values; settled: Float64Array; handedOff: boolean } | null = null;
+
+  private stored: AvatarRecord;
+  /** The commands whose answers go out after the next commit. */
+  private readonly owed = new Set<number>();
+  private servedSeating = -1;
+  private ticksUnseen: number;
+  private named: { values: Values; input: Named } | null = null;
+
+  constructor(
+    private readonly model: Model,
+    private readonly entities: Entities,
+    readonly index: number,
+    record: AvatarRecord,
+    /** The tick at which this region took it, or its latest connection. */
+    public since: number,
+    carry?: Carry,
+  ) {
+    this.id = entities.idOf(index);
+    this.stored = record;
+    this.inputs = new InputQueue(model);
+    this.lastSight = carry?.members ?? [];
+    this.ticksUnseen = carry?.ticksUnseen ?? 0;
+    if (carry?.input) this.inputs.resume(carry.input);
+  }
+
+  get record(): Readonly<AvatarRecord> {
+    return this.stored;
+  }
+
+  get player(): Player {
+    return this.stored.player;
+  }
+
+  get input(): Named {
+    const { values } = this.inputs;
+    if (this.named?.values !== values) this.named = { values, input: Object.freeze(this.model.input.named(values)) };
+    return this.named.input;
+  }
+
+  get viewTick(): number {
+    return this.inputs.viewTick;
+  }
+
+  /** All of its fields. Its player is owed a frame or two after it has left. */
+  get values(): Values {
+    return this.parting ? this.parting.values : this.entities.states.values[this.index];
+  }
+
+  /** Its exact position when it was last published, on the axis 0, 1 or 2. */
+  settledOn(axis: number): number {
+    return this.parting ? this.parting.settled[axis] : this.entities.settled[3 * this.index + axis];
+  }
+
+  leave(handedOff: boolean): void {
+    const settled = this.entities.settled.slice(3 * this.index, 3 * this.index + 3);
+    this.parting = { values: this.values, settled, handedOff };
+  }
+
+  carried(): Pick<Carry, 'input' | 'ticksUnseen'> {
+    return { input: this.inputs.progress(), ticksUnseen: this.ticksUnseen };
+  }
+
+  /** Takes a login. That of a new session starts everything afresh. */
+  seat({ player: id, claims, session, connection, gateway, seat }: SessionEntry, tick: number): void {
+    const player = { id, claims };
+    if (session !== this.stored.session) {
+      this.stored = newRecord(player, session);
+      this.inputs = new InputQueue(this.model);
+      this.commands = [];
+      this.owed.clear();
+    }
+    Object.assign(this.stored, { player, connection, gateway, seat });
+    this.seating++;
+    this.since = tick;
+    this.ticksUnseen = 0;
+  }
+
+  unseat(): void {
+    this.stored.seat = 0;
+    this.seating++;
+  }
+
+  /** Says whether a gateway is being sent its view. */
+  noteServed(served: boolean): void {
+    this.servedSeating = served ? this.seating : -1;
+  }
+
+  /** Once a tick. Returns for how many it has had no viewer. */
+  countUnseen(): number {
+    return (this.ticksUnseen = this.servedSeating === this.seating ? 0 : this.ticksUnseen + 1);
+  }
+
+  setOpen(open: boolean): void {
+    this.stored.open = open;
+  }
+
+  kick(reason: string): void {
+    this.stored.kicked = reason;
+  }
+
+  /** Takes all of the session's unanswered commands. True if some have run already, and are owed their answers. */
+  offer(commands: Command[]): boolean {
+    const { stored } = this;
+    const oldest = commands.at(-1)?.oldest ?? 0;
+    stored.outcomes = stored.outcomes.filter((outcome) => outcome.number >= oldest);
+    this.commands = commands.filter((command) => command.number > stored.lastCommand);
+    for (const { number } of commands) if (number <= stored.lastCommand) this.owed.add(number);
+    return this.commands.length < commands.length;
+  }
+
+  conclude(outcome: Outcome): void {
+    this.stored.lastCommand = outcome.number;
+    this.stored.outcomes.push(outcome);
+    this.owed.add(outcome.number);
+  }
+
+  /** False if an older event had to give way. */
+  addEvent(event: Omit<GameEvent, 'number'>, tick: number): boolean {
+    const { stored } = this;
+    // Following the tick keeps the numbers rising when the store loses writes.
+    stored.lastEvent = Math.max(stored.lastEvent + 1, tick * MAX_PENDING_EVENTS);
+    if (stored.events.push({ number: stored.lastEvent, ...event }) <= MAX_PENDING_EVENTS) return true;
+    stored.events.shift();
+    return false;
+  }
+
+  acknowledgeEvents(number: number): void {
+    this.stored.events = this.stored.events.filter((event) => event.number > number);
+  }
+
+  /** What the client may be told once the present state is committed. A snapshot of `tick` shows that state. */
+  takeReply(tick: number): Reply {
+    const { model, stored } = this;
+    const answers = [...this.owed]
+      .sort((a, b) => a - b)
+      .map((number) => {
+        const outcome = stored.outcomes.find((each) => each.number === number);
+        return { number, message: encodeAnswer(model, outcome ?? { number, status: 'unknown' }, tick) };
+      });
+    this.owed.clear();
+    const events = stored.events.map((event) => ({ number: event.number, message: encodeEvent(model, event) }));
+    return { seat: stored.seat, answers, events, tick, closeCause: '', closeReason: '' };
+  }
+}

@@ -1,0 +1,141 @@
+import type { Letter } from '../../../lib/cluster/entries.ts';
+import type { Entities } from '../../../lib/model/entities.ts';
+import { IndexList } from '../../../lib/runtime/columns.ts';
+import type { Commit } from '../../../lib/store/store.ts';
+import type { Avatar } from './avatar.ts';
+import { letterKey, rowKey, type Rows, sessionKey } from './rows.ts';
+import type { Carry } from './stored-shapes.ts';
+
+/** Rows of an earlier schema or format are rewritten this many to a commit. They can be read as they are, so there is no hurry. */
+const REWRITES_PER_COMMIT = 500;
+
+/** A letter that waits for an entity. */
+export interface FiledLetter {
+  readonly holder: number;
+  /** Rises with each letter in a region. */
+  readonly serial: number;
+  readonly letter: Letter;
+}
+
+/** What has happened in a region since it was last published, and since its last commit. Entities go by index. */
+export class Changes {
+  /** For publishing: those that came, went, moved or were written, and of them those that were written. */
+  readonly touched = new IndexList();
+  readonly edited = new IndexList();
+
+  /** For the next commit. A mere move waits for a periodic one. */
+  private readonly rows = new IndexList();
+  private readonly moved = new IndexList();
+  private readonly outdated: number[] = [];
+  private readonly sessions = new Set<Avatar>();
+  private readonly letters = new Set<FiledLetter>();
+  /** By index: the letters that are still stored inside their entity's row, as format 1 had them. */
+  private readonly unparted = new Map<number, readonly FiledLetter[]>();
+  private deleted: string[] = [];
+
+  constructor(
+    private readonly entities: Entities,
+    private readonly codec: Rows,
+  ) {}
+
+  get isUnsaved(): boolean {
+    return this.rows.size + this.moved.size + this.sessions.size + this.letters.size + this.deleted.length > 0;
+  }
+
+  get hasOutdated(): boolean {
+    return this.outdated.length > 0;
+  }
+
+  noteEdit(index: number): void {
+    this.touched.add(index);
+    this.edited.add(index);
+    this.rows.add(index);
+  }
+
+  noteMove(index: number): void {
+    this.touched.add(index);
+    this.moved.add(index);
+  }
+
+  /** Something else of an entity's will be stored. Its moves must go with that, or a call could be stored in part. */
+  noteEffect(index: number): void {
+    if (this.moved.has(index)) this.rows.add(index);
+  }
+
+  noteOutdated(index: number): void {
+    this.outdated.push(index);
+  }
+
+  /** These letters have just been noted, but are in the entity's stored row. They are written when that is. */
+  noteUnparted(index: number, letters: readonly FiledLetter[]): void {
+    for (const filed of letters) this.letters.delete(filed);
+    this.unparted.set(index, [...letters]);
+    this.noteOutdated(index);
+  }
+
+  /** To be called before an entity's letters change. If its stored row holds them, the next commit parts the two. */
+  part(index: number): void {
+    const letters = this.unparted.size > 0 && this.unparted.get(index);
+    if (!letters) return;
+    this.unparted.delete(index);
+    this.rows.add(index);
+    for (const filed of letters) this.letters.add(filed);
+  }
+
+  noteSession(avatar: Avatar): void {
+    this.sessions.add(avatar);
+    this.noteEffect(avatar.index);
+  }
+
+  noteLetter(filed: FiledLetter): void {
+    this.letters.add(filed);
+  }
+
+  /** One that came and went between two commits is never stored. */
+  dropLetter(filed: FiledLetter): void {
+    if (!this.letters.delete(filed)) this.dropRecord(letterKey(filed.holder, filed.serial));
+  }
+
+  dropEntity(index: number, avatar: Avatar | undefined): void {
+    const id = this.entities.idOf(index);
+    this.touched.add(index);
+    this.dropRecord(rowKey(id));
+    if (!avatar) return;
+    this.sessions.delete(avatar);
+    this.dropRecord(sessionKey(id));
+  }
+
+  dropRecord(key: string): void {
+    this.deleted.push(key);
+  }
+
+  notePublished(): void {
+    this.touched.clear();
+    this.edited.clear();
+  }
+
+  /** The records to write and to delete. `carries` are for a region's last commit, by index. */
+  take(withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Pick<Commit, 'saved' | 'deleted'> {
+    const { entities, rows, deleted } = this;
+    if (withMoves) for (const index of this.moved.items) rows.add(index);
+    if (withMoves) this.moved.clear();
+    for (const index of carries?.keys() ?? this.outdated.splice(-REWRITES_PER_COMMIT)) rows.add(index);
+
+    const saved: string[] = [];
+    for (const index of rows.items) {
+      if (!entities.isPresent(index)) continue;
+      this.part(index);
+      const state = entities.stateOf(index);
+      saved.push(rowKey(state.id), this.codec.encode(state, carries && { carry: carries.get(index) }));
+    }
+    for (const { id, record } of this.sessions) saved.push(sessionKey(id), JSON.stringify(record));
+    for (const { holder, serial, letter } of this.letters)
+      saved.push(letterKey(holder, serial), JSON.stringify(letter));
+    if (!withMoves && rows.size > 0) this.moved.retain((index) => !rows.has(index));
+    rows.clear();
+    this.sessions.clear();
+    this.letters.clear();
+    this.deleted = [];
+    return { saved, deleted };
+  }
+}

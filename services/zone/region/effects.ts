@@ -1,0 +1,107 @@
+import type { Counter } from 'prom-client';
+import type { Letter, OutputEntry } from '../../../lib/cluster/entries.ts';
+import type { Entities } from '../../../lib/model/entities.ts';
+import type { EntityState } from '../../../lib/model/state.ts';
+import type { GameEvent } from '../../../lib/protocol/commands.ts';
+import { empty } from '../../../lib/runtime/arrays.ts';
+import type { Scope } from '../rules/scope.ts';
+import type { Avatar } from './avatar.ts';
+import type { Changes } from './changes.ts';
+import type { Mail } from './mail.ts';
+import { MAX_OUTBOX, type Outbox } from './outbox.ts';
+import type { Residents } from './residents.ts';
+
+/** A nearby event, until the region is published. */
+export interface Emission {
+  readonly index: number;
+  readonly message: Uint8Array;
+  /** Its emitter is joining, and its own player sees nothing until its first tick. */
+  readonly waits: boolean;
+}
+
+/** Does in a region what its rules have asked for. */
+export class Effects implements Scope {
+  readonly entities: Entities;
+  readonly emissions: Emission[] = [];
+  private outputs = 0;
+
+  constructor(
+    private readonly residents: Residents,
+    private readonly changes: Changes,
+    private readonly mail: Mail,
+    private readonly outbox: Outbox,
+    private readonly overflows: Counter,
+    /** The region and its epoch: nothing else in the world's life has this name. */
+    private readonly tenure: () => string,
+  ) {
+    this.entities = residents.entities;
+  }
+
+  get room(): number {
+    return MAX_OUTBOX - this.outbox.size;
+  }
+
+  actorOf(index: number): Avatar | undefined {
+    return this.residents.avatars.get(index);
+  }
+
+  noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean): void {
+    if (wrote === 'fields') this.changes.noteEdit(index);
+    else if (wrote === 'position') this.changes.noteMove(index);
+    if (hasEffects) this.changes.noteEffect(index);
+  }
+
+  send(letter: Letter, tick: number): void {
+    this.mail.send(letter, tick);
+  }
+
+  /** Stores an avatar's session, and then sends its answers and events. */
+  replyAfterCommit(avatar: Avatar): void {
+    this.changes.noteSession(avatar);
+    this.outbox.replyLater(avatar);
+  }
+
+  tellPlayer(index: number, event: Omit<GameEvent, 'number'>, tick: number): void {
+    const avatar = this.actorOf(index)!;
+    this.replyAfterCommit(avatar);
+    if (avatar.addEvent(event, tick)) return;
+    this.overflows.inc({ queue: 'events' });
+    this.outbox.close(avatar.record, 'overflow');
+    avatar.unseat();
+  }
+
+  emitNearby(index: number, message: Uint8Array, tick: number): void {
+    this.emissions.push({ index, message, waits: !this.residents.hasStarted(index, tick) });
+  }
+
+  broadcast(event: Omit<GameEvent, 'number'>): void {
+    this.outbox.add('appends', { log: 'broadcasts', entry: JSON.stringify(event) });
+  }
+
+  output(name: string, output: Omit<OutputEntry, 'id'>): void {
+    const entry = JSON.stringify({ id: `${this.tenure()}-${++this.outputs}`, ...output });
+    this.outbox.add('appends', { log: `output:${name}`, entry });
+  }
+
+  spawn(state: EntityState, tick: number): void {
+    this.residents.create(state, tick + 1);
+    this.outbox.add('spawned', state.id);
+  }
+
+  despawn(index: number, tick: number): void {
+    if (!this.entities.isPresent(index)) return;
+    this.residents.remove(index);
+    this.outbox.add('despawned', this.entities.idOf(index));
+    for (const letter of this.mail.boxes.takeAll(index) ?? []) this.mail.giveBack(letter, 'missing', tick);
+  }
+
+  kick(index: number, reason: string): void {
+    const avatar = this.actorOf(index)!;
+    avatar.kick(reason);
+    this.changes.noteSession(avatar);
+  }
+
+  notePublished(): void {
+    empty(this.emissions);
+  }
+}

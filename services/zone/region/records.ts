@@ -1,0 +1,175 @@
+import type { Letter } from '../../../lib/cluster/entries.ts';
+import type { EntityState } from '../../../lib/model/state.ts';
+import { IndexList } from '../../../lib/runtime/columns.ts';
+import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
+import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
+import { PureCall, type Work } from '../rules/game-call.ts';
+import type { Rulebook } from '../rules/rulebook.ts';
+import type { Arrivals } from './arrivals.ts';
+import type { Changes } from './changes.ts';
+import type { Mail } from './mail.ts';
+import type { Residents } from './residents.ts';
+import { parseKey, rowKey, sessionKey, type Rows } from './rows.ts';
+import { checkAvatar, checkLetter, checkRow, parseStored, type AvatarRecord, type Row } from './stored-shapes.ts';
+
+/** A row that is more than a line in the columns, and so waits for the region's first tick to be known. */
+interface HeldRow {
+  row: Row;
+  state: EntityState | null;
+}
+
+/** Fills a region from its stored records, which come in any order, and again whenever they change. */
+export class Records {
+  /** The indices whose entity has come or gone since `takeRenewed`. */
+  private readonly renewed = new IndexList();
+  private readonly held = new Map<number, HeldRow>();
+  private readonly sessions = new Map<number, AvatarRecord>();
+  /** By key: the letters that `migrate` deletes, or can't take. */
+  private readonly unusable = new Map<string, Letter>();
+
+  constructor(
+    private readonly region: number,
+    private readonly rulebook: Rulebook,
+    private readonly rows: Rows,
+    private readonly residents: Residents,
+    private readonly changes: Changes,
+    private readonly mail: Mail,
+    private readonly arrivals: Arrivals,
+  ) {}
+
+  get count(): number {
+    return (
+      this.residents.entities.size + this.held.size + this.sessions.size + this.mail.boxes.count + this.unusable.size
+    );
+  }
+
+  get renewedCount(): number {
+    return this.renewed.size;
+  }
+
+  takeRenewed(visit: (index: number) => void): void {
+    for (const index of this.renewed.items) visit(index);
+    this.renewed.clear();
+  }
+
+  ids(): number[] {
+    const { entities } = this.residents;
+    return [...Array.from(entities.indices(), (index) => entities.idOf(index)), ...this.held.keys()];
+  }
+
+  /** The tick after the last that the region's old owner is known to have run. */
+  get firstTick(): number {
+    return [...this.held.values()].reduce((first, { row }) => Math.max(first, (row.carry?.tick ?? -1) + 1), 0);
+  }
+
+  /** Takes keys and texts by turns, where null deletes. Throws a SetupError if one is damaged, or `migrate` fails. */
+  *apply(records: readonly (string | null)[]): Work {
+    for (let i = 0; i < records.length; i += 2) {
+      const [key, text] = [records[i]!, records[i + 1]];
+      const { id, part } = parseKey(key);
+      if (part === 'row') this.forget(id);
+      else if (part === 'session') this.sessions.delete(id);
+      else if (!this.unusable.delete(key)) this.mail.boxes.restore(id, part, null);
+      if (text === null) continue;
+
+      if (part === 'session') this.sessions.set(id, this.check(checkAvatar, text));
+      else if (part === 'row') {
+        const row = this.check(checkRow, text);
+        if (row.id !== id) throw this.damaged(`The row ${key} holds the entity ${row.id}`);
+        const call = new PureCall('migrate', id, () => this.rows.decode(row));
+        if (this.rulebook.migrates(row.v)) yield call;
+        else call.run();
+        this.put(
+          row,
+          this.orRefuse(row, () => call.result()),
+        );
+      } else {
+        const stored = this.check(checkLetter, text);
+        const call = new PureCall('migrate', id, () => this.rows.reviveLetter(stored));
+        if (this.rulebook.migrates(stored.v)) yield call;
+        else call.run();
+        const letter = call.failed ? null : call.result();
+        if (letter) this.mail.boxes.restore(id, part, letter);
+        else this.unusable.set(key, stored);
+      }
+    }
+  }
+
+  /** Adds what was held back. */
+  finish(tick: number): void {
+    const { changes, arrivals, mail } = this;
+
+    for (const [id, { row, state }] of this.held) {
+      const avatar = row.avatar ?? this.sessions.get(id);
+      const index = this.orRefuse(row, () => arrivals.settle({ ...row, avatar }, state, tick));
+      this.sessions.delete(id);
+      if (index !== NO_INDEX) this.noteRewrite(index, row);
+      else {
+        for (const key of [rowKey(id), sessionKey(id)]) changes.dropRecord(key);
+        for (const letter of mail.boxes.takeAllOf(id) ?? []) mail.receive(letter, tick);
+      }
+    }
+    const [stray] = this.sessions.keys();
+    if (stray !== undefined) throw this.damaged(`The entity ${stray} has a session, but is no avatar`);
+
+    for (const [key, stored] of this.unusable) {
+      // It fails again, and is then filed as a dead letter.
+      arrivals.revive(stored);
+      changes.dropRecord(key);
+    }
+    this.held.clear();
+    this.unusable.clear();
+  }
+
+  private noteRewrite(index: number, row: Row): void {
+    const { changes, residents } = this;
+    const letters = this.mail.boxes.lettersOf(index);
+    const isCurrent = row.v === this.rulebook.model.spec.version;
+    // Format 1 kept the session and the mail in the row. If the mail is not all as it was, that can't wait.
+    if (row.avatar || !isCurrent || (row.mail && row.mail.length !== letters.length)) this.arrivals.save(index);
+    else if (row.mail) changes.noteUnparted(index, letters);
+    // Or it would be held back at every later load.
+    else if (row.carry && !residents.isRestless(index)) changes.noteOutdated(index);
+  }
+
+  private forget(id: number): void {
+    const { entities } = this.residents;
+    const index = entities.find(id);
+    if (index === NO_INDEX) return void this.held.delete(id);
+    this.renewed.add(index);
+    entities.remove(index);
+    entities.recycle();
+  }
+
+  private put(row: Row, state: EntityState | null): void {
+    const { model } = this.rulebook;
+    if (!state || state.kind === model.avatar || row.avatar || row.mail || row.carry) {
+      this.held.set(row.id, { row, state });
+      return;
+    }
+    const index = this.residents.add(state);
+    this.renewed.add(index);
+    if (row.v !== model.spec.version) this.changes.noteOutdated(index);
+  }
+
+  private check<Shape>(checker: (value: unknown) => Shape, text: string): Shape {
+    try {
+      return checker(parseStored(text));
+    } catch (cause) {
+      throw this.damaged(messageOf(cause));
+    }
+  }
+
+  private damaged(problem: string): SetupError {
+    return new SetupError(`Region ${this.region} can't be loaded. ${problem}. Mend that row, or restore a backup.`);
+  }
+
+  private orRefuse<Result>({ kind, id, v }: Row, step: () => Result): Result {
+    try {
+      return step();
+    } catch (cause) {
+      const problem = `The stored ${kind} ${id} of version ${v} can't be loaded: ${messageOf(cause)}.`;
+      throw new SetupError(`${problem} Mend the game's migrate(row, from). Nothing stored was changed.`, { cause });
+    }
+  }
+}

@@ -1,0 +1,158 @@
+import { Entities } from '../../../lib/model/entities.ts';
+import type { Command } from '../../../lib/protocol/commands.ts';
+import type { Commit } from '../../../lib/store/store.ts';
+import type { Caller } from '../rules/call.ts';
+import type { Work } from '../rules/game-call.ts';
+import type { Rulebook } from '../rules/rulebook.ts';
+import type { Troubles } from '../telemetry/troubles.ts';
+import { Arrivals } from './arrivals.ts';
+import type { Avatar } from './avatar.ts';
+import { Changes } from './changes.ts';
+import { Effects } from './effects.ts';
+import { Exits, type Momentum } from './exits.ts';
+import { Mail, type Surroundings } from './mail.ts';
+import { Mailboxes } from './mailboxes.ts';
+import { type AddressedReply, Outbox, type Sendings } from './outbox.ts';
+import { Records } from './records.ts';
+import { Residents } from './residents.ts';
+import type { Rows } from './rows.ts';
+import { Runner } from './runner.ts';
+import { Sessions } from './sessions.ts';
+import type { Carry } from './stored-shapes.ts';
+
+/** A little under a second, so that a crash rolls back no more than that. */
+const PERIOD_MS = 900;
+
+/** What a region wants stored, all of it or none, and the replies that may go out once it is. */
+export type Draft = Sendings & Pick<Commit, 'saved' | 'deleted'> & { replies: AddressedReply[] };
+
+export interface RegionOptions {
+  rulebook: Rulebook;
+  rows: Rows;
+  caller: Caller;
+  troubles: Troubles;
+  /** How long an avatar stays after its socket has gone. */
+  graceTicks: number;
+}
+
+/**
+ * Some entities under one epoch, as a state machine. It knows no geometry, socket or store. A step is `receive`, `run`,
+ * a publisher's look at what has changed, and `takeCommit`. They are apart because every region of a zone must have run
+ * its rules before any is published.
+ */
+export class Region {
+  readonly index: number;
+  epoch = 0;
+  readonly entities: Entities;
+  readonly residents: Residents;
+  readonly changes: Changes;
+  readonly effects: Effects;
+  readonly exits: Exits;
+  readonly records: Records;
+
+  private readonly outbox = new Outbox();
+  private readonly mailboxes: Mailboxes;
+  private readonly arrivals: Arrivals;
+  private readonly runner: Runner;
+  private readonly caller: Caller;
+  private readonly periodTicks: number;
+  private periodicTick = Infinity;
+  /** Something has been taken from the inbox, or the region's schema is not the stored one. */
+  private owesCommit = false;
+
+  constructor(surroundings: Surroundings, { rulebook, rows, caller, troubles, graceTicks }: RegionOptions) {
+    const { outbox } = this;
+    const { overflows, returned } = troubles.metrics;
+    this.index = surroundings.region;
+    this.caller = caller;
+    this.periodTicks = Math.max(1, Math.floor(PERIOD_MS / rulebook.model.tickMs));
+
+    const entities = (this.entities = new Entities(rulebook.model, rulebook.selfMakers));
+    const changes = (this.changes = new Changes(entities, rows));
+    const residents = (this.residents = new Residents(rulebook, entities, changes));
+    const mailboxes = (this.mailboxes = new Mailboxes(entities, changes));
+    const mail = new Mail(surroundings, residents, mailboxes, outbox, overflows);
+    this.effects = new Effects(residents, changes, mail, outbox, overflows, () => `${this.index}-${this.epoch}`);
+    this.exits = new Exits(rows, residents, mailboxes, outbox, surroundings);
+    const sessions = new Sessions(rulebook, caller, residents, changes, outbox, this.exits, graceTicks);
+    this.arrivals = new Arrivals(this.index, rows, residents, changes, mail, outbox, sessions, troubles);
+    this.runner = new Runner(rulebook, caller, residents, this.effects, mail, sessions, returned);
+    this.records = new Records(this.index, rulebook, rows, residents, changes, mail, this.arrivals);
+  }
+
+  /** The first tick in which it has something to do, if nothing arrives: 0 for the next, or Infinity. */
+  get nextTick(): number {
+    const busy = this.residents.awake.size > 0 || this.changes.touched.size > 0 || this.hasUnsaved();
+    return busy ? 0 : this.mailboxes.nextTick;
+  }
+
+  /** Ends the loading. `upgrading` says that the store has yet to learn that the region has this schema. */
+  start(epoch: number, firstTick: number, upgrading: boolean): void {
+    this.epoch = epoch;
+    this.records.finish(firstTick);
+    this.owesCommit = upgrading;
+    if (this.hasUnsaved()) this.periodicTick = 0;
+  }
+
+  /** Takes entries of its inbox, in order, and returns how many. */
+  *receive(tick: number, entries: readonly string[]): Work<number> {
+    this.caller.enter(this.effects, tick);
+    const taken = yield* this.arrivals.take(entries, tick);
+    this.owesCommit ||= taken > 0;
+    return taken;
+  }
+
+  *run(tick: number): Work {
+    this.caller.enter(this.effects, tick);
+    yield* this.runner.run(tick);
+  }
+
+  /** Takes all of a session's unanswered commands. */
+  offer(avatar: Avatar, commands: Command[]): void {
+    if (avatar.offer(commands)) this.effects.replyAfterCommit(avatar);
+  }
+
+  /** Its socket has gone. */
+  unseat(avatar: Avatar): void {
+    avatar.unseat();
+    this.changes.noteSession(avatar);
+  }
+
+  notePublished(): void {
+    this.changes.notePublished();
+    this.effects.notePublished();
+    this.residents.notePublished();
+  }
+
+  /** Null unless one is due: at once for what others wait for, and within the period for anything else. */
+  takeCommit(tick: number): Draft | null {
+    if (!this.hasUnsaved()) return null;
+    // Each region has its own phase, so that a zone's regions don't all commit in one tick.
+    const nextPeriod = (from: number): number => from + this.periodTicks - ((from + this.index) % this.periodTicks);
+    if (this.periodicTick === Infinity) this.periodicTick = nextPeriod(tick - 1);
+    const periodic = tick >= this.periodicTick;
+    if (!periodic && !this.outbox.isUrgent && !this.changes.hasOutdated) return null;
+
+    const draft = this.draft(tick, periodic);
+    if (periodic || !this.hasUnsaved()) this.periodicTick = Infinity;
+    return draft;
+  }
+
+  /** The last commit. `momenta` has, by index, each entity that its next owner must take up in mid-stride. */
+  takeLastCommit(tick: number, momenta: ReadonlyMap<number, Momentum>): Draft {
+    const carries = new Map(
+      Array.from(momenta, ([index, momentum]) => [index, this.exits.carryOf(index, momentum, tick)]),
+    );
+    for (const avatar of this.residents.avatars.values()) this.changes.noteSession(avatar);
+    return this.draft(tick, true, carries);
+  }
+
+  private hasUnsaved(): boolean {
+    return this.owesCommit || this.outbox.isUrgent || this.changes.isUnsaved || this.changes.hasOutdated;
+  }
+
+  private draft(tick: number, withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Draft {
+    this.owesCommit = false;
+    return { ...this.changes.take(withMoves, carries), ...this.outbox.take(tick) };
+  }
+}

@@ -1,0 +1,64 @@
+import type { KindModel, Model } from '../../../lib/model/model.ts';
+import { type EntityState, type MakeSelf, selfMaker } from '../../../lib/model/state.ts';
+import type { AnyKindRules, AnyRules } from '../../../lib/schema/game.ts';
+import type { OldRow } from '../../../lib/schema/rules.ts';
+import { isRecord, type Values } from '../../../lib/schema/spec.ts';
+import { refuse, sameValues, ValueError } from '../../../lib/schema/values.ts';
+import type { Watchdog } from './watchdog.ts';
+
+/** A game made ready to run: each kind's rules and `self`, new entities, and its `migrate`. */
+export class Rulebook {
+  /** By kind. */
+  readonly kinds: readonly AnyKindRules[];
+  readonly selfMakers: readonly MakeSelf[];
+
+  constructor(
+    readonly model: Model,
+    readonly rules: AnyRules,
+    private readonly watchdog: Pick<Watchdog, 'compute'>,
+  ) {
+    this.kinds = model.kinds.list.map(({ name }) => rules.entities?.[name] ?? {});
+    this.selfMakers = model.kinds.list.map((kind) => selfMaker(kind, model.space));
+  }
+
+  /** `at` is in world units. An entity that has its kind's defaults shares them. */
+  place(id: number, kind: KindModel, values: Values, at: { x?: unknown; y?: unknown; z?: unknown }): EntityState {
+    const { space } = this.model;
+    const { initial } = kind.all;
+    return {
+      id,
+      kind,
+      x: space.x.toFine(at.x, kind.name),
+      y: space.y.toFine(at.y, kind.name),
+      z: space.z.toFine(at.z ?? 0, kind.name),
+      values: sameValues(values, initial) ? initial : values,
+    };
+  }
+
+  /** Checks what a game passed to `spawn`. */
+  spawn(id: number, kindName: string, given: unknown): EntityState {
+    const kind = this.model.kinds.get(kindName);
+    if (kind === this.model.avatar) throw new ValueError(`a ${kind.name} is an avatar, which only a login can make`);
+    if (!isRecord(given)) refuse(`the fields of a new ${kind.name}`, 'an object with x and y', given);
+    const { x, y, z, ...fields } = given;
+    if (z !== undefined && !this.model.space.elevated) throw new ValueError(`${kind.name}.z needs world.elevation`);
+    return this.place(id, kind, kind.all.acceptOver(kind.all.initial, fields), { x, y, z });
+  }
+
+  /** Whether what was stored under this version goes through the game's code. */
+  migrates(version: number): boolean {
+    return version !== this.model.spec.version && this.rules.migrate !== undefined;
+  }
+
+  /** Null if the game deletes it. */
+  migrate<Old extends OldRow>(row: Old, version: number): Old | null {
+    if (!this.migrates(version)) return row;
+    const result = this.watchdog.compute('migrate', 0, () => {
+      const copy = structuredClone(row);
+      const returned = this.rules.migrate!(copy, version);
+      return returned === undefined ? copy : returned;
+    });
+    if (result && result.type !== row.type) throw new Error(`migrate must return a row of type '${row.type}', or null`);
+    return result as Old | null;
+  }
+}

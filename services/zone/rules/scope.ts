@@ -1,0 +1,41 @@
+import type { Letter, OutputEntry } from '../../../lib/cluster/entries.ts';
+import type { Entities } from '../../../lib/model/entities.ts';
+import type { AnyEntity, EntityState } from '../../../lib/model/state.ts';
+import type { GameEvent } from '../../../lib/protocol/commands.ts';
+import type { Named } from '../../../lib/schema/layout.ts';
+import type { LookBack, Player } from '../../../lib/schema/rules.ts';
+
+/** What a rule knows of the player behind an avatar. */
+export interface Actor {
+  readonly player: Player;
+  readonly input: Named;
+  readonly viewTick: number;
+}
+
+/** The region in which a call runs, as the call sees it. Entities go by their indices. No method throws. */
+export interface Scope {
+  readonly entities: Entities;
+  /** How many more effects it can take. */
+  readonly room: number;
+
+  actorOf(index: number): Actor | undefined;
+  /** What a call that succeeded has done to its entity. It comes before the call's effects. */
+  noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean): void;
+
+  send(letter: Letter, tick: number): void;
+  tellPlayer(index: number, event: Omit<GameEvent, 'number'>, tick: number): void;
+  emitNearby(index: number, message: Uint8Array, tick: number): void;
+  broadcast(event: Omit<GameEvent, 'number'>): void;
+  output(name: string, output: Omit<OutputEntry, 'id'>): void;
+  spawn(state: EntityState, tick: number): void;
+  despawn(index: number, tick: number): void;
+  kick(index: number, reason: string): void;
+}
+
+/** What a rule can see of other entities. */
+export interface Senses {
+  /** The nearest tick that can be looked at. */
+  withinReach(tick: number): number;
+  get(entities: Entities, index: number, id: number | null, options?: LookBack): AnyEntity | undefined;
+  nearby(entities: Entities, index: number, radius: number, kind?: string, options?: LookBack): AnyEntity[];
+}

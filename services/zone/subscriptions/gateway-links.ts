@@ -1,0 +1,125 @@
+import type { AcceptLink } from '../../../lib/cluster/link/link.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
+import type { Table } from '../../../lib/replication/table.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
+import type { Audience } from '../handoff/outlets.ts';
+import type { Avatar } from '../region/avatar.ts';
+import type { AddressedReply } from '../region/outbox.ts';
+import type { Steps } from '../rules/game-call.ts';
+import type { Troubles } from '../telemetry/troubles.ts';
+import { GatewayLink } from './gateway-link.ts';
+import type { Interest } from './interest.ts';
+import { Sights } from './sights.ts';
+import { Viewer, type ViewerHost } from './viewer.ts';
+
+/** A link with this many messages waiting, either way, is closed. Its gateway dials again and gets a keyframe. */
+const MAX_BACKLOG = 200;
+
+/** Every gateway that has dialled this zone. */
+export class GatewayLinks implements Audience {
+  private readonly links = new Map<string, GatewayLink>();
+  private readonly sights: Sights;
+  /** The nearby events since the last frame, from this zone's regions and from their neighbours. */
+  private readonly events: EmittedEvent[] = [];
+
+  constructor(
+    private readonly model: Model,
+    private readonly table: Table,
+    private readonly interest: Interest,
+    private readonly troubles: Troubles,
+  ) {
+    this.sights = new Sights(table);
+  }
+
+  readonly accept: AcceptLink = (gateway, end) => {
+    this.drop(gateway);
+    const link = new GatewayLink(end, this.model, this.table, this.interest, this.sights);
+    this.links.set(gateway, link);
+    return {
+      message: (uplink) => {
+        if (this.links.get(gateway) === link && link.uplinks.push(uplink) > MAX_BACKLOG) this.overflow(gateway);
+      },
+      closed: () => {
+        if (this.links.get(gateway) === link) this.drop(gateway);
+      },
+    };
+  };
+
+  has(gateway: string): boolean {
+    return this.links.has(gateway);
+  }
+
+  /** Gives a viewer to each of these avatars that lacks one, and whose gateway is here. */
+  attach(host: ViewerHost, avatars: Iterable<Avatar>, tick: number): void {
+    const { residents, effects } = host.region;
+    for (const avatar of avatars) {
+      const known = this.sights.viewerOf(avatar);
+      if (known?.isWanted) continue;
+      if (known) for (const link of this.links.values()) link.remove(known);
+      const { record, parting, index } = avatar;
+      const link = this.links.get(record.gateway);
+      if (!link || record.seat === 0 || !(parting || residents.hasStarted(index, tick))) continue;
+      link.add(new Viewer(host, avatar));
+      if (record.events.length > 0 && !parting) effects.replyAfterCommit(avatar);
+    }
+  }
+
+  sightOf(avatar: Avatar): readonly number[] {
+    return this.sights.of(avatar);
+  }
+
+  noteDeparture(avatar: Avatar, region: number): void {
+    const viewer = this.sights.viewerOf(avatar);
+    if (viewer?.isWanted) this.links.get(avatar.record.gateway)?.noteDeparture(viewer, region);
+  }
+
+  tell(event: EmittedEvent): void {
+    this.events.push(event);
+  }
+
+  takeUplinks(): void {
+    for (const [gateway, link] of this.links) {
+      try {
+        link.takeUplinks();
+      } catch (error) {
+        this.troubles.logger.warn(
+          { gateway, cause: messageOf(error) },
+          "closing a gateway's link, which sent a bad message",
+        );
+        this.drop(gateway);
+      }
+    }
+  }
+
+  *sendFrames(tick: number): Steps {
+    yield* this.interest.screen(() => [...this.sights.all()]);
+    const events = this.events.splice(0);
+    for (const [gateway, link] of this.links) {
+      if (link.end.backlog() > MAX_BACKLOG) this.overflow(gateway);
+      else link.sendFrame(tick, events);
+    }
+  }
+
+  /** A reply for a gateway that is not here is dropped. The gateway asks again when it is back. */
+  reply(addressed: readonly AddressedReply[]): void {
+    if (addressed.length === 0) return;
+    for (const [id, { end }] of this.links) {
+      const replies = addressed.filter(({ gateway }) => gateway === id).map(({ reply }) => reply);
+      if (replies.length > 0) end.send({ frame: undefined, replies });
+    }
+  }
+
+  private overflow(gateway: string): void {
+    this.troubles.metrics.overflows.inc({ queue: 'link' });
+    this.troubles.logger.warn({ gateway }, "closing a gateway's link, which has fallen behind");
+    this.drop(gateway);
+  }
+
+  private drop(gateway: string): void {
+    const link = this.links.get(gateway);
+    this.links.delete(gateway);
+    link?.removeAll();
+    link?.end.close();
+  }
+}

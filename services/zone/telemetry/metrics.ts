@@ -1,0 +1,50 @@
+import type { Registry } from 'prom-client';
+import { MetricMaker } from '../../../lib/runtime/metrics.ts';
+
+const QUEUES = ['link', 'outbox', 'mail', 'summaries', 'events'];
+
+export type ZoneMetrics = ReturnType<typeof zoneMetrics>;
+
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The list below is the type.
+export function zoneMetrics(registry: Registry, tickMs: number) {
+  const make = new MetricMaker(registry);
+  const seconds = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 2, 5, 20].map((ticks) => (ticks * tickMs) / 1000);
+  return {
+    regions: make.gauge('regions', 'Regions that this zone owns.'),
+    worldRegions: make.gauge('world_regions', 'Regions that the world has.'),
+    entities: make.gauge('entities', 'Entities that this zone owns.'),
+    tickDuration: make.histogram(
+      'tick_duration_seconds',
+      'Time spent working in a tick, without the wait for neighbours.',
+      seconds,
+    ),
+    tickPhases: make.counter('tick_phase_seconds_total', 'Time spent in each phase of the tick.', ['phase']),
+    skippedTicks: make.counter(
+      'skipped_ticks_total',
+      'Ticks whose rules were never run, because the zone was too far behind.',
+    ),
+    lateTicks: make.counter('border_late_ticks_total', "Ticks whose frames went out without some neighbour's summary."),
+    borderWait: make.counter('border_wait_seconds_total', "Time spent waiting for neighbours' summaries."),
+    resyncs: make.counter('border_resyncs_total', 'Border streams that lost a summary and needed a keyframe.'),
+    borderBytes: make.counter('border_sent_bytes_total', 'Bytes of border summaries published.'),
+    handoffs: make.counter('handoffs_total', 'Entities that left a region of this zone for another region.'),
+    lateHandoffs: make.counter('late_handoffs_total', 'Entities that missed a tick on their way to this zone.'),
+    commitDuration: make.histogram(
+      'commit_duration_seconds',
+      'Time from sending a commit until the store confirmed it.',
+      seconds,
+    ),
+    commitRetries: make.counter('commit_retries_total', 'Commits sent again because the store did not answer.'),
+    regionChanges: make.counterBy('region_changes_total', 'Regions loaded, moved away and lost.', 'change', [
+      'loaded',
+      'moved',
+      'lost',
+    ]),
+    ruleErrors: make.counter('rule_errors_total', 'Calls of a rule that threw, and were rolled back.'),
+    ruleTimeouts: make.counter('rule_timeouts_total', 'Calls of a rule that ran too long, and were stopped.'),
+    returned: make.counter('returned_messages_total', 'Returned messages that reached their sender.'),
+    deadLetters: make.gauge('dead_letters', "Dead letters filed since the world's birth."),
+    droppedOutputs: make.gauge('dropped_outputs', "Outputs dropped unconsumed since the world's birth."),
+    overflows: make.counterBy('zone_overflows_total', 'Times that a queue in the zone was full.', 'queue', QUEUES),
+  };
+}

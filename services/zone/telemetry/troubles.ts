@@ -1,0 +1,10 @@
+import type { Logger } from '../../../lib/runtime/logger.ts';
+import type { ZoneMetrics } from './metrics.ts';
+import type { RuleErrors } from './rule-errors.ts';
+
+/** Where a part of the zone says what has gone wrong. */
+export interface Troubles {
+  readonly logger: Logger;
+  readonly metrics: ZoneMetrics;
+  readonly errors: RuleErrors;
+}
