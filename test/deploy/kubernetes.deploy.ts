@@ -74,17 +74,21 @@ test("UDP's host port needs the privileged level", async () => {
   expect(await submit(objects, 'privileged')).toContain('pod/shardless-gateway created');
 });
 
-test('secrets last through upgrades and a reinstall, and a schema change can be turned on and off', async () => {
+test('secrets last through upgrades and a reinstall, and a change of schema or format can be turned on and off', async () => {
   const namespace = await server.namespace('restricted');
   const upgrade = (values) => helm(['upgrade', '--install', 'shardless', CHART, server.kubeconfig, namespace], values);
   const get = async (name) => JSON.parse(await server.kubectl(['get', namespace, name, '-o', 'json']));
-  const strategy = async () => (await get('deployment/shardless-zone')).spec.strategy;
+  const strategy = async (role = 'zone') => (await get(`deployment/shardless-${role}`)).spec.strategy;
 
   await upgrade({ bots: { enabled: true } });
   const { data } = await get('secret/shardless');
   await upgrade({ schemaChange: true, image: { tag: '2' }, bots: { enabled: true } });
   expect(await strategy()).toEqual({ type: 'Recreate' });
+  expect((await strategy('gateway')).type).toBe('RollingUpdate');
+  await upgrade({ formatChange: true, image: { tag: '2' } });
+  expect([await strategy(), await strategy('gateway')]).toEqual([{ type: 'Recreate' }, { type: 'Recreate' }]);
   await upgrade({ image: { tag: '3' } });
+  expect((await strategy('gateway')).type).toBe('RollingUpdate');
   expect(await strategy()).toEqual({ type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } });
   expect((await get('secret/shardless')).data).toEqual(data);
 

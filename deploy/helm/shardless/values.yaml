@@ -20,6 +20,8 @@ bindAddress: 0.0.0.0
 
 # Pass it to an upgrade that changes the game's schema. Every old zone then stops before a new one starts.
 schemaChange: false
+# Pass it to an upgrade to a release of Shardless with a later store format. Every old gateway then stops first too.
+formatChange: false
 
 secrets:
   # A Secret of your own. Without it the chart makes one, and keeps it across upgrades. Its keys are `cluster`,

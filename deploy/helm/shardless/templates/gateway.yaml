@@ -21,9 +21,13 @@ spec:
     matchLabels: {{- include "shardless.selector" (list . "gateway") | nindent 6 }}
   minReadySeconds: 5
   strategy:
+    {{- if .Values.formatChange }}
+    type: Recreate
+    {{- else }}
     type: RollingUpdate
     # With a host port, a new gateway may have no node until an old one has gone.
     rollingUpdate: { maxSurge: 1, maxUnavailable: {{ ternary 1 0 $udp.enabled }} }
+    {{- end }}
   template:
     {{- include "shardless.pod" (list . "gateway" 1000) | nindent 4 }}
       # It includes preStop.

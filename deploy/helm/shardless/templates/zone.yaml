@@ -14,7 +14,7 @@ spec:
     matchLabels: {{- include "shardless.selector" (list . "zone") | nindent 6 }}
   minReadySeconds: 5
   strategy:
-    {{- if .Values.schemaChange }}
+    {{- if or .Values.schemaChange .Values.formatChange }}
     type: Recreate
     {{- else }}
     # The new zone comes first, so that the old one has somewhere to move its regions.
