@@ -1,6 +1,11 @@
 import { runColyseus } from './colyseus.ts';
 import { runCrowd } from './crowd.ts';
+import { runEmptyWorlds, runIdleMemory, runTimers } from './idle/costs.ts';
+import { runDistance } from './idle/far-redis.ts';
+import { runMove } from './idle/moves.ts';
+import { runWrites } from './idle/writes.ts';
 import { runJson } from './json.ts';
+import { measurePlacement } from './placement.ts';
 import { runBare, runCluster } from './processes/cluster.ts';
 import { runShardless } from './shardless.ts';
 
@@ -29,6 +34,16 @@ export const SCENARIOS = {
   melee: () => runCrowd({ name: 'melee', size: 1000, players: 20 }, 100),
   bare: () => runBare(CLUSTER_BOTS, 15),
   cluster: () => runCluster(CLUSTER_BOTS, 120),
+  empty: runEmptyWorlds,
+  idleMemory: runIdleMemory,
+  timers: runTimers,
+  writes: runWrites,
+  addZone: () => runMove(400_000),
+  addZoneMillion: () => runMove(1_000_000),
+  killZone: () => runMove(400_000, 'kill'),
+  placement: async () => measurePlacement(),
+  nearRedis: () => runDistance(0),
+  farRedis: () => runDistance(50),
 };
 
 export type ScenarioName = keyof typeof SCENARIOS;

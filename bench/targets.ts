@@ -1,32 +1,8 @@
+import { IDLE_ROWS } from './idle/targets.ts';
 import type { Results } from './scenarios.ts';
 import { quantile } from './statistics.ts';
+import { atMost, fixed, fraction, multiple, type Verdict } from './verdicts.ts';
 import { TICK_RATE } from './workloads.ts';
-
-export interface Verdict {
-  what: string;
-  measured: string;
-  /** Absent for a figure that is only reported. */
-  target?: string;
-  met?: boolean;
-}
-
-const fixed = (value: number, digits = 1): string => value.toLocaleString('en', { maximumFractionDigits: digits });
-
-function atMost(what: string, value: number, limit: number, unit: string): Verdict {
-  return { what, measured: `${fixed(value)} ${unit}`, target: `≤ ${fixed(limit)} ${unit}`, met: value <= limit };
-}
-
-function fraction(what: string, ours: number, theirs: number, parts: number): Verdict {
-  const measured = `${fixed(ours)} against ${fixed(theirs)}: 1/${fixed(theirs / ours, 2)}`;
-  return { what, measured, target: `≤ 1/${parts}`, met: ours * parts <= theirs };
-}
-
-function multiple(what: string, ours: number, base: number, limit?: number): Verdict {
-  const measured = `${fixed(ours)} against ${fixed(base)}: ${fixed(ours / base, 2)} ×`;
-  return limit === undefined
-    ? { what, measured }
-    : { what, measured, target: `≤ ${limit} ×`, met: ours <= base * limit };
-}
 
 const sum = (values: Record<string, number>): number => Object.values(values).reduce((a, b) => a + b);
 
@@ -78,4 +54,5 @@ export const ROWS: ((results: Results) => Verdict)[] = [
       };
     },
   ]),
+  ...IDLE_ROWS,
 ];

@@ -1,24 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { Redis } from 'ioredis';
-import { Cluster, metric, untilReady } from '../../test/support/cluster.ts';
+import { metric, untilReady } from '../../test/support/cluster.ts';
 import type { NodeProcess } from '../../test/support/node-process.ts';
-import { startOwnRedis } from '../../test/support/redis.ts';
-import { waitFor } from '../../test/support/wait.ts';
 import type { Report } from '../../tools/bots/report.ts';
 import { TICK_RATE } from '../workloads.ts';
+import { ask, cpuMicros, here, infoOf, MEMORY_HOOK, memoryOf, withSite } from './probes.ts';
 
 const ZONES = 2;
 const SETTLE_SECONDS = 10;
 const BOTS_PER_SECOND = 200;
-const JIFFY_MICROS = 10_000;
-/** Makes a process collect its garbage and report its memory when it gets SIGUSR2. */
-const MEMORY_HOOK = `--expose-gc --import=data:text/javascript,${encodeURIComponent(
-  "process.on('SIGUSR2',()=>{gc();console.log('memory',JSON.stringify(process.memoryUsage()))})",
-)}`;
-
-const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
 export interface ClusterRun {
   /** CPU for one client and one tick. */
@@ -31,39 +20,9 @@ export interface ClusterRun {
   report: Report;
 }
 
-async function withCluster<Result>(run: (cluster: Cluster) => Promise<Result>): Promise<Result> {
-  const redis = await startOwnRedis({ aof: true, args: ['--appendfsync', 'everysec'] });
-  let cleanUp = async (): Promise<void> => {};
-  try {
-    return await run(
-      await Cluster.create({ onTestFinished: (close) => void (cleanUp = close as typeof cleanUp) }, redis),
-    );
-  } finally {
-    await cleanUp();
-    await redis.stop();
-  }
-}
-
-/** User and system time. It needs Linux. */
-function cpuMicros(pids: number[]): number {
-  const fields = pids.map((pid) => readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' '));
-  return fields.reduce((sum, each) => sum + (Number(each[11]) + Number(each[12])) * JIFFY_MICROS, 0);
-}
-
-/** Signals a process, and returns the rest of the line that it prints after `word`. */
-async function ask(child: NodeProcess, word: string): Promise<string> {
-  const lines = (): string[] => child.stdout.split('\n').filter((line) => line.startsWith(`${word} `));
-  const before = lines().length;
-  child.signal('SIGUSR2');
-  await waitFor(() => lines().length > before, word);
-  return lines()
-    .at(-1)!
-    .slice(word.length + 1);
-}
-
 /** The CPU of a bare uWebSockets.js server, for one client and one tick. */
 export function runBare(clients: number, seconds: number): Promise<number> {
-  return withCluster(async (cluster) => {
+  return withSite(async ({ cluster }) => {
     const start = (...parameters: string[]): NodeProcess =>
       cluster.node(['--import', import.meta.resolve('tsx'), here('bare.ts'), ...parameters]);
     const server = start('server');
@@ -78,7 +37,7 @@ export function runBare(clients: number, seconds: number): Promise<number> {
 
 /** Two zones, a gateway, Redis with AOF, and the swarm, all on this machine. */
 export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
-  return withCluster(async (cluster) => {
+  return withSite(async ({ cluster, redis }) => {
     const quiet = ['--log-level', 'info'];
     const env = { BENCH_PLAYERS: `${bots}` };
     const zones = await Promise.all(
@@ -89,11 +48,9 @@ export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
       env: { NODE_OPTIONS: MEMORY_HOOK },
     });
     await untilReady(gateway);
-    const memory = async (): Promise<NodeJS.MemoryUsage> =>
-      JSON.parse(await ask(gateway, 'memory')) as NodeJS.MemoryUsage;
-    const empty = await memory();
-    const redis = new Redis(cluster.redisUrl);
-    const redisPid = Number(/process_id:(\d+)/.exec(await redis.info('server'))![1]);
+    const empty = await memoryOf(gateway);
+
+    const redisPid = await infoOf(redis, 'process_id');
     const read = async (): Promise<Record<string, number>> => {
       const stats = await redis.info('commandstats');
       const [scripts, scriptMicros] = /cmdstat_evalsha:calls=(\d+),usec=(\d+)/.exec(stats)!.slice(1).map(Number);
@@ -126,8 +83,7 @@ export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
     const before = await read();
     await setTimeout(1000 * seconds);
     const after = await read();
-    const full = await memory();
-    redis.disconnect();
+    const full = await memoryOf(gateway);
 
     const gain = (name: string): number => after[name] - before[name];
     const rate = (name: string): number => (1000 * gain(name)) / gain('ms');
@@ -135,8 +91,8 @@ export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
     return {
       micros: { zones: each('zones'), gateway: each('gateway'), redis: each('redis') },
       gatewayBytes: {
-        heap: (full.heapUsed + full.external - empty.heapUsed - empty.external) / bots,
-        resident: (full.rss - empty.rss) / bots,
+        heap: (full.live - empty.live) / bots,
+        resident: (full.resident - empty.resident) / bots,
       },
       perSecond: {
         commits: rate('commits'),
