@@ -8,7 +8,7 @@ import { seededRandom } from '../../lib/runtime/random.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { describeFailure } from '../../tools/cli/exit.ts';
 import { loadGameModule, userStack } from '../../tools/cli/load-game.ts';
-import { buildSite } from '../../tools/site/site.ts';
+import { buildSite } from '../../services/host/site/site.ts';
 
 // vitest formats stacks itself, which would hide what Node does with source maps.
 beforeEach(() => {
