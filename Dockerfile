@@ -16,9 +16,11 @@ RUN set -e; mkdir node_modules; [ -n "$UWS" ] || exit 0; \
 FROM ${BASE} AS build
 WORKDIR /source
 COPY package.json package-lock.json ./
+# valibot names TypeScript as an optional peer, so npm keeps it despite --omit=dev.
 RUN npm ci --no-audit --no-fund --ignore-scripts \
     && mkdir /app && cp package.json package-lock.json /app && cd /app \
-    && npm ci --no-audit --no-fund --ignore-scripts --omit=dev
+    && npm ci --no-audit --no-fund --ignore-scripts --omit=dev \
+    && rm -rf node_modules/typescript node_modules/.bin/tsc node_modules/.bin/tsserver
 COPY . .
 # game.ts and client/ are where a project made by init has them, so that deployments treat every image alike.
 RUN npm pack --loglevel=error && tar -xzf shardless-*.tgz -C /app --strip-components=1 \

@@ -5,7 +5,7 @@ import { viewOf } from '../lib/replication/version.ts';
 import { silentLogger } from '../lib/runtime/logger.ts';
 import { seededRandom } from '../lib/runtime/random.ts';
 import { loadLua, type Lua } from '../lib/store/memory/lua.ts';
-import { MemoryStore } from '../lib/store/memory/memory-store.ts';
+import { MemoryStore } from '../lib/store/memory-store.ts';
 import { Downlink } from '../proto/generated/link.ts';
 import { Gateway } from '../services/gateway/gateway.ts';
 import { authenticator } from '../services/gateway/sessions/identity.ts';

@@ -4,7 +4,7 @@ import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
 import { accept } from '../../lib/runtime/shape.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
-import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { Swarm } from '../../lib/swarm/swarm.ts';
 import { type ClusterOptions, linkDialler, linkListener } from './links.ts';
 import { DEV_OPTIONS } from './options.ts';

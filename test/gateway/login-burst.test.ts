@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { IdSource } from '../../lib/cluster/id-source.ts';
-import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory-store.ts';
 
 test('a burst of logins larger than a block of ids gives each its own', async () => {
   const ids = new IdSource(await MemoryStore.open(() => 0), 16);

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import { FIRST_PAGE, LIMITS } from '../../lib/store/store.ts';
 import { startRedis, uniqueWorld } from '../support/redis.ts';

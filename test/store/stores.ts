@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, onTestFinished } from 'vitest';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { Keyspace } from '../../lib/store/memory/keyspace.ts';
-import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import { LIMITS } from '../../lib/store/store.ts';
 import { startOwnRedis, startRedis, uniqueWorld } from '../support/redis.ts';

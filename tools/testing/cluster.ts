@@ -6,7 +6,7 @@ import { type Logger, silentLogger } from '../../lib/runtime/logger.ts';
 import { type Random, seededRandom } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';
 import type { Lua } from '../../lib/store/memory/lua.ts';
-import { MemoryStore } from '../../lib/store/memory/memory-store.ts';
+import { MemoryStore } from '../../lib/store/memory-store.ts';
 import { Gateway } from '../../services/gateway/gateway.ts';
 import { authenticator } from '../../services/gateway/sessions/identity.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';

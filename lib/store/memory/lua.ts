@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
-import { LuaWasm } from 'wasmoon';
+import type { LuaWasm } from 'wasmoon';
 import { messageOf } from '../../runtime/errors.ts';
-import type { Script } from '../script.ts';
 import type { Keyspace, RedisReply } from './keyspace.ts';
 import { type LuaApi, LuaStack } from './lua-stack.ts';
 
@@ -22,6 +21,11 @@ function run(name, source, keys, list)
   return compiled[name]()
 end`;
 
+interface Source {
+  readonly name: string;
+  readonly source: string;
+}
+
 let loading: Promise<Lua> | undefined;
 
 /** One Lua machine serves every memory store in a process, since a script keeps nothing from one run to the next. */
@@ -37,7 +41,7 @@ export class Lua {
   private readonly api: LuaApi;
   private readonly state: number;
   private readonly stack: LuaStack;
-  private readonly compiled = new Set<Script>();
+  private readonly compiled = new Set<Source>();
   private keyspace: Keyspace | null = null;
 
   constructor(private readonly wasm: LuaWasm) {
@@ -53,7 +57,7 @@ export class Lua {
     this.call(3);
   }
 
-  run(script: Script, key: string, list: string[], keyspace: Keyspace): RedisReply {
+  run(script: Source, key: string, list: string[], keyspace: Keyspace): RedisReply {
     // Its first line is for Redis.
     const source = this.compiled.has(script) ? null : script.source.replace(/^#!.*/, '');
     this.keyspace = keyspace;

@@ -2,7 +2,7 @@ import type { Letter } from '../../../lib/cluster/entries.ts';
 import type { Entities } from '../../../lib/model/entities.ts';
 import { Agenda } from '../../../lib/runtime/agenda.ts';
 import type { IndexList } from '../../../lib/runtime/columns.ts';
-import { NO_INDEX } from '../../gateway/snapshots/difference.ts';
+import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
 import type { Changes, FiledLetter } from './changes.ts';
 
 /**

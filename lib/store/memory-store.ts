@@ -1,6 +1,6 @@
-import { ScriptStore } from '../script-store.ts';
-import { type Keys, Keyspace, noKeys } from './keyspace.ts';
-import { loadLua, type Lua } from './lua.ts';
+import { ScriptStore } from './script-store.ts';
+import { type Keys, Keyspace, noKeys } from './memory/keyspace.ts';
+import { loadLua, type Lua } from './memory/lua.ts';
 
 /** The store of `shardless dev` and of test worlds: the scripts that Redis runs, over keys in memory. */
 export class MemoryStore extends ScriptStore {
