@@ -7,6 +7,10 @@ class ProtocolError(Exception):
     """The gateway sent something that can't be read."""
 
 
+def unzigzag(v: int) -> int:
+    return v // 2 if v % 2 == 0 else -(v + 1) // 2
+
+
 class Reader:
     def __init__(self, data: bytes) -> None:
         self._data = data
@@ -36,8 +40,16 @@ class Reader:
         return self.bits(n) + (1 << n) - (1 << k)
 
     def signed(self, k: int) -> int:
-        v = self.golomb(k)
-        return v // 2 if v % 2 == 0 else -(v + 1) // 2
+        return unzigzag(self.golomb(k))
+
+    def rice(self, k: int) -> int:
+        for high in range(4):
+            if self.flag():
+                return (high << k) + self.bits(k)
+        return (4 << k) + self.golomb(k + 1)
+
+    def align(self) -> None:
+        self._at += -self._at % 8
 
     def text(self) -> str:
         return bytes(self.bits(8) for _ in range(self.golomb(3))).decode(errors="replace")
@@ -82,6 +94,14 @@ class Writer:
 
     def signed(self, k: int, value: int) -> None:
         self.golomb(k, 2 * value if value >= 0 else -2 * value - 1)
+
+    def rice(self, k: int, value: int) -> None:
+        self.bits(min(4, value >> k), 0)
+        if value >= 4 << k:
+            self.golomb(k + 1, value - (4 << k))
+        else:
+            self.flag(True)
+            self.bits(k, value % (1 << k))
 
     def text(self, value: str) -> None:
         data = value.encode()

@@ -90,7 +90,7 @@ class Session:
         message = messages.decode_json(data)
         if kind == "welcome":
             self.schema = message["schema"]
-            self.views = Views(self.schema)
+            self.views = Views(self.schema, message.get("protocol", 1))
         return message
 
     def _apply(self, data: bytes) -> Json | None:
@@ -123,11 +123,7 @@ class Session:
         return messages.encode_update(self.schema, means)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).resolve().parent / "../../proto/vectors.json"
-    parser.add_argument("path", metavar="PATH", nargs="?", type=Path, default=default)
-    path = parser.parse_args().path
+def check_file(path: Path) -> None:
     with checking(str(path)):
         vectors = json.loads(path.read_bytes())
         numbers, fields, sessions = vectors["numbers"], vectors["fields"], vectors["sessions"]
@@ -143,7 +139,19 @@ def main() -> None:
             with checking(f"session \"{vector['name']}\", messages[{i}] ({message['type']})"):
                 session.check(message)
     count = sum(len(vector["messages"]) for vector in sessions)
+    print(f"{path.name}: ", end="")
     print(f"{len(numbers)} numbers, {len(fields)} fields and {count} messages in {len(sessions)} sessions match.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    default = sorted((Path(__file__).resolve().parent / "../../proto").glob("vectors*.json"))
+    parser.add_argument("paths", metavar="PATH", nargs="*", type=Path, default=default)
+    paths = parser.parse_args().paths
+    if not paths:
+        parser.error("there are no vectors in ../../proto, so name a file of them")
+    for path in paths:
+        check_file(path)
 
 
 if __name__ == "__main__":

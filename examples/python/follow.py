@@ -31,7 +31,7 @@ def receive(socket: WebSocket, deadline: float) -> bytes | None:
 
 def log_in(socket: WebSocket, token: str | None) -> Json:
     identity = {"guest": secrets.token_hex(16)} if token is None else {"token": token}
-    socket.send(messages.encode_hello({"protocol": 1, **identity}))
+    socket.send(messages.encode_hello({"protocol": 1, "upTo": 2, "lossless": True, **identity}))
     deadline = time.monotonic() + PATIENCE
     while (data := receive(socket, deadline)) is not None:
         if messages.type_of(data) == "welcome":
@@ -43,7 +43,8 @@ class Follower:
     def __init__(self, socket: WebSocket, welcome: Json, args: argparse.Namespace) -> None:
         self.socket, self.args = socket, args
         self.schema, self.avatar = welcome["schema"], welcome["self"]
-        self.views = Views(self.schema)
+        self.protocol = welcome.get("protocol", 1)
+        self.views = Views(self.schema, self.protocol)
         self.view: View | None = None
         self.applied = 0
         self.applied_at = time.monotonic()
@@ -111,6 +112,9 @@ class Follower:
             "predicting": False,
             "inputs": [item for item in self.inputs if item["number"] > acked],
         }
+        if self.protocol > 1:
+            # A WebSocket loses nothing. This client is simple, and sends an update in every tick.
+            update.update(lossless=True, quiet=False)
         self.socket.send(messages.encode_update(self.schema, update))
 
     def send_command(self, name: str, payload: Json) -> None:

@@ -13,7 +13,7 @@ TYPES = {0: "welcome", 2: "goodbye", 4: "answer", 6: "event", 8: "probe", 10: "p
 
 def type_of(data: bytes) -> str:
     first = Reader(data).bits(8)
-    return "snapshot" if first % 2 else TYPES.get(first, "unknown")
+    return "snapshot" if first % 2 or first >= 128 else TYPES.get(first, "unknown")
 
 
 def decode_json(data: bytes) -> Json:
@@ -44,6 +44,9 @@ def decode_event(schema: Json, data: bytes) -> Json:
     event: Json = {"number": r.wide(), "everyone": r.flag(), "from": r.wide()}
     event["name"] = read_name(r, schema["events"])
     event["payload"] = read_record(r, schema["events"][event["name"]])
+    r.align()
+    if not r.at_end():
+        event["tick"] = r.wide()
     return event
 
 
@@ -90,6 +93,9 @@ def encode_update(schema: Json, update: Json) -> bytes:
         w.flag(same)
         if not same:
             write_record(w, schema["input"], this["values"], "input")
+    if "lossless" in update:
+        w.flag(update["lossless"])
+        w.flag(update["quiet"])
     return w.finish()
 
 

@@ -22,7 +22,7 @@ def read_name(r: Reader, names: Json) -> str:
     return list(names)[r.index(len(names))]
 
 
-def _steps(field: Field) -> tuple[int, int, float]:
+def steps_of(field: Field) -> tuple[int, int, float]:
     """The first step, the last, and the size of one."""
     if field["type"] == "int":
         return field["min"], field["max"], 1
@@ -32,10 +32,10 @@ def _steps(field: Field) -> tuple[int, int, float]:
     return math.ceil(field["min"] * scale - 1e-6), math.floor(field["max"] * scale + 1e-6), field["step"]
 
 
-def _nearest_step(field: Field, value: float) -> int:
+def nearest_step(field: Field, value: float) -> int:
     if field["type"] == "int":
         return int(value)
-    _, last, size = _steps(field)
+    _, last, size = steps_of(field)
     step = math.floor(value / size + 0.5)
     return step % (last + 1) if field["type"] == "angle" else step
 
@@ -43,7 +43,7 @@ def _nearest_step(field: Field, value: float) -> int:
 def read_value(r: Reader, field: Field) -> Any:
     kind = field["type"]
     if kind in STEPPED:
-        first, last, size = _steps(field)
+        first, last, size = steps_of(field)
         if last - first >= 2**53:
             return (-1 if r.flag() else 1) * r.bits(53) * size
         return (first + r.bits((last - first).bit_length())) * size
@@ -62,11 +62,11 @@ def read_value(r: Reader, field: Field) -> Any:
 
 def read_changed_value(r: Reader, field: Field, old: Any) -> Any:
     if field["type"] in STEPPED:
-        first, last, size = _steps(field)
+        first, last, size = steps_of(field)
         width = (last - first).bit_length()
         if width >= 8 and r.flag():
             change = r.bits(width - 3) - 2 ** (width - 4) if width <= 12 else r.signed(3)
-            return (_nearest_step(field, old) + change) * size
+            return (nearest_step(field, old) + change) * size
     return read_value(r, field)
 
 
@@ -98,8 +98,8 @@ def write_value(w: Writer, field: Field, value: Any, path: str) -> None:
     kind = field["type"]
     if kind in STEPPED:
         require(type(value) is int or (type(value) is float and kind != "int" and math.isfinite(value)))
-        first, last, _ = _steps(field)
-        step = _nearest_step(field, value)
+        first, last, _ = steps_of(field)
+        step = nearest_step(field, value)
         require(first <= step <= last)
         if last - first >= 2**53:
             w.flag(step < 0)
@@ -140,7 +140,7 @@ def at_rest(record: Record) -> Json:
     def rest(field: Field) -> Any:
         kind = field["type"]
         if kind in STEPPED:
-            first, last, size = _steps(field)
+            first, last, size = steps_of(field)
             return min(max(0, first), last) * size
         if kind == "enum":
             return field["choices"][0]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bits import ProtocolError, Reader
+from increments import Coder, changed_places, read_change, read_coder
 from schema import Json, read_changed_record, read_name, read_record, with_audience
 from tracks import Space, Track
 
@@ -15,6 +16,7 @@ class Entity:
     kind: str
     track: Track
     fields: Json
+    coder: Coder = Coder()
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,11 @@ class View:
 
 
 class Views:
-    def __init__(self, schema: Json) -> None:
+    def __init__(self, schema: Json, protocol: int) -> None:
+        self._protocol = protocol
+        self._window = max(32, int(3 * schema["world"]["tickRate"]))
+        # What `inputAck` gains in a tick. None unless an increment can follow the latest view.
+        self._stride: int | None = None
         self._space = Space(schema["world"])
         self.latest_tick = 0
         self.probe = 0
@@ -64,7 +70,61 @@ class Views:
     def apply(self, data: bytes, latest_input: int) -> View | None:
         """Returns the new view, or None if the snapshot must be dropped."""
         r = Reader(data)
-        r.bits(1)
+        view = self._read_delta(r, latest_input) if r.flag() else self._read_increment(r)
+        if view is None:
+            return None
+        if view.age > 0:
+            self._newest_baseline = max(self._newest_baseline, view.tick - view.age)
+        self._views[view.tick] = view
+        self.latest_tick = view.tick
+        # A gateway that learns of a gap goes back to the view that was last ACKed.
+        for old in list(self._views)[: -self._window - 1]:
+            if old < self._newest_baseline:
+                del self._views[old]
+        return view
+
+    def _read_increment(self, r: Reader) -> View | None:
+        stride, self._stride = self._stride, None
+        if stride is None:
+            return None
+        last = self._views[self.latest_tick]
+        width = max(6, self._window.bit_length())
+        low = r.bits(7) % 64 + 64 * r.bits(width - 6)
+        unusual = r.flag()
+        age = 1 + (r.golomb(0) if unusual else 0)
+        tick = last.tick + age
+        if tick % 2**width != low or tick <= self.probe:
+            return None
+
+        input_ack, lead, owned = last.input_ack + stride * age, last.input_lead, last.owned
+        has_offset = last.offset is not None
+        if unusual:
+            if r.flag():
+                input_ack, stride = r.wide(), r.bits(1)
+            lead, has_offset = r.bits(3), r.flag()
+            if r.flag():
+                owned = read_changed_record(r, self._owned, owned)
+        offset = self._space.read_vector(r, 7) if has_offset else None
+
+        entities, despawned = list(last.entities), []
+        for _ in range(r.golomb(0)):
+            gone = entities.pop(r.index(len(entities)))
+            if r.flag():
+                despawned.append(gone.id)
+        for _ in range(r.golomb(0)):
+            at = r.index(len(entities) + 1)
+            below = entities[at - 1].id if at > 0 else 0
+            beyond = r.index(entities[at].id - below - 1) if at < len(entities) else r.wide()
+            entity = self._read_whole(r, below + 1 + beyond, tick)
+            entities.insert(at, replace(entity, coder=read_coder(r, self._public[entity.kind])))
+        for at in changed_places(r, len(entities)):
+            e = entities[at]
+            change = read_change(r, self._space, self._public[e.kind], tick, e.track, e.fields, e.coder)
+            entities[at] = Entity(e.id, e.kind, *change)
+        self._stride = stride
+        return View(tick, age, False, input_ack, lead, owned, offset, sorted(despawned), entities)
+
+    def _read_delta(self, r: Reader, latest_input: int) -> View | None:
         partial = r.flag()
         age = r.bits(5)
         if age > 0:
@@ -94,14 +154,20 @@ class Views:
         start = self._views[self.latest_tick].entities if partial and self._views else baseline
         merged = {**{entity.id: entity for entity in start}, **edits}
         entities = [entity for _, entity in sorted(merged.items()) if entity]
-        view = View(tick, age, partial, input_ack, input_lead, owned, offset, despawned, entities)
+        self._stride = None
+        if self._protocol > 1 and not partial and not r.at_end() and r.flag():
+            self._stride = 0
+            entities = [replace(entity, coder=Coder()) for entity in entities]
+            at = r.golomb(0)
+            while at < len(entities):
+                entities[at] = replace(entities[at], coder=read_coder(r, self._public[entities[at].kind]))
+                at += 1 + r.golomb(0)
+        return View(tick, age, partial, input_ack, input_lead, owned, offset, sorted(despawned), entities)
 
-        if age > 0:
-            self._newest_baseline = max(self._newest_baseline, tick - age)
-            self._views = {t: kept for t, kept in self._views.items() if t >= self._newest_baseline}
-        self._views[tick] = view
-        self.latest_tick = tick
-        return view
+    def _read_whole(self, r: Reader, entity_id: int, tick: int) -> Entity:
+        kind = read_name(r, self._public)
+        track = self._space.read_track(r, tick)
+        return Entity(entity_id, kind, track, read_record(r, self._public[kind]))
 
     def _read_edits(self, r: Reader, tick: int, baseline: list[Entity]) -> tuple[dict[int, Entity | None], list[int]]:
         """Returns each edited id's new state, which is None if it leaves, and the ids that despawned."""
@@ -118,9 +184,7 @@ class Views:
                 raise ProtocolError(f"the snapshot of tick {tick} has an edit that fits no entity")
             if action == 0:
                 entered = max(entered, baseline[at - 1].id if at > 0 else 0) + r.wide() + 1
-                kind = read_name(r, self._public)
-                track = self._space.read_track(r, tick)
-                edits[entered] = Entity(entered, kind, track, read_record(r, self._public[kind]))
+                edits[entered] = self._read_whole(r, entered, tick)
                 continue
             old = baseline[at]
             at += 1

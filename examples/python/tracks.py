@@ -18,6 +18,12 @@ class Track:
     def at(self, tick: int) -> list[int]:
         return [o + v * (tick - self.since) for o, v in zip(self.origin, self.velocity)]
 
+    def corrected(self, tick: int, residual: list[int], grain: int) -> Track:
+        """The residual is in grains, and corrects both the position and the velocity."""
+        origin = [32 * (_steps(at) + r * grain) for at, r in zip(self.at(tick), residual)]
+        pushes = [r * grain - ((r > 0) - (r < 0)) * (3 * grain // 4) for r in residual]
+        return Track(tick, origin, [32 * (_steps(v) + push) for v, push in zip(self.velocity, pushes)])
+
 
 def _steps(units: int) -> int:
     return (units + 16) // 32

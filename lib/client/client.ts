@@ -61,7 +61,16 @@ export class ClientSession {
     this.network = { latencyMs, loss, jitterMs, duplicates, bytesPerSecond };
     const { open, openChannel } = withConditions(platform, this.network);
     this.connection = new Connection(
-      { urls, open, openChannel: options.udp === false ? undefined : openChannel, clock, random, credentials, params },
+      {
+        urls,
+        open,
+        openChannel: options.udp === false ? undefined : openChannel,
+        clock,
+        random,
+        credentials,
+        params,
+        conditions: this.network,
+      },
       {
         welcomed: (welcome) => this.welcomed(welcome),
         message: (bytes) => this.play.receive(bytes),
@@ -159,7 +168,8 @@ export class ClientSession {
     return ((...parameters) => void (this.muted || listener(...parameters))) as Listener;
   }
 
-  private welcomed({ self, player, schema, maxInputs }: Welcome): void {
+  private welcomed(welcome: Welcome): void {
+    const { self, player, schema } = welcome;
     if (!isId(self) || !isRecord(schema)) throw new WireError('its welcome has no avatar or no schema');
     const ours = this.play?.model.spec ?? (this.options.schema && clientSpec(this.options.schema.spec));
     const difference = ours && firstDifference(ours, schema, 'on the server');
@@ -172,7 +182,7 @@ export class ClientSession {
     this.play ??= new Play(modelOf(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
       this.resumed(),
     );
-    this.play.resume(self, maxInputs);
+    this.play.resume(welcome);
   }
 
   private resumed(): void {

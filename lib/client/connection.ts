@@ -1,8 +1,8 @@
+import { WireError } from '../model/bits.ts';
+import { causeOfStatus, CLOSE_CAUSES, isCloseCause } from '../protocol/close-causes.ts';
+import * as protocol from '../protocol/protocol.ts';
 import type { Cancel, Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
-import { WireError } from '../model/bits.ts';
-import { CLOSE_CAUSES, causeOfStatus, isCloseCause } from '../protocol/close-causes.ts';
-import * as protocol from '../protocol/protocol.ts';
 import { socketUrl } from './address.ts';
 import type { Credentials, Proof } from './credentials.ts';
 import type { OpenChannel } from './data-channel.ts';
@@ -10,6 +10,7 @@ import { ShardlessError } from './errors.ts';
 import { Heartbeat } from './heartbeat.ts';
 import { NextSocket } from './next-socket.ts';
 import type { OpenSocket, Socket } from './socket.ts';
+import type { NetworkConditions } from './types.ts';
 import { UdpPath } from './udp.ts';
 
 const FIRST_RETRY_MS = 250;
@@ -26,6 +27,7 @@ export interface ConnectionOptions {
   random: Random;
   credentials: Credentials;
   params?: unknown;
+  conditions: NetworkConditions;
 }
 
 export interface ConnectionEvents {
@@ -104,6 +106,12 @@ export class Connection {
     return this.udp?.works(this.roundTripMs) ? 'udp' : 'websocket';
   }
 
+  /** Whether what is sent now, either way, will arrive, once and in order. */
+  get isLossless(): boolean {
+    const { loss, jitterMs, duplicates } = this.options.conditions;
+    return !(loss > 0 || jitterMs > 0 || duplicates > 0) && this.transport === 'websocket';
+  }
+
   send(bytes: Uint8Array): void {
     if (this.ready) this.socket!.send(bytes);
   }
@@ -142,7 +150,14 @@ export class Connection {
       opened: () => {
         opened = true;
         if (socket !== this.socket && socket !== this.next?.socket) return;
-        const hello = { protocol: protocol.PROTOCOL_VERSION, ...proof, params, session: this.session };
+        const hello = {
+          protocol: 1,
+          upTo: protocol.PROTOCOL_VERSION,
+          lossless: this.isLossless,
+          ...proof,
+          params,
+          session: this.session,
+        };
         socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, hello));
       },
       message: (bytes) => {

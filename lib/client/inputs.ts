@@ -1,9 +1,9 @@
+import type { Model } from '../model/model.ts';
+import { MAX_INPUTS, type NumberedInput } from '../protocol/inputs.ts';
+import { INPUT_HOLD_MS, WINDOW_MS } from '../protocol/protocol.ts';
+import type { SnapshotHeader } from '../protocol/snapshot.ts';
 import type { Values } from '../schema/spec.ts';
 import { sameValues } from '../schema/values.ts';
-import { MAX_INPUTS, type NumberedInput } from '../protocol/inputs.ts';
-import type { Model } from '../model/model.ts';
-import { WINDOW_MS } from '../protocol/protocol.ts';
-import type { SnapshotHeader } from '../protocol/snapshot.ts';
 import { Pace } from './pace.ts';
 
 /** Unacknowledged inputs are kept for this long, for prediction: the longest round trip, and a wait at the zone. */
@@ -17,6 +17,8 @@ export class Inputs {
   /** Oldest first. */
   readonly unacknowledged: NumberedInput[] = [];
   latest = 0;
+  /** The number of the last that differed from the one before. */
+  changed = 0;
   /** When the next is due. */
   nextAt = 0;
   /** `set` has changed something that no numbered input has yet. */
@@ -29,6 +31,8 @@ export class Inputs {
   private latched: Values;
   private last: Values;
   private readonly pace: Pace;
+  /** The last `inputAck`. */
+  private covered = 0;
 
   constructor(private readonly model: Model) {
     this.held = this.latched = this.last = model.input.initial;
@@ -55,14 +59,18 @@ export class Inputs {
   /** A `neutral` one leaves what is held as it is, for afterwards. */
   next(viewTick: number, neutral: boolean): NumberedInput {
     const values = neutral ? this.model.input.initial : this.latched;
-    if (!sameValues(values, this.last)) this.last = values;
+    if (!sameValues(values, this.last)) [this.last, this.changed] = [values, this.latest + 1];
     if (this.pressed.size > 0) this.pressed.clear();
     this.latched = this.held;
     this.pending = !neutral && !sameValues(this.held, this.last);
-    const input = { number: ++this.latest, values: this.last, viewTick };
-    if (this.unacknowledged.push(input) > Math.max(MAX_INPUTS, this.model.ticksIn(KEPT_MS)))
-      this.unacknowledged.shift();
-    return input;
+    return this.number(viewTick);
+  }
+
+  /** If the zone's guesses have overtaken the numbers, as in a stall, repeats the last input until it is `ahead` of them. */
+  overtakeGuesses(ahead: number, viewTick: number): void {
+    const behind = this.covered - this.latest;
+    if (behind <= 0 || behind > this.model.ticksIn(INPUT_HOLD_MS)) return;
+    for (let left = behind + ahead; left > 0; left--) this.number(viewTick);
   }
 
   /** The time until the next input. */
@@ -72,9 +80,17 @@ export class Inputs {
 
   observe(header: SnapshotHeader, afterLoss: boolean, roundTripMs: number): void {
     const { unacknowledged } = this;
+    this.covered = header.inputAck;
     // An input that the zone only guessed is still needed there, should the guess be wrong.
     const spared = header.inputLead === 0 ? this.repeated : 0;
     while (unacknowledged.length > spared && unacknowledged[0].number <= header.inputAck) unacknowledged.shift();
     this.pace.observe(header, afterLoss, this.latest - header.inputAck - roundTripMs / this.model.tickMs);
+  }
+
+  private number(viewTick: number): NumberedInput {
+    const input = { number: ++this.latest, values: this.last, viewTick };
+    if (this.unacknowledged.push(input) > Math.max(MAX_INPUTS, this.model.ticksIn(KEPT_MS)))
+      this.unacknowledged.shift();
+    return input;
   }
 }

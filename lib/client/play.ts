@@ -1,12 +1,13 @@
-import type { Cancel, Clock } from '../runtime/clock.ts';
 import { BitWriter } from '../model/bits.ts';
+import type { Model } from '../model/model.ts';
 import { decodeAnswer, decodeEvent } from '../protocol/commands.ts';
 import { MAX_INPUTS } from '../protocol/inputs.ts';
-import type { Model } from '../model/model.ts';
-import { TO_CLIENT, decodeSignal } from '../protocol/protocol.ts';
-import { NOTHING, isSnapshot } from '../protocol/snapshot.ts';
+import { decodeSignal, quietTicks, TO_CLIENT, type Welcome } from '../protocol/protocol.ts';
+import { isSnapshot, NOTHING } from '../protocol/snapshot.ts';
 import { MAX_DATAGRAM_BYTES } from '../protocol/udp.ts';
-import { MAX_HELD_MS, encodeUpdate } from '../protocol/update.ts';
+import { encodeUpdate, MAX_HELD_MS } from '../protocol/update.ts';
+import type { Cancel, Clock } from '../runtime/clock.ts';
+import { Cadence } from './cadence.ts';
 import { Commands } from './commands.ts';
 import type { Connection } from './connection.ts';
 import type { Emitter } from './emitter.ts';
@@ -34,11 +35,16 @@ export class Play {
   readonly gameEvents: GameEvents;
   readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
   private history: History;
+  private readonly cadence: Cadence;
+  private protocol = 1;
+  /** What the last update said: its newest input, whether it predicts, and that the next may be a while. */
+  private readonly said = { input: 0, predicting: false, quiet: false };
   private selfId = 0;
   /** Snapshots shown on the present connection. */
   private shown = 0;
   private shownAt = 0;
   private updatedAt = 0;
+  private inputChangedAt = -Infinity;
   private cancelTimer: Cancel | null = null;
   private readonly out = new BitWriter();
 
@@ -55,13 +61,16 @@ export class Play {
     this.presentation = new Presentation(model, clock, this.replica, this.inputs);
     this.gameEvents = new GameEvents(model, this.presentation.drawn);
     this.history = new History(model);
+    this.cadence = new Cadence(model.tickMs);
   }
 
   /** A gateway has welcomed the client. */
-  resume(selfId: number, maxInputs?: number): void {
+  resume({ self: selfId, maxInputs, protocol = 1 }: Welcome): void {
+    this.protocol = protocol;
+    this.said.quiet = false;
     this.inputs.maxPerUpdate = Math.max(MAX_INPUTS, Number.isInteger(maxInputs) ? maxInputs! : 0);
     this.selfId = selfId;
-    this.history = new History(this.model);
+    this.history = new History(this.model, protocol);
     this.shown = 0;
     this.commands.reconnected();
     this.gameEvents.reconnected();
@@ -73,6 +82,8 @@ export class Play {
   }
 
   receive(bytes: Uint8Array): void {
+    const { history, model } = this;
+    const { gaps } = history;
     if (isSnapshot(bytes)) {
       const applied = this.history.apply(bytes, this.inputs.latest);
       if (applied) this.show(applied);
@@ -81,13 +92,18 @@ export class Play {
       this.commands.settle(this.replica.tick);
     } else if (bytes[0] === TO_CLIENT.event) {
       this.gameEvents.receive(decodeEvent(bytes, this.model));
-    } else if (bytes[0] === TO_CLIENT.probe) this.history.probed = Math.max(this.history.probed, decodeSignal(bytes));
-    else return;
+    } else if (bytes[0] === TO_CLIENT.probe) {
+      history.noteProbe(decodeSignal(bytes));
+      this.said.quiet = false;
+    } else return;
+
     const now = this.clock.now();
+    const firstGap = history.gaps > gaps && this.protocol > 1 && this.cadence.isLossless(now);
+    if (history.gaps > gaps) this.cadence.noteGap(now);
     // The timer is late in a hidden tab, and does not run before the first snapshot.
-    const late = now - this.updatedAt > 2 * this.model.tickMs;
+    const late = now - this.updatedAt > (this.said.quiet ? quietTicks(model) + 1 : 2) * model.tickMs + 1;
     // At a slow tick rate, an ACK that waited for the timer could not say for how long.
-    if (late || (isSnapshot(bytes) && this.inputs.nextAt - now >= MAX_HELD_MS)) this.sendUpdate();
+    if (firstGap || late || (isSnapshot(bytes) && this.inputs.nextAt - now >= MAX_HELD_MS)) this.sendUpdate();
   }
 
   command(name: string, payload: unknown): Promise<unknown> {
@@ -99,6 +115,7 @@ export class Play {
       inputs.latest + (inputs.pending ? 1 : 0),
       this.presentation.viewTick,
     );
+    if (this.connection.ready && this.said.quiet && this.said.input < inputs.latest) this.sendUpdate();
     this.flushCommands();
     return result;
   }
@@ -118,6 +135,7 @@ export class Play {
     this.shown++;
     this.shownAt = this.clock.now();
     this.inputs.observe(snapshot, lost > 0, this.connection.roundTripMs);
+    this.cadence.noteSnapshot(snapshot.tick, lost > 0, this.shownAt);
     // After a redirect the timer is still running.
     if (this.cancelTimer === null) {
       this.inputs.nextAt = this.shownAt;
@@ -134,12 +152,21 @@ export class Play {
     const { clock, inputs, model } = this;
     const now = clock.now();
     inputs.nextAt = Math.max(inputs.nextAt, now - Math.min(CATCH_UP_MS, (inputs.repeated - 1) * model.tickMs));
+    const [{ changed }, { roundTripMs }] = [inputs, this.connection];
+    const viewTick = Math.max(0, this.presentation.viewTick);
+    // A change of input ends the zone's guesses, which snapshots show only a round trip later.
+    if (this.protocol > 1 && now - this.inputChangedAt > roundTripMs + 2 * model.tickMs)
+      inputs.overtakeGuesses(Math.ceil(roundTripMs / model.tickMs), viewTick);
     do {
-      inputs.next(Math.max(0, this.presentation.viewTick), globalThis.document?.hidden === true);
+      inputs.next(viewTick, globalThis.document?.hidden === true);
       inputs.nextAt += inputs.interval();
     } while (inputs.nextAt <= now);
+    if (inputs.changed > changed) this.inputChangedAt = now;
     this.presentation.inputsChanged();
-    this.sendUpdate();
+    const { said } = this;
+    const hasNews = inputs.changed > said.input || this.presentation.predicting !== said.predicting;
+    if (hasNews || !said.quiet || !this.mayBeQuiet(now) || inputs.latest - said.input >= quietTicks(model))
+      this.sendUpdate();
     this.flushCommands();
     this.cancelTimer = clock.after(inputs.nextAt - now, () => this.sendInputs());
   }
@@ -149,11 +176,28 @@ export class Play {
     this.updatedAt = this.clock.now();
     const ack = { ticks: history.ackTicks(), heldMs: this.updatedAt - this.shownAt, probed: history.probed };
     const { predicting } = this.presentation;
+    const [lossless, quiet] = [this.isLossless(this.updatedAt), this.mayBeQuiet(this.updatedAt)];
+    Object.assign(this.said, { input: inputs.latest, predicting, quiet });
+    if (lossless) history.noteAckArrives();
     const encode = (count: number): Uint8Array =>
-      encodeUpdate(this.out, this.model, { ack, predicting, inputs: inputs.unacknowledged.slice(-count) });
+      encodeUpdate(
+        this.out,
+        this.model,
+        { ack, predicting, inputs: inputs.unacknowledged.slice(-count), lossless, quiet },
+        this.protocol,
+      );
     const bytes = encode(inputs.repeated);
     // Large inputs are repeated less, so that they can still go by UDP.
     this.connection.sendUpdate(bytes.length > MAX_DATAGRAM_BYTES ? encode(LEAST_REPEATED) : bytes);
+  }
+
+  private isLossless(now: number): boolean {
+    return this.protocol > 1 && this.connection.isLossless && this.cadence.isLossless(now);
+  }
+
+  /** An input that has just changed is followed by one more, so that a late one is noticed. */
+  private mayBeQuiet(now: number): boolean {
+    return this.inputs.changed < this.inputs.latest && this.isLossless(now) && this.cadence.isCalm(now);
   }
 
   private flushCommands(): void {

@@ -4,6 +4,8 @@ export class WireError extends Error {
 }
 
 const WORD = 2 ** 32;
+/** A Rice code counts this far in unary, and then goes on as Exp-Golomb, so that a surprise is not dear. */
+const RICE_STEPS = 4;
 
 /** How many bits a whole number needs. Zero needs none. */
 export function bitLength(value: number): number {
@@ -13,6 +15,10 @@ export function bitLength(value: number): number {
 /** 0, -1, 1, -2, 2 … become 0, 1, 2, 3, 4 … */
 export function zigzag(value: number): number {
   return value < 0 ? -2 * value - 1 : 2 * value;
+}
+
+export function unzigzag(value: number): number {
+  return value % 2 === 1 ? -(value + 1) / 2 : value / 2;
 }
 
 /** The length of `value` in Exp-Golomb code of the given order. */
@@ -70,6 +76,16 @@ export class BitWriter {
     this.uint(shifted - 2 ** low, low);
   }
 
+  /** Shortest for values of about `order` bits, up to 7. Zeros count the high part, a one ends them, and the low bits follow. */
+  rice(value: number, order: number): void {
+    if (value >= RICE_STEPS << order) {
+      this.bits(0, RICE_STEPS);
+      return this.golomb(value - (RICE_STEPS << order), order + 1);
+    }
+    const high = value >>> order;
+    this.bits((((value - (high << order)) << 1) | 1) << high, high + 1 + order);
+  }
+
   signed(value: number, order: number): void {
     this.golomb(zigzag(value), order);
   }
@@ -105,6 +121,11 @@ export class BitWriter {
       words[at + 2] = (high >>> 1) >>> (31 - used);
       this.bitCount += left < 64 ? left : 64;
     }
+  }
+
+  /** Thirty-two of the bits so far, with zeros beyond them. */
+  wordAt(index: number): number {
+    return this.words[index];
   }
 
   /** The bytes so far, valid until the next write. */
@@ -168,8 +189,23 @@ export class BitReader {
   }
 
   signed(order: number): number {
-    const value = this.golomb(order);
-    return value % 2 === 1 ? -(value + 1) / 2 : value / 2;
+    return unzigzag(this.golomb(order));
+  }
+
+  rice(order: number): number {
+    const window = this.peek();
+    if ((window & ((1 << RICE_STEPS) - 1)) === 0) {
+      this.skip(RICE_STEPS);
+      return (RICE_STEPS << order) + this.golomb(order + 1);
+    }
+    const high = 31 - Math.clz32(window & -window);
+    this.skip(high + 1 + order);
+    return (high << order) | ((window >>> (high + 1)) & ((1 << order) - 1));
+  }
+
+  /** Goes on from another bit. */
+  seek(position: number): void {
+    this.position = position;
   }
 
   wide(): number {

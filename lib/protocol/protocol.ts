@@ -4,9 +4,10 @@ import { decodeText } from '../model/field-codec.ts';
 import type { Model } from '../model/model.ts';
 import type { UdpPeer } from './udp.ts';
 
-export const PROTOCOL_VERSION = 1;
+/** A gateway speaks every version up to this, and so does the SDK. */
+export const PROTOCOL_VERSION = 2;
 
-/** A message's first byte. All are even, because an odd one opens a snapshot. */
+/** A message's first byte. All are even and below 128, because any other opens a snapshot. */
 export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6, udp: 8 } as const;
 export const TO_CLIENT = {
   welcome: 0,
@@ -23,6 +24,11 @@ export const TO_CLIENT = {
 export const WINDOW_MS = 3000;
 /** The least that `snapshotWindow` gives. */
 export const SNAPSHOT_WINDOW = 32;
+/** In protocol 2, a client whose input stays the same may send its updates about this far apart. */
+const QUIET_MS = 300;
+/** There an input is held for this long after the last was heard, which outlasts an update that is late. */
+export const INPUT_HOLD_MS = 1000;
+
 /** A client's unanswered commands, and so the outcomes that an avatar stores. */
 export const MAX_COMMANDS_IN_FLIGHT = 64;
 /** The longest message that a gateway takes. */
@@ -35,12 +41,20 @@ export function snapshotWindow(model: Model): number {
   return Math.max(SNAPSHOT_WINDOW, model.ticksIn(WINDOW_MS));
 }
 
+export function quietTicks(model: Model): number {
+  return model.ticksIn(QUIET_MS);
+}
+
 export function messageCost(bytes: number): number {
   return 1 + (bytes >>> 10);
 }
 
 export interface Hello {
+  /** The oldest version that the client speaks, and the newest. A gateway of version 1 reads only the first. */
   protocol: number;
+  upTo?: number;
+  /** See `Update.lossless`. */
+  lossless?: boolean;
   token?: string;
   /** A random secret that stands for a guest, so that it gets the same avatar when it connects again. */
   guest?: string;
@@ -50,6 +64,8 @@ export interface Hello {
 }
 
 export interface Welcome {
+  /** The version that is spoken, if that is not 1. */
+  protocol?: number;
   self: number;
   player: string;
   session: number;

@@ -20,7 +20,7 @@ export const NOTHING: Baseline = { tick: -1, versions: [], owned: null };
 const TICK_BITS = 14;
 const AGE_BITS = 5;
 const INPUT_BITS = 8;
-const LEAD_BITS = 3;
+export const LEAD_BITS = 3;
 /** An input number is resolved to at most this far beyond the client's newest, since the zone may guess ahead. */
 const INPUTS_AHEAD = 32;
 /** A baseline this old may mean more inputs on their way than those bits can tell apart. */
@@ -40,8 +40,9 @@ export interface SnapshotHeader {
   inputLead: number;
 }
 
+/** A delta or an increment. */
 export function isSnapshot(bytes: Uint8Array): boolean {
-  return (bytes[0] & 1) === 1;
+  return (bytes[0] & 0x81) !== 0;
 }
 
 export function writeSnapshotHeader(out: BitWriter, header: SnapshotHeader): void {

@@ -25,23 +25,36 @@ export interface Update {
   /** The client predicts its avatar, and so needs its exact position. */
   predicting: boolean;
   inputs: readonly NumberedInput[];
+  /** From protocol 2 on. Every snapshot arrives, and in order, so each may build on the last that was sent. */
+  lossless?: boolean;
+  /** From protocol 2 on. Unless its input changes, the next update may be `quietTicks` away. */
+  quiet?: boolean;
 }
 
-export function encodeUpdate(out: BitWriter, model: Model, { ack, predicting, inputs }: Update): Uint8Array {
+export function encodeUpdate(
+  out: BitWriter,
+  model: Model,
+  { ack, predicting, inputs, lossless = false, quiet = false }: Update,
+  protocol = 1,
+): Uint8Array {
   startMessage(TO_GATEWAY.update, out).golomb(ack.ticks.length, 1);
   ack.ticks.forEach((tick, i) => (i === 0 ? out.wide(tick) : out.golomb(ack.ticks[i - 1] - tick - 1, 0)));
   out.bits(Math.min(MAX_HELD_MS, Math.floor(ack.heldMs)), 8);
   out.wide(ack.probed);
   out.flag(predicting);
   writeInputs(out, model, inputs);
+  if (protocol > 1) out.bits(+lossless | (+quiet << 1), 2);
   return out.finish();
 }
 
-export function decodeUpdate(bytes: Uint8Array, model: Model): Update {
+export function decodeUpdate(bytes: Uint8Array, model: Model, protocol = 1): Update {
   const source = openMessage(bytes);
   const ticks: number[] = [];
   const count = atMost(source.golomb(1), 2 * snapshotWindow(model));
   for (let i = 0; i < count; i++) ticks.push(i === 0 ? source.wide() : ticks[i - 1] - source.golomb(0) - 1);
   const ack = { ticks, heldMs: source.bits(8), probed: source.wide() };
-  return { ack, predicting: source.flag(), inputs: readInputs(source, model, inputWindow(model)) };
+  const [predicting, inputs] = [source.flag(), readInputs(source, model, inputWindow(model))];
+  return protocol > 1
+    ? { ack, predicting, inputs, lossless: source.flag(), quiet: source.flag() }
+    : { ack, predicting, inputs };
 }

@@ -1,5 +1,7 @@
 import { capacityFor, grown } from '../runtime/columns.ts';
+import { clamp } from '../schema/values.ts';
 import { CellGrid } from './cell-grid.ts';
+import { Disturbances } from './disturbances.ts';
 import { StillGrid } from './still-grid.ts';
 import type { Track } from './track.ts';
 
@@ -11,19 +13,22 @@ const STILL = -1;
 /** For each mover: x and y at tick 0, their velocities, and the tick at which it counts as still. */
 const MOTION = 5;
 
-/** Finds what is near a point. */
-export interface Finder {
-  /** x and y of each slot, side by side so that one cache line has both. An empty slot is at NaN, near nothing. */
-  readonly now: Float64Array;
-  /** The slots that the last query found. */
-  readonly hits: Int32Array;
-  /** Fills `hits` with the slots within `range`, and returns their number. */
-  query(x: number, y: number, range: number): number;
-}
+/** The pace is kept just above the speed of all but this share of the movers, and within these shares of the radius. */
+const FAST_SHARE = 0.02;
+const SLOWEST_PACE = 1 / 2000;
+export const FASTEST_PACE = 1 / 8;
 
 /** Where each of the table's slots is, in track units. A tick costs in proportion to those that move. */
-export class Places implements Finder {
+export class Places {
+  /** x and y of each slot, side by side so that one cache line has both. An empty slot is at NaN, near nothing. */
   now = new Float64Array(0);
+  /** Whatever goes further than this in a tick is a disturbance. */
+  pace: number;
+  /** The sum of the paces of all ticks: as far as anything that was no disturbance can have gone. */
+  travel = 0;
+  /** Since they were last cleared. */
+  readonly disturbances: Disturbances;
+  private tick = 0;
   private tiers = new Int32Array(0);
   private movers = new Int32Array(0);
   private motions = new Float64Array(0);
@@ -32,11 +37,18 @@ export class Places implements Finder {
   private readonly moving: CellGrid;
   private readonly still: StillGrid;
 
-  constructor(radius: number, width: number, height: number) {
+  constructor(
+    private readonly radius: number,
+    width: number,
+    height: number,
+  ) {
+    this.pace = radius / 100;
+    this.disturbances = new Disturbances(radius, width, height);
     this.moving = new CellGrid(radius, width, height);
     this.still = new StillGrid(radius, width, height);
   }
 
+  /** The slots that the last query found. */
   get hits(): Int32Array {
     return this.moving.hits;
   }
@@ -51,10 +63,13 @@ export class Places implements Finder {
   set(slot: number, track: Track, tick: number): void {
     const { now, tiers } = this;
     const stands = track.vx === 0 && track.vy === 0;
-    if (stands && tiers[slot] === NOWHERE) return this.putStill(slot, track.x, track.y);
-    if (tiers[slot] === STILL) {
+    if (tiers[slot] === NOWHERE) {
+      if (stands) this.disturbances.add(slot, track.x, track.y);
+      if (stands) return this.putStill(slot, track.x, track.y);
+      now[2 * slot] = NaN;
+    } else if (tiers[slot] === STILL) {
       if (stands && now[2 * slot] === track.x && now[2 * slot + 1] === track.y) return;
-      this.clear(slot);
+      this.unlist(slot);
     }
     if (tiers[slot] === NOWHERE) this.addMover(slot);
     const { motions } = this;
@@ -67,6 +82,58 @@ export class Places implements Finder {
   }
 
   clear(slot: number): void {
+    if (this.tiers[slot] !== NOWHERE) this.disturbances.add(slot, this.now[2 * slot], this.now[2 * slot + 1]);
+    this.unlist(slot);
+    this.now[2 * slot] = NaN;
+  }
+
+  advance(tick: number): void {
+    const { now, movers, motions } = this;
+    const ticks = Math.abs(tick - this.tick);
+    const limit = (this.pace * ticks) ** 2;
+    let [fast, brisk] = [0, 0];
+    // Backwards, since one that has cooled is replaced by the last.
+    for (let place = this.moverCount - 1; place >= 0; place--) {
+      const slot = movers[place];
+      const at = MOTION * place;
+      const x = motions[at] + motions[at + 2] * tick;
+      const y = motions[at + 1] + motions[at + 3] * tick;
+      const squared = (x - now[2 * slot]) ** 2 + (y - now[2 * slot + 1]) ** 2;
+      if (!(squared <= limit)) this.noteJump(slot, x, y, squared);
+      fast += +(squared > limit);
+      brisk += +(squared > 0.8 * limit);
+      now[2 * slot] = x;
+      now[2 * slot + 1] = y;
+      if (tick < motions[at + 4]) continue;
+      this.unlist(slot);
+      this.putStill(slot, x, y);
+    }
+    this.travel += this.pace * ticks;
+    this.tick = tick;
+    this.sorted = false;
+    if (ticks === 0) return;
+    const factor = fast > FAST_SHARE * this.moverCount ? 1.25 : brisk > FAST_SHARE * this.moverCount ? 1 : 0.97;
+    this.pace = clamp(this.pace * factor, SLOWEST_PACE * this.radius, FASTEST_PACE * this.radius);
+  }
+
+  /** Fills `hits` with the slots within `range`, and returns their number. */
+  query(x: number, y: number, range: number): number {
+    const { moving, still, now } = this;
+    // Sorting waits for its first use, since a tick that is being caught up may have none.
+    if (!this.sorted) moving.sort(now, this.movers, this.moverCount);
+    this.sorted = true;
+    const found = this.moverCount > 0 ? moving.query(x, y, range) : 0;
+    return still.size > 0 ? still.query(now, x, y, range, moving, found) : found;
+  }
+
+  /** One that has not gone far disturbs only where it lands, and rings look that much further for it. */
+  private noteJump(slot: number, x: number, y: number, squared: number): void {
+    const { now, disturbances } = this;
+    disturbances.add(slot, x, y);
+    if (squared > (FASTEST_PACE * this.radius) ** 2) disturbances.add(slot, now[2 * slot], now[2 * slot + 1]);
+  }
+
+  private unlist(slot: number): void {
     const { now, tiers, movers } = this;
     if (tiers[slot] === STILL) this.still.remove(slot, now[2 * slot], now[2 * slot + 1]);
     else if (tiers[slot] !== NOWHERE) {
@@ -76,33 +143,6 @@ export class Places implements Finder {
       tiers[movers[place]] = place + 1;
     }
     tiers[slot] = NOWHERE;
-    now[2 * slot] = NaN;
-  }
-
-  advance(tick: number): void {
-    const { now, movers, motions } = this;
-    // Backwards, since one that has cooled is replaced by the last.
-    for (let place = this.moverCount - 1; place >= 0; place--) {
-      const slot = movers[place];
-      const at = MOTION * place;
-      const x = motions[at] + motions[at + 2] * tick;
-      const y = motions[at + 1] + motions[at + 3] * tick;
-      now[2 * slot] = x;
-      now[2 * slot + 1] = y;
-      if (tick < motions[at + 4]) continue;
-      this.clear(slot);
-      this.putStill(slot, x, y);
-    }
-    this.sorted = false;
-  }
-
-  query(x: number, y: number, range: number): number {
-    const { moving, still, now } = this;
-    // Sorting waits for its first use, since a tick that is being caught up may have none.
-    if (!this.sorted) moving.sort(now, this.movers, this.moverCount);
-    this.sorted = true;
-    const found = this.moverCount > 0 ? moving.query(x, y, range) : 0;
-    return still.size > 0 ? still.query(now, x, y, range, moving, found) : found;
   }
 
   private putStill(slot: number, x: number, y: number): void {

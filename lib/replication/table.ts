@@ -207,6 +207,7 @@ export class Table {
     for (const copy of this.releasedCopies) this.copies.release(copy);
     this.releasedCopies.length = 0;
     this.changed.clear();
+    this.places.disturbances.clear();
   }
 
   /** Makes room at one go for this many more entities, and for the ghosts that come with them. */

@@ -1,15 +1,13 @@
-import { clamp } from '../schema/values.ts';
-import { WireError, bitLength, golombLength, zigzag, type BitReader, type BitWriter } from '../model/bits.ts';
+import { bitLength, golombLength, WireError, zigzag, type BitReader, type BitWriter } from '../model/bits.ts';
 import { TRACK_PER_STEP, type Axis, type Space } from '../model/space.ts';
-import { Track } from './track.ts';
+import { clamp } from '../schema/values.ts';
+import { toSteps, Track } from './track.ts';
 
 /** The Exp-Golomb orders that a fine velocity can choose from. */
 const ORDERS = [0, 2, 6, 10];
 const WHOLE_ORDER = 2;
 const MAX_WEIGHT = 4;
 const FRACTION_BITS = bitLength(TRACK_PER_STEP - 1);
-
-const toSteps = (value: number): number => Math.floor(value / TRACK_PER_STEP + 0.5);
 
 function writeFine(out: BitWriter, space: Space, x: number, y: number, z: number): void {
   let best = 0;

@@ -1,7 +1,7 @@
 import { FINE_PER_STEP, FINE_PER_TRACK, TRACK_PER_STEP, type Point } from '../model/space.ts';
 
-/** A track that is replaced sooner than this is following a curve, where a fine velocity would be wasted bits. */
-const SHORT_LIVED_TICKS = 8;
+/** The nearest whole step to a number of track units. */
+export const toSteps = (value: number): number => Math.floor(value / TRACK_PER_STEP + 0.5);
 
 /** A straight line through time, in track units. While an entity keeps near it, its position does not change. */
 export class Track {
@@ -25,9 +25,11 @@ export class Track {
     return new Track(tick, toOrigin(at.x), toOrigin(at.y), toOrigin(at.z), 0, 0, 0);
   }
 
-  /** Becomes the track that `store` put there. Only a scratch track may, which nobody else holds. */
+  // Only a scratch track, which nobody else holds, may become another.
+
+  /** Becomes the track that `store` put there. */
   load(numbers: Float64Array, at: number): this {
-    const track = this as { -readonly [Key in keyof Track]: Track[Key] };
+    const track = this as Writable<Track>;
     track.since = numbers[at];
     track.x = numbers[at + 1];
     track.y = numbers[at + 2];
@@ -35,6 +37,44 @@ export class Track {
     track.vx = numbers[at + 4];
     track.vy = numbers[at + 5];
     track.vz = numbers[at + 6];
+    return this;
+  }
+
+  /**
+   * Becomes what a residual makes of `old`, which may be this very track. The residual is how far the entity is from
+   * where `old` expected it, in grains, and it corrects both the position and the velocity.
+   */
+  correct(old: Track, tick: number, residual: Point, grain: number): this {
+    const track = this as Writable<Track>;
+    const [x, y, z] = [old.xAt(tick), old.yAt(tick), old.zAt(tick)];
+    track.since = tick;
+    track.x = TRACK_PER_STEP * (toSteps(x) + residual.x * grain);
+    track.y = TRACK_PER_STEP * (toSteps(y) + residual.y * grain);
+    track.z = TRACK_PER_STEP * (toSteps(z) + residual.z * grain);
+    track.vx = TRACK_PER_STEP * (toSteps(old.vx) + push(residual.x, grain));
+    track.vy = TRACK_PER_STEP * (toSteps(old.vy) + push(residual.y, grain));
+    track.vz = TRACK_PER_STEP * (toSteps(old.vz) + push(residual.z, grain));
+    return this;
+  }
+
+  /** Becomes `old` with the smallest residual that brings it within a grain of a fine position. */
+  follow(old: Track, tick: number, to: Point, grain: number): this {
+    RESIDUAL.x = Math.trunc((to.x / FINE_PER_STEP - toSteps(old.xAt(tick))) / grain);
+    RESIDUAL.y = Math.trunc((to.y / FINE_PER_STEP - toSteps(old.yAt(tick))) / grain);
+    RESIDUAL.z = Math.trunc((to.z / FINE_PER_STEP - toSteps(old.zAt(tick))) / grain);
+    return this.correct(old, tick, RESIDUAL, grain);
+  }
+
+  /** Becomes the line of an entity that has just moved between two fine positions, and will go on so. */
+  aim(tick: number, from: Point, to: Point): this {
+    const track = this as Writable<Track>;
+    track.since = tick;
+    track.x = toOrigin(to.x);
+    track.y = toOrigin(to.y);
+    track.z = toOrigin(to.z);
+    track.vx = Math.floor((to.x - from.x) / FINE_PER_TRACK + 0.5);
+    track.vy = Math.floor((to.y - from.y) / FINE_PER_TRACK + 0.5);
+    track.vz = Math.floor((to.z - from.z) / FINE_PER_TRACK + 0.5);
     return this;
   }
 
@@ -89,25 +129,18 @@ export class Track {
       Math.abs(this.zAt(tick) * FINE_PER_TRACK - at.z) < FINE_PER_STEP
     );
   }
-
-  /** The track that replaces this one, for an entity that has just moved between two fine positions. */
-  successor(tick: number, from: Point, to: Point): Track {
-    const vx = (to.x - from.x) / FINE_PER_TRACK;
-    const vy = (to.y - from.y) / FINE_PER_TRACK;
-    const vz = (to.z - from.z) / FINE_PER_TRACK;
-    const turned =
-      Math.max(Math.abs(vx - this.vx), Math.abs(vy - this.vy), Math.abs(vz - this.vz)) > TRACK_PER_STEP / 2;
-    const unit = turned && tick - this.since < SHORT_LIVED_TICKS ? TRACK_PER_STEP : 1;
-    const [x, y, z] = [toOrigin(to.x), toOrigin(to.y), toOrigin(to.z)];
-    return new Track(tick, x, y, z, roundTo(vx, unit), roundTo(vy, unit), roundTo(vz, unit));
-  }
 }
 
-function roundTo(value: number, unit: number): number {
-  return Math.floor(value / unit + 0.5) * unit;
-}
+type Writable<Shape> = { -readonly [Key in keyof Shape]: Shape[Key] };
+
+const RESIDUAL = { x: 0, y: 0, z: 0 };
 
 /** A new track starts on a whole step. */
 function toOrigin(fine: number): number {
-  return roundTo(fine / FINE_PER_TRACK, TRACK_PER_STEP);
+  return TRACK_PER_STEP * toSteps(fine / FINE_PER_TRACK);
+}
+
+/** What a residual adds to a velocity, in steps. Its last grain has built up over several ticks, so most of that is left out. */
+function push(residual: number, grain: number): number {
+  return residual * grain - Math.sign(residual) * ((3 * grain) >>> 2);
 }

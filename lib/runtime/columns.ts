@@ -1,4 +1,4 @@
-type Column = Float64Array | Int32Array | Uint32Array | Uint16Array | Uint8Array;
+type Column = Float64Array | Int32Array | Uint32Array | Int16Array | Uint16Array | Uint8Array;
 
 /** How many rows to make room for, when `rows` no longer fit. A large table grows by a quarter, to waste little. */
 export function capacityFor(rows: number): number {

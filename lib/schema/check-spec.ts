@@ -1,6 +1,6 @@
-import { SetupError, messageOf } from '../runtime/errors.ts';
+import { messageOf, SetupError } from '../runtime/errors.ts';
 import { bordersOf } from './borders.ts';
-import { isRecord, type FieldSpec, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { isRecord, type DetailLevel, type FieldSpec, type RecordSpec, type SchemaSpec } from './spec.ts';
 import { acceptorFor, describe, stepsOf } from './values.ts';
 
 export class SchemaError extends SetupError {
@@ -8,6 +8,7 @@ export class SchemaError extends SetupError {
 }
 
 const RESERVED = ['id', 'kind', 'x', 'y', 'z', 'toJSON'];
+const MAX_DETAIL_LEVELS = 4;
 const MAX_REGIONS = 4096;
 /** Keeps the finest position, 1/256 of the precision, well within a safe integer. */
 const MAX_POSITION_STEPS = 2 ** 36;
@@ -41,6 +42,7 @@ function demandPositive(value: unknown, path: string): void {
 export function checkSpec(spec: SchemaSpec): void {
   demandWhole(spec.version, 1, 2 ** 31, 'version');
   checkWorld(spec);
+  checkDetail(spec);
   const kinds = Object.keys(spec.entities);
   demand(
     kinds.includes(spec.avatar),
@@ -57,6 +59,27 @@ export function checkSpec(spec: SchemaSpec): void {
   for (const name of Object.keys(spec.results)) {
     demand(Object.hasOwn(spec.commands, name), `results.${name} has no command of that name`);
   }
+}
+
+function checkDetail({ world, interest: { radius, detail = [] } }: SchemaSpec): void {
+  demand(
+    Array.isArray(detail) && detail.length <= MAX_DETAIL_LEVELS,
+    `interest.detail must be a list of at most ${MAX_DETAIL_LEVELS} levels, but got ${describe(detail)}`,
+  );
+  (detail as readonly DetailLevel[]).forEach((level, i) => {
+    const path = `interest.detail[${i}]`;
+    demandKeys(level, ['beyond', 'precision'], path);
+    demandPositive(level.beyond, `${path}.beyond`);
+    demandPositive(level.precision, `${path}.precision`);
+    demand(level.beyond < radius, `${path}.beyond must be less than interest.radius, ${radius}`);
+    demand(level.precision < level.beyond, `${path}.precision must be less than its beyond, ${level.beyond}`);
+    demand(level.precision >= 2 * world.precision, `${path}.precision must be at least twice world.precision`);
+    const nearer = detail[i - 1] ?? { beyond: 0, precision: 0 };
+    demand(
+      level.beyond > nearer.beyond && level.precision > nearer.precision,
+      `${path} must be further and coarser than the level before it`,
+    );
+  });
 }
 
 function checkWorld(spec: SchemaSpec): void {

@@ -1,6 +1,6 @@
 import { checkSpec, demand, demandKeys } from './check-spec.ts';
 import { specOf, type Fields } from './fields.ts';
-import { isRecord, mapValues, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { isRecord, mapValues, type DetailLevel, type RecordSpec, type SchemaSpec } from './spec.ts';
 import { describe } from './values.ts';
 
 type Section = Readonly<Record<string, Fields>>;
@@ -22,8 +22,13 @@ export interface SchemaDefinition {
     /** Adds `z`, from min to max. */
     readonly elevation?: readonly [number, number];
   };
-  /** An entity enters a view within `radius`, and leaves beyond `radius + hysteresis` (default: a tenth more). */
-  readonly interest: { readonly radius: number; readonly hysteresis?: number };
+  readonly interest: {
+    /** An entity enters a view within `radius`, and leaves beyond `radius + hysteresis` (default: a tenth more). */
+    readonly radius: number;
+    readonly hysteresis?: number;
+    /** Coarser positions for far entities, which saves bytes. Nearest first. Default: all are exact. */
+    readonly detail?: readonly DetailLevel[];
+  };
   /** The kind of entity that a player is. */
   readonly avatar: string;
   readonly entities: Section;
@@ -65,7 +70,7 @@ export function defineSchema<const D extends SchemaDefinition>(
   demandKeys(definition, ['version', 'world', 'interest', 'avatar', 'params', 'input', ...SECTIONS], 'the schema');
   const { world, interest } = definition;
   demandKeys(world, ['width', 'height', 'regions', 'tickRate', 'precision', 'maxSpeed', 'elevation'], 'world');
-  demandKeys(interest, ['radius', 'hysteresis'], 'interest');
+  demandKeys(interest, ['radius', 'hysteresis', 'detail'], 'interest');
   const section = (name: (typeof SECTIONS)[number]): Record<string, RecordSpec> =>
     mapValues(objectAt(definition[name], name), (fields, key) => recordOf(fields, `${name}.${key}`));
   const spec: SchemaSpec = {
@@ -79,7 +84,11 @@ export function defineSchema<const D extends SchemaDefinition>(
       maxSpeed: world.maxSpeed ?? interest.radius,
       ...(world.elevation !== undefined && { elevation: world.elevation as [number, number] }),
     },
-    interest: { radius: interest.radius, hysteresis: interest.hysteresis ?? interest.radius / 10 },
+    interest: {
+      radius: interest.radius,
+      hysteresis: interest.hysteresis ?? interest.radius / 10,
+      ...(interest.detail !== undefined && { detail: interest.detail }),
+    },
     avatar: definition.avatar,
     entities: section('entities'),
     params: recordOf(definition.params, 'params'),

@@ -2,7 +2,7 @@
 export interface SchemaSpec {
   version: number;
   world: WorldSpec;
-  interest: { radius: number; hysteresis: number };
+  interest: { radius: number; hysteresis: number; detail?: readonly DetailLevel[] };
   avatar: string;
   entities: Record<string, RecordSpec>;
   params: RecordSpec;
@@ -12,6 +12,12 @@ export interface SchemaSpec {
   messages: Record<string, RecordSpec>;
   events: Record<string, RecordSpec>;
   outputs: Record<string, RecordSpec>;
+}
+
+/** Beyond this distance from the avatar, a position may be off by this precision on each axis. */
+export interface DetailLevel {
+  readonly beyond: number;
+  readonly precision: number;
 }
 
 export interface WorldSpec {
@@ -64,6 +70,7 @@ export function clientSpec(spec: SchemaSpec): SchemaSpec {
     ...spec,
     version: 1,
     world: { ...spec.world, regions: [1, 1] },
+    interest: { radius: spec.interest.radius, hysteresis: spec.interest.hysteresis },
     entities: mapValues(spec.entities, visible),
     messages: {},
     outputs: {},

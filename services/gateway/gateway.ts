@@ -179,6 +179,7 @@ export class Gateway {
     let throttled = 0;
     for (const session of sessions.values()) {
       session.upstream.flush(now);
+      session.snapshots.keepHistory();
       session.check(now);
       if (session.connection.udp.inUse(now)) onUdp++;
       if (session.snapshots.throttled) throttled++;
@@ -240,7 +241,7 @@ export class Gateway {
     const { id, dial, clock } = this.options;
     const { sessions, tally } = this;
     return (address, owners, onClosed) => {
-      const frames = new FrameReader(world, sessions, owners, tally.metrics.overflows);
+      const frames = new FrameReader(world, sessions, owners);
       return new ZoneLink(frames, sessions, clock, tally, onClosed).open((events) => dial(address, id, events));
     };
   }

@@ -122,9 +122,10 @@ test('stats tell the round trip, the bytes and the losses', async () => {
     client.network.loss = loss;
     await world.step(4);
   }
+  // One more is an increment that builds on a lost one.
   expect(client.stats).toMatchObject({
-    snapshots: snapshots + 4,
-    lostSnapshots: 4,
+    snapshots: snapshots + 3,
+    lostSnapshots: 5,
     fullSnapshots: before.fullSnapshots,
   });
 });

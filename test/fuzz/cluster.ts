@@ -3,7 +3,17 @@ import { TO_CLIENT, TO_GATEWAY } from '../../lib/protocol/protocol.ts';
 import { mutateBytes, mutateJson } from './mutate.ts';
 import { endEpochs, tappedWorld, type Kind } from './tapped-world.ts';
 
-export const KINDS: Kind[] = ['toGateway', 'toClient', 'summary', 'frame', 'viewers', 'inputs', 'entry', 'row'];
+export const KINDS: Kind[] = [
+  'toGateway',
+  'toClient',
+  'summary',
+  'entities',
+  'changes',
+  'viewers',
+  'inputs',
+  'entry',
+  'row',
+];
 const TICKS = 150;
 
 /**

@@ -1,14 +1,17 @@
-import { readFileSync } from 'node:fs';
-import { emptyViewerRow, readInputRows, readViewerRow } from '../../lib/cluster/link/link-rows.ts';
+import { readInputRows } from '../../lib/cluster/link/input-rows.ts';
+import { emptyViewerRow, readViewerRow } from '../../lib/cluster/link/viewer-rows.ts';
 import { BitReader, WireError } from '../../lib/model/bits.ts';
+import { Words } from '../../lib/model/words.ts';
 import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/commands.ts';
+import { isIncrement, readIncrementHeader } from '../../lib/protocol/increment.ts';
 import { decodeJson, decodeSignal } from '../../lib/protocol/protocol.ts';
-import { NOTHING, readPrivate, readSnapshotBody, readSnapshotHeader } from '../../lib/protocol/snapshot.ts';
+import { NOTHING, readOffset, readPrivate, readSnapshotBody, readSnapshotHeader } from '../../lib/protocol/snapshot.ts';
 import { decodeUpdate } from '../../lib/protocol/update.ts';
 import { readPacketHeader, StreamReader } from '../../lib/replication/version-stream.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { openEntry } from '../../lib/store/entries.ts';
 import { acceptOffer } from '../../services/gateway/sessions/shapes.ts';
+import { LinkTable } from '../../services/gateway/snapshots/link-table.ts';
 import { Rows } from '../../services/zone/region/rows.ts';
 import {
   checkAvatar,
@@ -18,7 +21,7 @@ import {
   parseStored,
 } from '../../services/zone/region/stored-shapes.ts';
 import { readSectionStart, readSummaryHeader, readTail } from '../../services/zone/subscriptions/borders/message.ts';
-import { Transcript } from '../wire/transcript.ts';
+import { Transcript, VECTORS } from '../wire/transcript.ts';
 import { anyOf, mutateBytes, mutateJson } from './mutate.ts';
 import { endEpochs, tappedWorld } from './tapped-world.ts';
 
@@ -29,27 +32,39 @@ const MAX_GROWTH = 1000;
 type Corpus = Record<string, { data: Uint8Array | string; parse(data): unknown }[]>;
 
 function addClientTraffic(add): void {
-  const { sessions } = JSON.parse(readFileSync(new URL('../../proto/vectors.json', import.meta.url), 'utf8'));
+  const sessions = VECTORS.flatMap((load) => load().sessions);
   for (const { messages } of sessions) {
     const transcript = new Transcript();
     for (const { from, bytes: hex, type, means } of messages) {
       const bytes = Uint8Array.from(Buffer.from(hex, 'hex'));
-      const { model, history } = transcript;
+      const { model, history, protocol } = transcript;
       const baseline = history?.applied.find(({ tick }) => tick === means?.baselineTick) ?? NOTHING;
       const snapshot = (data) => {
         const source = new BitReader(data);
         const { tick } = readSnapshotHeader(source, means.tick - 1, 0);
         return [readPrivate(source, model, baseline.owned), readSnapshotBody(source, model, baseline.versions, tick)];
       };
+      const [header, coders] = [history?.chain?.header, history?.chain?.coders.slice()];
+      const increment = (data) => {
+        const source = new BitReader(data);
+        const next = readIncrementHeader(source, model, header);
+        if (next?.hasOffset) readOffset(source, model, {});
+        return (
+          next &&
+          history.increments.readBody(source, { versions: baseline.versions, coders: [...coders] }, next.tick, [])
+        );
+      };
+      const name = type === 'snapshot' && isIncrement(bytes) ? 'increment' : type;
       const decode = {
         snapshot,
-        update: decodeUpdate,
+        increment,
+        update: (data) => decodeUpdate(data, model, protocol),
         command: decodeCommand,
         answer: decodeAnswer,
         event: decodeEvent,
-      }[type];
+      }[name];
       const other = typeof means === 'number' ? decodeSignal : decodeJson;
-      if (means !== null) add(decode ? type : 'signal or JSON', bytes, (data) => (decode ?? other)(data, model));
+      if (means !== null) add(decode ? name : 'signal or JSON', bytes, (data) => (decode ?? other)(data, model));
       transcript.read(from, bytes);
     }
   }
@@ -59,7 +74,10 @@ function addClientTraffic(add): void {
 
 async function addClusterTraffic(add): Promise<void> {
   const passed = [];
-  const { world, step } = await tappedWorld(1, (kind, data) => (passed.push([kind, data.slice()]), data));
+  const { world, step } = await tappedWorld(
+    1,
+    (kind, data, context) => (passed.push([kind, data.slice(), context]), data),
+  );
   for (let tick = 0; tick < 120; tick++) await step().then(() => tick === 100 && endEpochs(world.cluster.store));
   await world.close();
   const { model, rulebook, atlas } = world.cluster.zones[0].service.parts;
@@ -74,7 +92,7 @@ async function addClusterTraffic(add): Promise<void> {
     reader.readRows(source, readPacketHeader(source));
     return reader.rows;
   };
-  const frame = (rows, data) => [packet(rows, new BitReader(data))];
+
   /** Each section is read into the same table, which is enough to reach every kind of row. */
   const summary = (rows, data) => {
     const source = new BitReader(data);
@@ -92,10 +110,28 @@ async function addClusterTraffic(add): Promise<void> {
       }
     }
   };
-  const viewers = (data) => {
-    const [source, rows] = [new BitReader(data), []];
-    for (let row = emptyViewerRow(); readViewerRow(source, model, row); row = emptyViewerRow()) rows.push(row);
+  const viewers = (data, { viewerExtras }) => {
+    const [words, extras, rows] = [new Words(), new BitReader(viewerExtras), []];
+    words.load(data);
+    for (let at = 0; at < words.length; at = readViewerRow(words, at, extras, model, rows.at(-1)))
+      rows.push(emptyViewerRow());
     return rows;
+  };
+  // Each frame is read into a copy of the table that its link had.
+  const tables = new Map();
+  const addFrame = ({ frame, link }) => {
+    const before = tables.get(link) ?? tables.set(link, new LinkTable(model)).get(link);
+    const rows = before.versions.map((_, handle) => [handle, before.versionOf(handle), before.rows.coderOf(handle)]);
+    for (const name of ['entities', 'changes'].filter((each) => frame[each].length > 1)) {
+      add(`frame's ${name}`, frame[name], (damaged) => {
+        const table = new LinkTable(model);
+        for (const row of rows) table.add(...row);
+        table.apply({ ...frame, [name]: damaged });
+        // Those that it had before say nothing of the frame's size.
+        return table.versions.flatMap((_, handle) => (handle < rows.length ? [] : table.versionOf(handle)));
+      });
+    }
+    before.apply(frame);
   };
   const stored = {
     'stored entity': (json) => codec.decode(checkRow(parseStored(json))).values,
@@ -103,10 +139,11 @@ async function addClusterTraffic(add): Promise<void> {
     'stored session': (json) => codec.reviveAvatar(model.avatar, checkAvatar(parseStored(json))),
     'stored login': (json) => checkLogin(parseStored(json)),
   };
-  for (const [kind, data] of passed) {
+  for (const [kind, data, context] of passed) {
     if (kind === 'summary') addPacket(kind, data, summary);
-    else if (kind === 'frame') addPacket(kind, data, frame);
-    else if (kind === 'viewers') add("frame's viewers", data, viewers);
+    else if (kind === 'entities') addFrame(context);
+    else if (kind === 'viewers' && data.length > 0)
+      add("frame's viewers", data, (damaged) => viewers(damaged, context.frame));
     else if (kind === 'inputs')
       add('uplink', data, (damaged) => readInputRows(new BitReader(damaged), model, () => {}));
     else if (typeof data === 'string') {

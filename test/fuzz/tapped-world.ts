@@ -5,10 +5,11 @@ import { untimedWorld } from '../support/untimed-world.ts';
 import { anyOf } from './mutate.ts';
 
 /** What passes between the parts of a cluster. All but the last two are bytes, and those are JSON. */
-export type Kind = 'toGateway' | 'toClient' | 'summary' | 'frame' | 'viewers' | 'inputs' | 'entry' | 'row';
+export type Kind =
+  'toGateway' | 'toClient' | 'summary' | 'entities' | 'changes' | 'viewers' | 'inputs' | 'entry' | 'row';
 
 /** The bank on two zones, with players who trade and cross borders. Everything passes through `tap`, which may change it. */
-export async function tappedWorld(seed: number, tap: (kind: Kind, data) => typeof data) {
+export async function tappedWorld(seed: number, tap: (kind: Kind, data, context?) => typeof data) {
   const random = seededRandom(seed);
   const world = await untimedWorld(bankGame(), { seed, zones: 2, failOnRuleError: false, graceSeconds: 0.2 });
   const { cluster } = world;
@@ -33,10 +34,8 @@ export async function tappedWorld(seed: number, tap: (kind: Kind, data) => typeo
     const handler = linkEnd(...args);
     wrap(handler, 'message', (deliver, { frame, ...rest }) => {
       if (rest.inputs) return deliver({ ...rest, inputs: tap('inputs', rest.inputs) });
-      deliver({
-        ...rest,
-        frame: frame && { ...frame, versions: tap('frame', frame.versions), viewers: tap('viewers', frame.viewers) },
-      });
+      const part = (name) => ({ [name]: tap(name, frame[name], { frame, link: handler }) });
+      deliver({ ...rest, frame: frame && { ...frame, ...part('entities'), ...part('changes'), ...part('viewers') } });
     });
     return handler;
   });

@@ -1,4 +1,5 @@
 import { defineGame, defineSchema, t } from 'shardless';
+import { isSnapshot } from '../../lib/protocol/snapshot.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { untimedWorld } from '../support/untimed-world.ts';
 
@@ -28,7 +29,7 @@ async function streaming({ tickRate, stream, seed = 1 }, network = {}) {
   const { socket } = snapshots;
   const send = socket.send;
   socket.send = (bytes) => {
-    if (bytes[0] & 1) sent.push({ at: clock.now(), bytes: bytes.length });
+    if (isSnapshot(bytes)) sent.push({ at: clock.now(), bytes: bytes.length });
     return send(bytes);
   };
   const shown = [];

@@ -204,12 +204,12 @@ test('many despawns do not swell a snapshot under the smallest budget', () => {
   expect(pair.send(1, [player(1)]).length).toBeLessThan(30);
 });
 
-test('a window of snapshots that is lost whole is freed by the answer to a probe', () => {
+test('a window of snapshots that is lost whole is forgotten with the answer to a probe', () => {
   const pair = new Pair(model, 1);
   const lost = Array.from({ length: SNAPSHOT_WINDOW }, (_, i) => pair.send(i + 1, [player(i)]));
-  expect(pair.baselines.full).toBe(true);
+  expect(pair.baselines.versionsOf(1)).toHaveLength(SNAPSHOT_WINDOW + 1);
   pair.history.probed = SNAPSHOT_WINDOW;
   pair.ack()();
-  expect(pair.baselines.inFlight).toBe(0);
+  expect(pair.baselines.versionsOf(1)).toHaveLength(1);
   expect(pair.history.apply(lost.at(-1), 0)).toBeNull();
 });

@@ -76,7 +76,7 @@ test('sending inputs ten times as fast moves an avatar no faster', async () => {
       times(10, () => {
         const inputs = [{ number: ++number, values: [1, false], viewTick: 0 }];
         const ack = { ticks: [cheat.client.tick], heldMs: 0, probed: 0 };
-        cheat.tap.send(encodeUpdate(new BitWriter(), model, { ack, predicting: false, inputs }));
+        cheat.tap.send(encodeUpdate(new BitWriter(), model, { ack, predicting: false, inputs }, 2));
       });
       await world.step();
     }

@@ -149,7 +149,7 @@ test.each([
   Object.assign(tap, { dropsUp: isUpdate, dropsDown, received: [] });
   await world.step(1200);
   const [session] = world.cluster.gateways[0].service.sessions.values();
-  expect(session.snapshots.baselines.inFlight).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
+  expect(session.snapshots.pacer.flights.count).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
   expect(tap.received.filter(isSnapshot).length).toBeLessThanOrEqual(SNAPSHOT_WINDOW);
 
   const resumedAt = world.tick;
@@ -228,7 +228,7 @@ test('an ACK of a tick that was never sent is refused and counted', async () => 
   const { world, join } = await arena();
   const { client, tap } = await join();
   const ack = { ticks: [world.tick + 1000], heldMs: 0, probed: 0 };
-  tap.send(encodeUpdate(new BitWriter(), null, { ack, predicting: false, inputs: [] }));
+  tap.send(encodeUpdate(new BitWriter(), null, { ack, predicting: false, inputs: [], lossless: true }, 2));
   await world.step(5);
   expect(await world.gateways[0].metric('shardless_refusals_total', { reason: 'ack' })).toBe(1);
   expect([client.tick, client.stats.lostSnapshots]).toEqual([world.tick, 0]);

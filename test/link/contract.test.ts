@@ -14,8 +14,9 @@ const dialGrpc = grpcDialler();
 const MB = 1024 * 1024;
 const none = new Uint8Array();
 const up = (number, inputs = none) => ({ inputs, commands: [], eventAcks: [], detached: [number] });
-const down = (tick, versions = none) => ({
-  frame: { tick, versions, viewers: none, claims: [], departures: [], events: [], directed: [] },
+const lists = { claims: [], departures: [], events: [], directed: [] };
+const down = (tick, entities = none) => ({
+  frame: { tick, entities, changes: none, viewers: none, viewerExtras: none, ...lists },
   replies: [],
 });
 const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -87,7 +88,7 @@ describe.each([
     gateway.end.send(up(1, bytes));
     await until(() => zone.numbers.length > 0 && gateway.numbers.length > 0);
     expect([zone.numbers, gateway.numbers]).toEqual([[1], [1]]);
-    expect(bytes.equals(gateway.messages[0].frame.versions) && bytes.equals(zone.messages[0].inputs)).toBe(true);
+    expect(bytes.equals(gateway.messages[0].frame.entities) && bytes.equals(zone.messages[0].inputs)).toBe(true);
   });
 
   test.for(['zone', 'gateway', 'server'])('closed by the %s deliver what it sent', async (closer, { defer }) => {

@@ -1,5 +1,6 @@
 import { connect } from '../../lib/client/connect.ts';
 import { playerName } from '../support/bank-game.ts';
+import { PROTOCOL_1, withHello } from '../support/hello.ts';
 
 /** One player, who logs in and out and sends random commands, and remembers what it was told of each. */
 export class Customer {
@@ -37,7 +38,7 @@ export class Customer {
     connect('ws://test', {
       token: JSON.stringify({ sub: this.name }),
       network: random() < 0.3 ? { latencyMs: 60 * random(), loss: 0.2 * random() } : {},
-      platform: cluster.platform(this.below(cluster.gateways.length)),
+      platform: withHello(cluster.platform(this.below(cluster.gateways.length)), random() < 0.2 ? PROTOCOL_1 : {}),
     })
       .then(
         (client) => {

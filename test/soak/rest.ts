@@ -33,7 +33,7 @@ export function unrest({ cluster, customers, data }, schema) {
 const differs = (entity, fields) =>
   Object.entries(fields).some(([name, value]) => name in entity && `${entity[name]}` !== `${value}`);
 
-function judgeView(client, rows, { interest: { radius, hysteresis }, world: { precision } }) {
+function judgeView(client, rows, { interest: { radius, hysteresis, detail }, world: { precision } }) {
   const self = rows.find(({ id }) => id === client.self.id);
   if (!self) return ['is of an avatar that is not in the world'];
   const band = 3 * precision;
@@ -46,7 +46,8 @@ function judgeView(client, rows, { interest: { radius, hysteresis }, world: { pr
       faults.push(`${shown ? 'has' : 'lacks'} the ${kind} ${id} at distance ${distance}`);
     if (!shown) continue;
     const off = Math.max(Math.abs(shown.x - x), Math.abs(shown.y - y));
-    if (off > precision + 1e-9 || differs(shown, fields))
+    const allowed = detail?.findLast(({ beyond }) => distance > beyond)?.precision ?? precision;
+    if (off > allowed + 1e-9 || differs(shown, fields))
       faults.push(`has ${JSON.stringify(shown)}, not ${JSON.stringify({ x, y, ...fields })}`);
   }
   return faults;

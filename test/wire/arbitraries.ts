@@ -4,6 +4,7 @@ import { BitReader, BitWriter } from '../../lib/model/bits.ts';
 import { Model } from '../../lib/model/model.ts';
 import { Track } from '../../lib/replication/track.ts';
 import { Version } from '../../lib/replication/version.ts';
+import { Tracker } from '../../services/zone/handoff/tracker.ts';
 
 /** The same cases on every run. Set SEED to try others. */
 export const runs = (numRuns) => ({ numRuns, seed: Number(process.env.SEED ?? 1) });
@@ -137,7 +138,9 @@ export class Herd {
     for (const member of this.members) {
       const { id, kind, track: old, values: before } = member.version;
       const from = member.at;
-      if (random() < 0.2) {
+      member.restless = random() < (member.restless ? 0.9 : 0.05);
+      if (member.restless) member.stride = this.point(({ name }) => member.stride[name] + (random() - 0.5) * 0.1);
+      else if (random() < 0.2) {
         const speed = this.pick([0, 0.01, 0.3, 3]);
         member.stride = this.point(() => (random() - 0.5) * speed);
       }
@@ -147,7 +150,10 @@ export class Herd {
         : this.point((axis) => axis.toFine(axis.fromFine(from[axis.name]) + member.stride[axis.name], 'herd'));
       let track = old;
       if (teleports) track = Track.still(tick, member.at);
-      else if (!old.fits(tick, member.at)) track = old.successor(tick, from, member.at);
+      else {
+        const next = (member.tracker ??= new Tracker()).trackFor(0, old, tick, from, member.at);
+        if (next !== old) track = new Track(...Object.values(next));
+      }
       const other = random() < 0.2 && this.pick(this.pools[kind.index]);
       const values = other ? before.map((value, i) => (random() < 0.5 ? other[i] : value)) : before;
       if (track !== old || other) member.version = new Version(id, kind, tick, track, values);

@@ -1,16 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter } from '../../lib/model/bits.ts';
-import { CLOSE_CAUSES } from '../../lib/protocol/close-causes.ts';
-import { decodeCommand, encodeAnswer, encodeCommand, encodeEvent } from '../../lib/protocol/commands.ts';
 import { codecFor } from '../../lib/model/field-codec.ts';
+import { CLOSE_CAUSES } from '../../lib/protocol/close-causes.ts';
+import { decodeCommand, encodeAnswer, encodeCommand, encodeEvent, stampEvent } from '../../lib/protocol/commands.ts';
 import { PROTOCOL_VERSION } from '../../lib/protocol/protocol.ts';
 import { sdpOf } from '../../lib/protocol/udp.ts';
 import { decodeUpdate, encodeUpdate } from '../../lib/protocol/update.ts';
-import { Transcript } from './transcript.ts';
+import { Transcript, VECTORS } from './transcript.ts';
 
 const read = (name) => readFileSync(new URL(`../../${name}`, import.meta.url), 'utf8');
-const vectors = JSON.parse(read('proto/vectors.json'));
+const versions = VECTORS.map((load) => load());
 const bytesOf = (hex) => Uint8Array.from(Buffer.from(hex, 'hex'));
 
 function written(write) {
@@ -19,8 +19,11 @@ function written(write) {
   return out.finish();
 }
 
-test('numbers and fields are read and written as the vectors say', () => {
-  expect(vectors.protocol).toBe(PROTOCOL_VERSION);
+test('each version has vectors', () => {
+  expect(versions.map(({ protocol }) => protocol)).toEqual(Array.from({ length: PROTOCOL_VERSION }, (_, i) => i + 1));
+});
+
+test.each(versions)('numbers and fields are read and written as the vectors of version $protocol say', (vectors) => {
   for (const { code, parameter, value, bytes } of vectors.numbers) {
     const method = code === 'bits' ? 'uint' : code;
     expect(new BitReader(bytesOf(bytes))[method](parameter)).toBe(value);
@@ -32,16 +35,19 @@ test('numbers and fields are read and written as the vectors say', () => {
   }
 });
 
-test.each(vectors.sessions)('the session with $name means what it did', ({ messages }) => {
+const sessions = versions.flatMap(({ protocol, sessions }) => sessions.map((session) => ({ protocol, ...session })));
+
+test.each(sessions)('the session of version $protocol with $name means what it did', ({ protocol, messages }) => {
   const transcript = new Transcript();
   for (const { from, bytes: hex, type, means } of messages) {
     const [bytes, { model, history }] = [bytesOf(hex), transcript];
     expect(JSON.parse(JSON.stringify(transcript.read(from, bytes)))).toEqual({ type, means });
     const write = {
-      update: () => encodeUpdate(new BitWriter(), model, decodeUpdate(bytes, model)),
+      update: () => encodeUpdate(new BitWriter(), model, decodeUpdate(bytes, model, protocol), protocol),
       command: () => encodeCommand(model, decodeCommand(bytes, model)),
       answer: () => encodeAnswer(model, means, means.tick),
-      event: () => encodeEvent(model, means),
+      event: () =>
+        means.tick === undefined ? encodeEvent(model, means) : stampEvent(encodeEvent(model, means), means.tick),
     }[type];
     if (write) expect(write()).toEqual(bytes);
     if (type === 'update') expect(history.ackTicks()).toEqual(means.ticks);

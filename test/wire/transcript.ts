@@ -1,7 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { History } from '../../lib/client/history.ts';
-import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/commands.ts';
 import { Model } from '../../lib/model/model.ts';
-import { TO_CLIENT, TO_GATEWAY, decodeJson, decodeSignal } from '../../lib/protocol/protocol.ts';
+import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/commands.ts';
+import { decodeJson, decodeSignal, TO_CLIENT, TO_GATEWAY } from '../../lib/protocol/protocol.ts';
 import { isSnapshot } from '../../lib/protocol/snapshot.ts';
 import { decodeUpdate } from '../../lib/protocol/update.ts';
 import { viewOf } from '../../lib/replication/version.ts';
@@ -10,6 +11,7 @@ import { viewOf } from '../../lib/replication/version.ts';
 export class Transcript {
   model: Model;
   history: History;
+  protocol = 1;
   private latestInput = 0;
 
   read(from: 'gateway' | 'client', bytes: Uint8Array): { type: string; means: unknown } {
@@ -21,7 +23,8 @@ export class Transcript {
   welcome(bytes) {
     const welcome = decodeJson(bytes);
     this.model = new Model(welcome.schema);
-    this.history = new History(this.model);
+    this.protocol = welcome.protocol ?? 1;
+    this.history = new History(this.model, this.protocol);
     return welcome;
   }
 
@@ -40,11 +43,11 @@ export class Transcript {
   }
 
   update(bytes) {
-    const { ack, predicting, inputs } = decodeUpdate(bytes, this.model);
+    const { ack, inputs, ...flags } = decodeUpdate(bytes, this.model, this.protocol);
     this.latestInput = Math.max(this.latestInput, inputs.at(-1)?.number ?? 0);
     return {
       ...ack,
-      predicting,
+      ...flags,
       inputs: inputs.map((each) => ({ ...each, values: this.model.input.named(each.values) })),
     };
   }
@@ -55,7 +58,7 @@ export class Transcript {
   }
 
   probe(bytes) {
-    this.history.probed = Math.max(this.history.probed, decodeSignal(bytes));
+    this.history.noteProbe(decodeSignal(bytes));
     return decodeSignal(bytes);
   }
 
@@ -64,3 +67,8 @@ export class Transcript {
   ping = decodeSignal;
   pong = decodeSignal;
 }
+
+/** The vectors of each version, oldest first. */
+export const VECTORS = ['vectors.json', 'vectors-2.json'].map(
+  (name) => () => JSON.parse(readFileSync(new URL(`../../proto/${name}`, import.meta.url), 'utf8')),
+);

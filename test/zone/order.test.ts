@@ -33,6 +33,8 @@ test('input is held, a short press is not lost, and silence makes it neutral', a
   expect(seen.slice(-15).map(({ n }) => n)).toEqual(Array(15).fill(3));
   world.gateways[0].pause();
   await world.step(10);
+  expect(seen.at(-1)).toEqual({ n: 3, fire: false });
+  await world.step(14);
   expect(seen.at(-1)).toEqual({ n: 0, fire: false });
 });
 

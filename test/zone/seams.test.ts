@@ -3,7 +3,7 @@ import { defineGame, defineSchema, t } from 'shardless';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter } from '../../lib/model/bits.ts';
 import { Model } from '../../lib/model/model.ts';
-import { shownSource } from '../../lib/replication/sources.ts';
+import { copySource } from '../../lib/replication/sources.ts';
 import { Table } from '../../lib/replication/table.ts';
 import { readPacketHeader, StreamReader, StreamWriter } from '../../lib/replication/version-stream.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
@@ -94,7 +94,7 @@ test('a region with no geometry takes arrivals, and gives back a commit only whe
 
 test('a subscription by id gets the public state of that entity alone, until it despawns', () => {
   const { model, table, step } = placelessRegion();
-  const writer = new StreamWriter(model, shownSource(table));
+  const writer = new StreamWriter(model, copySource(table));
   const told = [];
   const reader = new StreamReader(model, {
     add: (version) => (told.push(['add', version.id, ...version.values]), { version }),
@@ -102,12 +102,13 @@ test('a subscription by id gets the public state of that entity alone, until it 
     drop: ({ version }, despawned) => told.push(['drop', version.id, despawned]),
   });
   const slot = table.find(2);
-  writer.hold(slot);
+  const copy = table.shownCopyOf(slot);
+  writer.hold(copy);
   const news = (...letters) => {
     step(...letters);
-    if (!table.isShown(slot)) writer.release(slot, table.hasDespawned(slot));
+    if (!table.isShown(slot)) writer.release(copy, table.hasDespawned(slot));
     const out = new BitWriter();
-    writer.writePacket(out, table.tick, table.changed.items);
+    writer.writePacket(out, table.tick);
     const source = new BitReader(out.finish());
     reader.readRows(source, readPacketHeader(source));
     return told.splice(0);

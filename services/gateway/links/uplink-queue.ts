@@ -1,4 +1,4 @@
-import { endRows, writeInputRow } from '../../../lib/cluster/link/link-rows.ts';
+import { endInputRows, writeInputRow, type Patience } from '../../../lib/cluster/link/input-rows.ts';
 import type { Uplink } from '../../../lib/cluster/link/link.ts';
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
@@ -12,8 +12,8 @@ export class UplinkQueue implements UplinkTarget {
 
   constructor(private readonly model: Model) {}
 
-  addInputs(seat: number, inputs: readonly NumberedInput[], first: number): void {
-    writeInputRow(this.inputs, this.model, seat, inputs, first);
+  addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void {
+    writeInputRow(this.inputs, this.model, seat, inputs, first, patience);
   }
 
   addCommands(seat: number, commands: Uint8Array[]): void {
@@ -32,7 +32,7 @@ export class UplinkQueue implements UplinkTarget {
   flushTo(end: { send(uplink: Uplink): void }): boolean {
     const { inputs, rest } = this;
     if (inputs.bitCount + rest.commands.length + rest.eventAcks.length + rest.detached.length === 0) return false;
-    end.send({ ...rest, inputs: endRows(inputs) });
+    end.send({ ...rest, inputs: endInputRows(inputs) });
     inputs.reset();
     this.rest = nothing();
     return true;

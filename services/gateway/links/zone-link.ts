@@ -36,6 +36,7 @@ export class ZoneLink {
 
   flush(): void {
     const { end } = this;
+    this.frames.table.forget();
     if (!end || !this.uplink.flushTo(end) || end.backlog() <= MAX_BACKLOG) return;
     this.tally.metrics.overflows.inc({ queue: 'link' });
     this.close('the zone is not reading');

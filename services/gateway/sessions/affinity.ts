@@ -1,5 +1,5 @@
 import type { GatewayDetails } from '../../../lib/cluster/members.ts';
-import { findById } from '../../../lib/replication/version.ts';
+import { NOTHING } from '../../../lib/protocol/snapshot.ts';
 import { place, type Plan } from '../../../lib/topology/placement.ts';
 import type { World } from '../snapshots/world.ts';
 import type { Session, Sessions } from './session.ts';
@@ -88,9 +88,9 @@ export class Affinity {
   private homeOf({ snapshots }: Session): string | null {
     const { gatewayId } = this;
     const { model, grid } = this.world;
-    const { tick, versions } = snapshots.baseline;
-    const track = findById(versions, snapshots.selfId)?.track;
-    if (!track) return gatewayId;
+    const { tick, view, selfId, ackedTick } = snapshots;
+    const track = view.versionOf(selfId)?.track;
+    if (!track || ackedTick === NOTHING.tick) return gatewayId;
     const x = model.space.x.fromTrack(track.xAt(tick));
     const y = model.space.y.fromTrack(track.yAt(tick));
     const home = this.plan[grid.at(x, y)];

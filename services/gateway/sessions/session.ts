@@ -1,4 +1,5 @@
 import type { Reply } from '../../../lib/cluster/link/link.ts';
+import { PATIENCE } from '../../../lib/cluster/link/input-rows.ts';
 import { WireError } from '../../../lib/model/bits.ts';
 import { isCloseCause } from '../../../lib/protocol/close-causes.ts';
 import { decodeCommand, stampEvent } from '../../../lib/protocol/commands.ts';
@@ -25,7 +26,7 @@ import { Attachment } from './attachment.ts';
 import type { Connection } from './connection.ts';
 import { Refusal } from './identity.ts';
 import type { Logins } from './login.ts';
-import { acceptOffer } from './shapes.ts';
+import { acceptOffer, protocolOf } from './shapes.ts';
 import type { Ticket } from './tickets.ts';
 import { Upstream } from './upstream.ts';
 
@@ -53,6 +54,7 @@ export class Session implements SocketHandler {
   private redirectedAt = -Infinity;
   private readonly allowance: Allowance;
   private greeted = false;
+  private protocol = 1;
   private heardAt: number;
   private servedAt = 0;
   private patienceMs = LOST_AVATAR_MS;
@@ -117,7 +119,9 @@ export class Session implements SocketHandler {
     this.connection.sendReliably(encodeJson(TO_CLIENT.redirect, { url }));
   }
 
-  noteServed(now: number): void {
+  /** A frame has had a row for it, which says up to which input the avatar has got. */
+  noteServed(appliedInput: number, now: number): void {
+    this.upstream.noteApplied(appliedInput);
     this.servedAt = now;
     this.patienceMs = LOST_AVATAR_MS;
   }
@@ -148,11 +152,11 @@ export class Session implements SocketHandler {
     this.heardAt = now;
     if (byUdp) connection.udp.noteHeard(now);
     if (bytes[0] === TO_GATEWAY.update) {
-      const { ack, predicting, inputs } = decodeUpdate(bytes, model);
-      snapshots.acknowledge(ack, now);
-      snapshots.notePredicting(predicting);
+      const update = decodeUpdate(bytes, model, this.protocol);
+      const patience = update.quiet ? PATIENCE.quiet : this.protocol > 1 ? PATIENCE.protocol2 : PATIENCE.protocol1;
+      snapshots.acknowledge(update, byUdp, now);
       connection.udp.noteUpdate(byUdp);
-      if (!this.upstream.addInputs(inputs)) this.tally.metrics.overflows.inc({ queue: 'inputs' });
+      if (!this.upstream.addInputs(update.inputs, patience)) this.tally.metrics.overflows.inc({ queue: 'inputs' });
     } else if (bytes[0] === TO_GATEWAY.ping) connection.reply(encodeSignal(TO_CLIENT.pong, decodeSignal(bytes)), byUdp);
     else if (byUdp) throw new WireError('only updates and pings may come by UDP');
     else if (bytes[0] === TO_GATEWAY.command) {
@@ -173,16 +177,18 @@ export class Session implements SocketHandler {
     const { connection } = this;
     this.greeted = true;
     try {
+      this.protocol = protocolOf(hello);
       this.ticket = await this.logins.logIn(this.world, this.seat, connection, hello);
     } catch (error) {
       return connection.refuse(error);
     }
     if (!this.ticket) return;
     const { id, session, login } = this.ticket;
-    this.snapshots.follow(id);
+    const protocol = this.protocol > 1 ? this.protocol : undefined;
+    this.snapshots.follow(id, protocol !== undefined && hello.lossless === true);
     this.heardAt = this.servedAt = this.clock.now();
     const udp = connection.udp.offered || undefined;
-    const welcome = { self: id, player: login.player, session, schema: this.world.clientSpec, udp };
+    const welcome = { protocol, self: id, player: login.player, session, schema: this.world.clientSpec, udp };
     connection.sendReliably(encodeJson(TO_CLIENT.welcome, { ...welcome, maxInputs: this.upstream.maxInputs }));
     for (const reply of this.early.splice(0)) this.reply(reply);
   }

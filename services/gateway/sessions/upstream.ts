@@ -1,4 +1,5 @@
-import { MAX_INPUTS, enqueueInputs, type NumberedInput } from '../../../lib/protocol/inputs.ts';
+import { PATIENCE, type Patience } from '../../../lib/cluster/link/input-rows.ts';
+import { enqueueInputs, MAX_INPUTS, type NumberedInput } from '../../../lib/protocol/inputs.ts';
 import { MAX_COMMANDS_IN_FLIGHT } from '../../../lib/protocol/protocol.ts';
 
 const RESEND_COMMANDS_MS = 500;
@@ -6,7 +7,7 @@ const RESEND_COMMANDS_MS = 500;
 /** The next uplink to one zone. */
 export interface UplinkTarget {
   /** Those from `first` on. */
-  addInputs(seat: number, inputs: readonly NumberedInput[], first: number): void;
+  addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void;
   addCommands(seat: number, commands: Uint8Array[]): void;
   addEventAck(seat: number, number: number): void;
 }
@@ -18,6 +19,9 @@ export class Upstream {
   private readonly inputs: NumberedInput[] = [];
   private newestInput = 0;
   private sentInput = 0;
+  /** The last that the zone has applied. */
+  private appliedInput = 0;
+  private patience: Patience = PATIENCE.protocol1;
   /** Unanswered, in order, by number. */
   private readonly commands = new Map<number, Uint8Array>();
   private newestCommand = 0;
@@ -42,14 +46,16 @@ export class Upstream {
   }
 
   /** False if older ones had to give way. */
-  addInputs(inputs: readonly NumberedInput[]): boolean {
+  addInputs(inputs: readonly NumberedInput[], patience: Patience): boolean {
+    while (this.inputs.length > 0 && this.inputs[0].number <= this.appliedInput) this.inputs.shift();
+    this.patience = patience;
     const fits = enqueueInputs(this.inputs, inputs, this.newestInput, this.maxInputs);
     this.newestInput = this.inputs.at(-1)?.number ?? this.newestInput;
     return fits;
   }
 
   noteApplied(number: number): void {
-    while (this.inputs.length > 0 && this.inputs[0].number <= number) this.inputs.shift();
+    this.appliedInput = number;
   }
 
   /** False if the client has too many unanswered. */
@@ -77,10 +83,11 @@ export class Upstream {
   flush(now: number): void {
     const { route, seat, inputs } = this;
     if (!route) return;
-    let first = inputs.length;
-    while (first > 0 && inputs[first - 1].number > this.sentInput) first--;
-    if (first < inputs.length) route.addInputs(seat, inputs, first);
-    this.sentInput = this.newestInput;
+    if (this.sentInput < this.newestInput) {
+      const first = inputs.findIndex(({ number }) => number > Math.max(this.sentInput, this.appliedInput));
+      if (first >= 0) route.addInputs(seat, inputs, first, this.patience);
+      this.sentInput = this.newestInput;
+    }
     if (this.commands.size > 0 && now >= this.commandsDueAt) {
       route.addCommands(seat, [...this.commands.values()]);
       this.commandsDueAt = now + RESEND_COMMANDS_MS;

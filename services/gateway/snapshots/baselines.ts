@@ -1,66 +1,69 @@
-import type { Values } from '../../../lib/schema/spec.ts';
-import { SNAPSHOT_WINDOW } from '../../../lib/protocol/protocol.ts';
-import { type Baseline, NOTHING } from '../../../lib/protocol/snapshot.ts';
+import { NOTHING, type Baseline } from '../../../lib/protocol/snapshot.ts';
 import type { Ack } from '../../../lib/protocol/update.ts';
-import { applyEdits, type Edit, findById, type Version, type VersionList } from '../../../lib/replication/version.ts';
-import type { Departure } from './congestion.ts';
+import { applyEdits, findById, type Edit, type Version } from '../../../lib/replication/version.ts';
+import { empty } from '../../../lib/runtime/arrays.ts';
 
-export interface SentSnapshot {
-  readonly tick: number;
-  readonly departure: Departure;
-  readonly owned: Values;
-  readonly versions: VersionList;
+export interface SentSnapshot extends Baseline {
   /** For a partial snapshot, what it held. The client then has not `versions`, but its last view with these edits. */
   readonly edits: readonly Edit[] | null;
 }
 
-/** What one client is known to have, and the snapshots that it may have got since. */
+/** What one client is known to have, and the deltas that it may have got since. */
 export class Baselines {
   /** It only moves forward, and is kept however old it gets. */
-  baseline: Baseline = NOTHING;
+  acked: Baseline = NOTHING;
+  /** While nothing is being lost: the view that the last snapshot sent leads to. */
+  private assumed: Baseline | null = null;
   private readonly sent: SentSnapshot[] = [];
 
-  constructor(private readonly window = SNAPSHOT_WINDOW) {}
-
-  get inFlight(): number {
-    return this.sent.length;
-  }
-
-  get oldestSentAt(): number {
-    return this.sent.length > 0 ? this.sent[0].departure.sentAt : Infinity;
-  }
-
-  get full(): boolean {
-    return this.sent.length >= this.window;
+  /** What the next delta builds on. */
+  get baseline(): Baseline {
+    return this.assumed ?? this.acked;
   }
 
   /** Every way in which the client may have an entity. */
   versionsOf(id: number): (Version | undefined)[] {
-    const mentions = this.sent.filter(({ edits }) => !edits || findById(edits, id));
+    const mentions = this.assumed ? [] : this.sent.filter(({ edits }) => !edits || findById(edits, id));
     return [this.baseline, ...mentions].map(({ versions }) => findById(versions, id));
   }
 
-  add(snapshot: SentSnapshot): void {
-    this.sent.push(snapshot);
+  /** A `lossless` one will arrive. What a partial one then leads to is known, unless one before it may have been lost. */
+  add(snapshot: SentSnapshot, lossless: boolean): void {
+    const { edits } = snapshot;
+    const isKnown = lossless && (!edits || this.assumed !== null || this.sent.length === 0);
+    const sent =
+      isKnown && edits ? { ...snapshot, versions: applyEdits(this.baseline.versions, edits), edits: null } : snapshot;
+    this.sent.push(sent);
+    this.assumed = isKnown ? sent : null;
   }
 
-  /** The snapshot that an ACK newly confirms, if any, or 'refused' if it names one that was never sent. */
-  acknowledge({ ticks, probed }: Ack): SentSnapshot | undefined | 'refused' {
+  /** Something may have been lost, so deltas go back to the ACKed view. */
+  doubt(): void {
+    this.assumed = null;
+  }
+
+  /** Starts again from a view that the client has ACKed. */
+  reset(acked: Baseline): void {
+    this.acked = acked;
+    this.assumed = null;
+    empty(this.sent);
+  }
+
+  /** False if an ACK names a snapshot that was never sent. */
+  acknowledge({ ticks, probed }: Ack): boolean {
     const { sent } = this;
-    let { baseline } = this;
-    let newest: SentSnapshot | undefined;
+    let { acked } = this;
     let place = 0;
     for (let i = ticks.length - 1; i >= 0; i--) {
-      if (ticks[i] <= baseline.tick) continue;
+      if (ticks[i] <= acked.tick) continue;
       while (place < sent.length && sent[place].tick < ticks[i]) place++;
-      newest = sent[place];
-      if (newest?.tick !== ticks[i]) return 'refused';
-      const { tick, owned, edits } = newest;
-      baseline = edits ? { tick, owned, versions: applyEdits(baseline.versions, edits) } : newest;
+      if (sent[place]?.tick !== ticks[i]) return false;
+      const { tick, owned, edits } = sent[place];
+      acked = edits ? { tick, owned, versions: applyEdits(acked.versions, edits) } : sent[place];
     }
-    this.baseline = baseline;
-    const settled = Math.max(baseline.tick, probed);
+    this.acked = acked;
+    const settled = Math.max(acked.tick, probed);
     while (sent.length > 0 && sent[0].tick <= settled) sent.shift();
-    return newest;
+    return true;
   }
 }

@@ -14,7 +14,7 @@ const RELAPSE_MS = 10_000;
 /** Until the first ACK. */
 const ASSUMED_ROUND_TRIP_MS = 100;
 /** An ACK may be this late before snapshots stop, and at least this many ticks. */
-const OVERDUE_MS = 350;
+export const OVERDUE_MS = 350;
 const OVERDUE_TICKS = 7;
 /** A slow stream can queue little and takes long to restart, so it waits out a longer run of losses. */
 const SLOW_TICK_MS = 100;

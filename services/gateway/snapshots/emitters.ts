@@ -35,7 +35,12 @@ export class Emitters {
     return false;
   }
 
-  /** Before each snapshot. */
+  /** The client has had a complete snapshot of this tick. */
+  forget(upTo: number): void {
+    for (const [id, { tick }] of this.awaited) if (tick <= upTo) this.awaited.delete(id);
+  }
+
+  /** Before each delta. */
   review(tick: number, baseline: Baseline, current: VersionList): void {
     for (const [id, awaited] of this.awaited) {
       if (tick < awaited.tick) continue;

@@ -20,6 +20,8 @@ const NONE: readonly number[] = [];
 export interface Subject {
   readonly selfId: number;
   readonly baseline: format.Baseline;
+  /** It is older than the baseline while nothing is being lost. */
+  readonly ackedTick: number;
   readonly owned: Values;
   readonly offset: Point | null;
   readonly inputAck: number;
@@ -30,7 +32,7 @@ export interface Subject {
   readonly budgetBytes: number;
 }
 
-/** Makes snapshots, one client after another. `readSnapshotBody` reads them. */
+/** Makes deltas, one client after another. `readSnapshotBody` reads them. */
 export class SnapshotEncoder {
   /** What the last snapshot held, if it was partial. */
   edits: Edit[] | null = null;
@@ -69,6 +71,12 @@ export class SnapshotEncoder {
     return this.out.view();
   }
 
+  /** The last snapshot again, with more at its end. Null if that takes it beyond the budget. */
+  extend(budgetBytes: number, write: (out: BitWriter) => void): Uint8Array | null {
+    write(this.out);
+    return this.out.bitCount <= 8 * budgetBytes ? this.out.view() : null;
+  }
+
   /** What a full snapshot would take, whatever the budget. */
   fullBytes(subject: Subject, current: VersionList): number {
     this.difference.find(format.NOTHING.versions, current, this.cache);
@@ -78,12 +86,12 @@ export class SnapshotEncoder {
   }
 
   /** Also forgets the despawns that the client is known to have heard of. */
-  private despawnedBeyondBaseline({ despawned, baseline, budgetBytes }: Subject): number[] {
+  private despawnedBeyondBaseline({ despawned, baseline, ackedTick, budgetBytes }: Subject): number[] {
     const ids: number[] = [];
     for (const [id, tick] of despawned!) {
       if (findById(baseline.versions, id)) continue;
-      if (tick <= baseline.tick) despawned!.delete(id);
-      else ids.push(id);
+      if (tick <= ackedTick) despawned!.delete(id);
+      else if (tick > baseline.tick) ids.push(id);
     }
     return ids.slice(-Math.ceil(budgetBytes / BUDGET_BYTES_PER_DESPAWN)).sort((a, b) => a - b);
   }

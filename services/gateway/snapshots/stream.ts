@@ -1,9 +1,9 @@
-import type { ViewerRow } from '../../../lib/cluster/link/link-rows.ts';
+import type { ViewerRow } from '../../../lib/cluster/link/viewer-rows.ts';
 import type { Point } from '../../../lib/model/space.ts';
-import { encodeSignal, snapshotWindow, TO_CLIENT, WINDOW_MS } from '../../../lib/protocol/protocol.ts';
-import { type Baseline, NOTHING } from '../../../lib/protocol/snapshot.ts';
+import { encodeSignal, snapshotWindow, TO_CLIENT } from '../../../lib/protocol/protocol.ts';
+import { NOTHING, type Baseline } from '../../../lib/protocol/snapshot.ts';
 import { MAX_DATAGRAM_BYTES } from '../../../lib/protocol/udp.ts';
-import { type Ack, MAX_HELD_MS } from '../../../lib/protocol/update.ts';
+import type { Update } from '../../../lib/protocol/update.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { EventQueue } from '../events/event-queue.ts';
 import type { Tally } from '../metrics/tally.ts';
@@ -11,20 +11,18 @@ import type { ClientSocket } from '../transport/transport.ts';
 import type { UdpPath } from '../transport/udp-path.ts';
 import { Backlog } from './backlog.ts';
 import { Baselines } from './baselines.ts';
-import { Congestion } from './congestion.ts';
+import { Chain, DESPAWNED, ENTERED, LEFT } from './chain.ts';
 import { Emitters } from './emitters.ts';
 import type { Subject } from './encoder.ts';
+import type { LinkTable } from './link-table.ts';
+import { Pacer } from './pacer.ts';
 import { View } from './view.ts';
 import type { World } from './world.ts';
 
-const PROBE_MS = 250;
-/** The first few probes of a stall come sooner, so that one gets through heavy loss without a long freeze. */
-const QUICK_PROBE_MS = 40;
-const QUICK_PROBES = 10;
-/** With fewer snapshots than this unacknowledged, the socket's buffer is not worth asking about. */
-const SUSPECT_IN_FLIGHT = 4;
-
-/** One client's stream of snapshots. A client that is behind is skipped: nothing is ever queued or sent again. */
+/**
+ * One client's stream of snapshots. While it is in step and nothing is being lost, each is an increment. Any other is a
+ * delta from a baseline.
+ */
 export class SnapshotStream implements Subject {
   readonly view = new View();
   readonly backlog: Backlog;
@@ -33,23 +31,24 @@ export class SnapshotStream implements Subject {
   selfId = 0;
   owned: Values = [];
   offset: Point | null = null;
+  /** Of the snapshot that is being made. */
+  tick = -1;
   inputAck = 0;
   inputLead = 0;
   budgetBytes = 0;
+  ackedTick = NOTHING.tick;
+
   private predicting = false;
-  private readonly baselines: Baselines;
-  private readonly congestion: Congestion;
+  private lossless = false;
+  private chain: Chain | null = null;
+  private readonly baselines = new Baselines();
+  private readonly pacer: Pacer;
   /** The last snapshot that was too large for a datagram. */
   private largeTick = -1;
   private sentTick = -1;
   /** The last snapshot's size, and whether it left out an emitter. No more events go until one does not. */
   private sentBytes = 0;
   private behind = false;
-  /** The probes since the last snapshot, and when the first and the last of them left. */
-  private probes = 0;
-  private stalledAt = 0;
-  private probedAt = -Infinity;
-  private heardAt = 0;
 
   constructor(
     private readonly world: World,
@@ -62,12 +61,11 @@ export class SnapshotStream implements Subject {
   ) {
     this.events = new EventQueue(world.model, seat, tally.metrics.droppedEvents);
     this.backlog = new Backlog(world.model, world.priorities);
-    this.baselines = new Baselines(snapshotWindow(world.model));
-    this.congestion = new Congestion(world.model.tickMs, budgetBytes);
+    this.pacer = new Pacer(world.model, socket, udp, budgetBytes);
   }
 
   get throttled(): boolean {
-    return this.congestion.throttled;
+    return this.pacer.congestion.throttled;
   }
 
   get baseline(): Baseline {
@@ -79,16 +77,9 @@ export class SnapshotStream implements Subject {
   }
 
   /** Names the client's avatar. */
-  follow(selfId: number): void {
+  follow(selfId: number, lossless: boolean): void {
     this.selfId = selfId;
-  }
-
-  noteOwned(owned: Values): void {
-    this.owned = owned;
-  }
-
-  notePredicting(predicting: boolean): void {
-    this.predicting = predicting;
+    this.lossless = lossless;
   }
 
   /** The tick for an event of `tick` that goes at once: one from which the snapshots hold its emitter. */
@@ -98,98 +89,170 @@ export class SnapshotStream implements Subject {
     return stamp;
   }
 
-  /** Sends the snapshot of a tick, whose frame has been applied to the view. */
+  /** Takes the row of a zone that has just claimed the client. */
+  restart(table: LinkTable, { enters, owned }: ViewerRow, despawned: readonly number[]): void {
+    this.breakChain();
+    for (const id of despawned) this.noteDespawn(id, table.tick);
+    this.view.restart(table, enters);
+    this.owned = owned ?? this.owned;
+  }
+
+  /** Takes any later row. */
+  update(table: LinkTable, { leaves, enters, owned }: ViewerRow): void {
+    const { view, chain } = this;
+    if (chain) chain.latestEdits = chain.log.length;
+    for (let i = 0; i < leaves.length; i++) {
+      const [handle, despawned] = [leaves[i] >>> 1, leaves[i] & 1];
+      const place = view.leave(handle);
+      chain?.noteEdit(handle, place, despawned ? DESPAWNED : LEFT);
+      if (despawned) this.noteDespawn(table.ids[handle], table.tick);
+    }
+    if (enters.length > 1) enters.sort((a, b) => table.ids[a] - table.ids[b]);
+    for (let i = 0; i < enters.length; i++) {
+      const place = view.enter(enters[i]);
+      chain?.noteEdit(enters[i], place, ENTERED);
+    }
+    if (!owned) return;
+    chain?.noteOwned();
+    this.owned = owned;
+  }
+
+  /** Sends the snapshot of a tick, whose row has been taken. */
   send(row: ViewerRow, tick: number, now: number): void {
-    const { baselines, congestion, tally, view } = this;
+    const { pacer, tally } = this;
     if (tick <= this.sentTick) return;
     this.events.expire(tick);
-    const buffered = baselines.inFlight >= SUSPECT_IN_FLIGHT && !this.udp.inUse(now) && this.socket.bufferedBytes() > 0;
-    const due = !buffered && congestion.permits(now);
-    if (!due || this.isBehind(now)) {
-      tally.noteSkipped();
-      if (due) this.probe(now);
-      return;
-    }
+    const decision = pacer.decide(now);
+    if (decision !== 'snapshot') return this.skip(decision === 'probe', now);
+    this.tick = tick;
     this.offset = this.predicting ? row.offset : null;
     this.inputAck = row.applied + row.guessed;
     this.inputLead = row.inputLead;
+
     // Events get what the snapshots leave of the budget, and up to half if they leave less.
-    const budget = congestion.budgetAt(now);
+    const budget = pacer.congestion.budgetAt(now);
     const events = this.events.take(tick, this.behind ? 0 : budget - Math.min(this.sentBytes, budget / 2));
     const { takenBytes } = this.events;
     this.budgetBytes = Math.ceil(Math.max(budget - takenBytes, budget / 2));
     if (events) for (const { from } of events) this.stampFor(from, tick);
 
-    const { encoder } = this.world;
+    const bytes = this.sendIncrement(now) || this.sendDelta(now);
+    if (events) for (const event of events) this.sendReliably(event.stampedWith(tick));
+    if (bytes === 0) return;
+    pacer.noteSent(tick, bytes + takenBytes, now);
+    this.sentBytes = bytes;
+    this.sentTick = tick;
+    if (!tally.weighs()) return;
+    tally.metrics.sampledBytes.inc({ as: 'sent' }, bytes);
+    tally.metrics.sampledBytes.inc({ as: 'full' }, this.world.encoder.fullBytes(this, this.view.versions()));
+  }
+
+  acknowledge({ ack, predicting, lossless = false, quiet = false }: Update, byUdp: boolean, now: number): void {
+    const { baselines, pacer, chain } = this;
+    const { metrics } = this.tally;
+    const newest = ack.ticks[0] ?? NOTHING.tick;
+    this.predicting = predicting;
+    if (this.lossless && !lossless) pacer.noteGap(now);
+    this.lossless = lossless && !byUdp;
+    pacer.noteHeard(quiet, now);
+    const confirmed = pacer.flights.find(newest, this.lossless);
+    const inChain = chain !== null && Math.max(newest, this.ackedTick) > chain.firstTick;
+    if (inChain ? !confirmed && newest > this.ackedTick : !baselines.acknowledge(ack))
+      metrics.refusals.inc({ reason: 'ack' });
+    else {
+      if (confirmed) this.ackedTick = newest;
+      if (confirmed && inChain) this.acknowledgeIncrement(chain, newest);
+      const lagMs = pacer.noteAck(ack, confirmed, this.lossless, now);
+      if (lagMs !== null && this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
+    }
+    if (this.lossless) return;
+    this.breakChain();
+    baselines.doubt();
+  }
+
+  /** Once a tick, before its link's table forgets. */
+  keepHistory(): void {
+    const { chain } = this;
+    if (!chain) return;
+    // A client that frees its window without ACKing must not make the whole link keep its history.
+    const isStale = chain.tick - chain.ackedTick > 2 * snapshotWindow(this.world.model);
+    if (chain.tick === chain.table.tick && !isStale) chain.table.keepFrom(chain.ackedTick);
+    else this.breakChain();
+  }
+
+  private noteDespawn(id: number, tick: number): void {
+    if (!this.view.noteDespawn(id, tick)) this.tally.metrics.overflows.inc({ queue: 'despawns' });
+  }
+
+  private skip(probes: boolean, now: number): void {
+    this.tally.noteSkipped();
+    this.breakChain();
+    const probe = probes && encodeSignal(TO_CLIENT.probe, this.sentTick);
+    if (probe && this.transmit(probe, now)) this.pacer.congestion.noteProbe(probe.length);
+  }
+
+  /** Returns its size, or 0 if none was sent. */
+  private sendIncrement(now: number): number {
+    const { chain, view, tally } = this;
+    if (!chain) return 0;
+    const bytes = chain.tick === chain.table.previousTick && this.world.increments.encode(chain, view.handles, this);
+    if (!bytes || bytes.length > this.budgetBytes || !this.transmit(bytes, now)) {
+      this.breakChain();
+      return 0;
+    }
+    tally.noteSnapshot(false, false, view.handles.length);
+    if (tally.samples(this.seat)) tally.metrics.baselineAge.observe(this.tick - this.sentTick);
+    return bytes.length;
+  }
+
+  private sendDelta(now: number): number {
+    const { baselines, tally, view, tick, owned, lossless } = this;
+    const { encoder, increments } = this.world;
+    const { baseline } = baselines;
     const versions = view.versions();
-    this.emitters?.review(tick, baselines.baseline, versions);
-    let bytes = encoder.encode(this, versions);
+    this.emitters?.review(tick, baseline, versions);
+    const plain = encoder.encode(this, versions);
     const { edits } = encoder;
     this.behind = edits !== null && this.emitters !== null && this.emitters.areLeftOut(edits, baselines, versions);
-    if (this.behind) bytes = encoder.markBehind();
+    const mayChain = lossless && !edits && !view.isPinned && !this.throttled;
+    const chaining =
+      mayChain && encoder.extend(this.budgetBytes, (out) => increments.writeCoders(out, view.table!, view.handles));
+    const bytes = this.behind ? encoder.markBehind() : mayChain ? chaining || encoder.encode(this, versions) : plain;
     if (bytes.length > MAX_DATAGRAM_BYTES) this.largeTick = tick;
-    const sent = this.transmit(bytes, now);
-    if (events) for (const event of events) this.sendReliably(event.stampedWith(tick));
-    if (!sent) return;
+    if (!this.transmit(bytes, now)) return 0;
 
-    this.sentBytes = bytes.length;
-
-    const departure = congestion.noteSent(bytes.length + takenBytes, now);
-
-    const { baseline } = baselines;
-    baselines.add({ tick, departure, owned: this.owned, versions, edits });
-    this.sentTick = tick;
-    this.probes = 0;
-    const full = baseline === NOTHING;
-    tally.noteSnapshot(full, edits !== null, versions.length);
-    if (!full && tally.samples(this.seat)) tally.metrics.baselineAge.observe(tick - baseline.tick);
-    if (tally.weighs()) {
-      tally.metrics.sampledBytes.inc({ as: 'sent' }, bytes.length);
-      tally.metrics.sampledBytes.inc({ as: 'full' }, encoder.fullBytes(this, versions));
-    }
+    baselines.add({ tick, owned, versions, edits }, lossless);
+    const { inputAck, inputLead } = this;
+    if (chaining)
+      this.chain = new Chain(view.table!, { tick, inputAck, inputLead, owned, hasOffset: this.offset !== null });
+    tally.noteSnapshot(baseline === NOTHING, edits !== null, versions.length);
+    if (baseline !== NOTHING && tally.samples(this.seat)) tally.metrics.baselineAge.observe(tick - baseline.tick);
+    return bytes.length;
   }
 
-  acknowledge(ack: Ack, now: number): void {
-    const { baselines, congestion } = this;
-    const { metrics } = this.tally;
-    // The path is back, so the next probe need not wait its turn.
-    if (now - this.heardAt > Math.max(PROBE_MS, 2 * this.world.model.tickMs)) this.probedAt = -Infinity;
-    this.heardAt = now;
-    const { inFlight } = baselines;
-    const confirmed = baselines.acknowledge(ack);
-    if (confirmed === 'refused') return metrics.refusals.inc({ reason: 'ack' });
-    const lagMs = confirmed ? Math.max(0, now - confirmed.departure.sentAt - ack.heldMs) : now - this.stalledAt;
-    if (confirmed) congestion.noteSettled(inFlight - baselines.inFlight);
-    // One that was held for longer than it can say tells nothing of the round trip.
-    if (confirmed && ack.heldMs < MAX_HELD_MS) {
-      congestion.noteAck(confirmed.departure, lagMs, now);
-      if (this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
-    }
-    if (this.probes > 0 && inFlight > 0 && baselines.inFlight === 0)
-      congestion.noteCaughtUp(Math.min(lagMs, WINDOW_MS));
+  private acknowledgeIncrement(chain: Chain, tick: number): void {
+    if (chain.ackedTick === chain.firstTick) this.baselines.reset(NOTHING);
+    chain.acknowledge(tick);
+    this.view.forgetDespawns(tick);
+    this.emitters?.forget(tick);
   }
 
-  /** More snapshots would only join a queue, and against an ageing baseline each would be larger than the last. */
-  private isBehind(now: number): boolean {
-    const { baselines, udp } = this;
-    // What went down a path that has since been given up says nothing of the one in use.
-    const since = Math.max(baselines.oldestSentAt, udp.abandonedAt(now));
-    return baselines.full || now - since > this.congestion.overdueMs;
-  }
-
-  /** If the whole window was lost, the client has nothing to ACK. Its answer to this frees the window. */
-  private probe(now: number): void {
-    const quick = this.probes < QUICK_PROBES && !this.throttled;
-    if (now - this.probedAt < (quick ? QUICK_PROBE_MS : Math.max(PROBE_MS, this.congestion.probeGapMs))) return;
-    if (this.probes++ === 0) this.stalledAt = now;
-    this.probedAt = now;
-    const bytes = encodeSignal(TO_CLIENT.probe, this.sentTick);
-    if (this.transmit(bytes, now)) this.congestion.noteProbe(bytes.length);
+  /** Gives the baselines every view that the client may have got by increments, so that deltas can go on from any. */
+  private breakChain(): void {
+    const { chain, baselines, view } = this;
+    this.chain = null;
+    if (!chain || this.sentTick === chain.firstTick) return;
+    const { firstTick, ackedTick } = chain;
+    const ticks = this.pacer.flights.ticks().filter((tick) => tick > ackedTick);
+    const views = chain.viewsAt(ackedTick > firstTick ? [...ticks, ackedTick] : ticks, view.handles);
+    view.noteTold(views[0]?.versions ?? []);
+    if (ackedTick > firstTick) baselines.reset(views.pop()!);
+    for (const each of views.reverse()) baselines.add({ ...each, edits: null }, true);
   }
 
   private transmit(bytes: Uint8Array, now: number): boolean {
     // A datagram could overtake a large snapshot, which the client would then drop, so those that follow one wait with it.
-    const sent = (this.largeTick <= this.baseline.tick && this.udp.send(bytes, now)) || this.socket.send(bytes);
+    const sent = (this.largeTick <= this.ackedTick && this.udp.send(bytes, now)) || this.socket.send(bytes);
     if (sent) this.tally.noteSent(bytes.length);
     else this.tally.noteSkipped();
     return sent;

@@ -78,8 +78,7 @@ export class ThinLink {
   /** The index in `LEAPS` of the last pulse's leap, or -1. */
   private leap = -1;
   private leaptFar = false;
-  /** Some pulse has left its trace, so the link hides none. */
-  private traced = false;
+
   /** The rate before the present run of leaps, and when a link of that rate would be free. */
   private borne = { bytesPerMs: 0, freeAt: 0 };
   /** How much of the route's round trip was spent in this link, by the snapshot that measured it. */
@@ -187,7 +186,7 @@ export class ThinLink {
         return this.leapFrom(queueMs > 2 * (waitMs - queueMs) ? SURE - 1 : 0, lagMs, now);
       }
       this.leap = -1;
-      this.traced = true;
+
       const trim = Math.sqrt((sinceMs + pulseMs) / (sinceMs + traceMs));
       this.setRate(bytesPerMs * clamp(trim, 1 / 2, MOST_TRIM), now);
     }
@@ -219,9 +218,9 @@ export class ThinLink {
   }
 
   private leapFrom(least: number, lagMs: number, now: number): void {
-    // A link that seems wide as soon as it was found to be thin more likely has a burst to spare again.
+    // A paced stream leaves a shaper a burst to spare, so a link that seems wide may be one.
     const { lossy, routeMs } = this.conditions;
-    const suspect = !this.wary && !this.traced && !lossy && BURST_BYTES / this.bytesPerMs + routeMs < BRIEF_BURST_MS;
+    const suspect = !this.wary && !lossy && BURST_BYTES / this.bytesPerMs + routeMs < BRIEF_BURST_MS;
     this.wary ||= suspect;
     this.leap = suspect || (this.wary && least === 0) ? 0 : clamp(this.leap + 1, least, LEAPS.length - 1);
     this.leaptFar ||= this.leap >= SURE;

@@ -1,14 +1,16 @@
-import { Atlas } from '../../../lib/topology/atlas.ts';
-import { clientSpec, type SchemaSpec } from '../../../lib/schema/spec.ts';
 import { Model } from '../../../lib/model/model.ts';
+import { clientSpec, type SchemaSpec } from '../../../lib/schema/spec.ts';
+import { Atlas } from '../../../lib/topology/atlas.ts';
 import { HeardEvents } from '../events/heard-events.ts';
 import { SnapshotEncoder } from './encoder.ts';
+import { IncrementEncoder } from './increment-encoder.ts';
 
 /** What a gateway derives from the world's schema. */
 export class World {
   readonly model: Model;
   readonly grid: Atlas;
   readonly encoder: SnapshotEncoder;
+  readonly increments: IncrementEncoder;
   readonly events = new HeardEvents();
   readonly clientSpec: SchemaSpec;
   private readonly weights: number[];
@@ -20,6 +22,7 @@ export class World {
     this.model = new Model(spec);
     this.grid = new Atlas(spec.world);
     this.encoder = new SnapshotEncoder(this.model);
+    this.increments = new IncrementEncoder(this.model);
     this.clientSpec = clientSpec(spec);
     this.weights = this.model.kinds.list.map(() => 1);
   }

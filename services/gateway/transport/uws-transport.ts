@@ -36,7 +36,7 @@ class UwsSocket extends BaseSocket {
   }
 
   bufferedBytes(): number {
-    return this.closeCode === undefined ? this.ws.getBufferedAmount() : 0;
+    return this.closeCode === undefined && this.backedUp ? this.ws.getBufferedAmount() : 0;
   }
 
   protected end(code: number, reason: Uint8Array): void {

@@ -15,6 +15,7 @@ import { Handoffs } from './handoffs.ts';
 import { NearbyEvents } from './nearby-events.ts';
 import type { Audience, Neighbours } from './outlets.ts';
 import { shownValues } from './shown-values.ts';
+import { Tracker } from './tracker.ts';
 
 /** How a region's commits stand. */
 export interface Commits {
@@ -38,6 +39,7 @@ export class Publisher {
   /** Those that must be looked at even if they don't change: their track moves, or they are waiting to leave. */
   private readonly active = new IndexList();
   private readonly events = new NearbyEvents();
+  private readonly tracker = new Tracker();
   private readonly entities: Entities;
   private readonly table: Table;
   // Scratch: an entity's track, where it is, and where it was.
@@ -158,7 +160,7 @@ export class Publisher {
       this.events.noteTeleport(index, tick);
       return this.handOff(index, null, tick, commit);
     }
-    const next = teleported ? Track.still(tick, at) : track.fits(tick, at) ? track : track.successor(tick, last, at);
+    const next = teleported ? Track.still(tick, at) : this.tracker.trackFor(index, track, tick, last, at);
     if (track !== null && this.copies[index] === 0) this.neighbours.arrive(entities.idOf(index), last, at);
     entities.settle(index);
     this.show(index, next, at, tick);

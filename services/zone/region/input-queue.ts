@@ -1,10 +1,12 @@
+import { PATIENCE, type Patience } from '../../../lib/cluster/link/input-rows.ts';
+import type { Model } from '../../../lib/model/model.ts';
+import { enqueueInputs, inputWindow, type NumberedInput } from '../../../lib/protocol/inputs.ts';
+import { INPUT_HOLD_MS } from '../../../lib/protocol/protocol.ts';
+import { MAX_INPUT_LEAD } from '../../../lib/protocol/snapshot.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
-import { enqueueInputs, inputWindow, type NumberedInput } from '../../../lib/protocol/inputs.ts';
-import type { Model } from '../../../lib/model/model.ts';
-import { MAX_INPUT_LEAD } from '../../../lib/protocol/snapshot.ts';
 
-/** How long the last input stands in for missing ones before the input turns neutral. */
+/** How long the last input stands in for missing ones before the input turns neutral, in protocol 1. */
 const HOLD_MS = 250;
 
 /** The part of an input queue that follows its avatar to another region. The gateway sends the rest again. */
@@ -13,6 +15,10 @@ export interface InputProgress {
   guessed: number;
   values: Values;
   viewTick: number;
+  lead: number;
+  /** The number of the newest input that has come. */
+  newest: number;
+  patience: Patience;
 }
 
 /**
@@ -26,13 +32,15 @@ export class InputQueue implements InputProgress {
   viewTick = Infinity;
   /** See `SnapshotHeader.inputLead`. */
   lead = 0;
+  newest = 0;
+  patience: Patience = PATIENCE.protocol1;
   private silent = true;
+  /** Some input has come since the last tick. */
+  private hasNews = false;
   private readonly waiting: NumberedInput[] = [];
-  private readonly holdTicks: number;
 
   constructor(private readonly model: Model) {
     this.values = model.input.initial;
-    this.holdTicks = model.ticksIn(HOLD_MS);
   }
 
   /** Whether an input up to this number has yet to be applied. */
@@ -40,7 +48,11 @@ export class InputQueue implements InputProgress {
     return this.waiting.length > 0 && this.waiting[0].number <= number;
   }
 
-  add(inputs: readonly NumberedInput[]): void {
+  add(inputs: readonly NumberedInput[], patience: Patience): void {
+    const newest = inputs.at(-1)?.number ?? 0;
+    this.hasNews ||= newest > this.newest;
+    this.newest = Math.max(this.newest, newest);
+    this.patience = patience;
     enqueueInputs(this.waiting, inputs, this.waiting.at(-1)?.number ?? this.applied, inputWindow(this.model));
   }
 
@@ -52,7 +64,9 @@ export class InputQueue implements InputProgress {
       this.applied = waiting.shift()!.number;
       this.guessed = covered - this.applied;
     }
-    this.lead = Math.min(waiting.length, MAX_INPUT_LEAD);
+    // A quiet client is judged by how early its last word was, and not by the silence that it said would follow.
+    if (this.hasNews || this.patience !== PATIENCE.quiet) this.lead = Math.min(waiting.length, MAX_INPUT_LEAD);
+    this.hasNews = false;
     const next = waiting.shift();
     if (next) {
       this.applied = next.number;
@@ -60,23 +74,27 @@ export class InputQueue implements InputProgress {
       this.silent = false;
       this.viewTick = next.viewTick;
       if (!sameValues(next.values, this.values)) this.values = next.values;
-    } else if (!this.silent && this.guessed < this.holdTicks) {
+    } else if (!this.silent && this.guessed < this.holdTicks()) {
       this.guessed++;
       this.viewTick++;
     } else {
       this.silent = true;
-      this.guessed = 0;
+      this.guessed = this.lead = 0;
       this.values = this.model.input.initial;
       this.viewTick = Infinity;
     }
   }
 
   progress(): InputProgress | undefined {
-    const { applied, guessed, values, viewTick } = this;
-    return this.silent ? undefined : { applied, guessed, values, viewTick };
+    const { applied, guessed, values, viewTick, lead, newest, patience } = this;
+    return this.silent ? undefined : { applied, guessed, values, viewTick, lead, newest, patience };
   }
 
-  resume({ applied, guessed, values, viewTick }: InputProgress): void {
-    Object.assign(this, { applied, guessed, values, viewTick, silent: false });
+  resume(progress: InputProgress): void {
+    Object.assign(this, progress, { silent: false });
+  }
+
+  private holdTicks(): number {
+    return this.model.ticksIn(this.patience === PATIENCE.protocol1 ? HOLD_MS : INPUT_HOLD_MS);
   }
 }

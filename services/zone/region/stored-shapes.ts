@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { isPlayerId, type Letter, type SessionEntry } from '../../../lib/cluster/entries.ts';
+import { PATIENCE } from '../../../lib/cluster/link/input-rows.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { Player } from '../../../lib/schema/rules.ts';
 import { isRecord, type Values } from '../../../lib/schema/spec.ts';
@@ -65,6 +66,10 @@ const CARRY = v.object({
       guessed: count,
       values: v.custom<Values>(Array.isArray),
       viewTick: v.nullable(v.number(), Infinity),
+      // Format 1 has none of these.
+      lead: v.optional(count, 0),
+      newest: v.optional(count, 0),
+      patience: v.optional(v.enum(PATIENCE), PATIENCE.protocol1),
     }),
   ),
   ticksUnseen: v.optional(count),

@@ -1,18 +1,20 @@
-import { emptyViewerRow, endRows, readInputRows, writeViewerRow } from '../../../lib/cluster/link/link-rows.ts';
+import { readInputRows } from '../../../lib/cluster/link/input-rows.ts';
 import type { Claim, Departure, Downlink, LinkEnd, NearbyEvent, Uplink } from '../../../lib/cluster/link/link.ts';
+import { emptyViewerRow, writeViewerRow } from '../../../lib/cluster/link/viewer-rows.ts';
 import { BitReader, BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
+import { Words } from '../../../lib/model/words.ts';
 import { decodeCommand } from '../../../lib/protocol/commands.ts';
 import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
-import { shownSource } from '../../../lib/replication/sources.ts';
 import { NO_SLOT, type Table } from '../../../lib/replication/table.ts';
 import { Track } from '../../../lib/replication/track.ts';
-import { StreamWriter } from '../../../lib/replication/version-stream.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
+import type { Feed } from './feed.ts';
 import type { Interest } from './interest.ts';
+import { LinkEntities, NO_HANDLE } from './link-entities.ts';
 import type { Sights } from './sights.ts';
 import type { Viewer } from './viewer.ts';
 
@@ -29,7 +31,8 @@ export class GatewayLink {
    */
   private tour: Viewer[] = [];
   private touredTick = -Infinity;
-  private readonly stream: StreamWriter;
+  private readonly entities: LinkEntities;
+  private readonly words = new Words();
   private readonly out = new BitWriter();
   private readonly row = emptyViewerRow();
   private readonly track = Track.scratch();
@@ -40,8 +43,9 @@ export class GatewayLink {
     private readonly table: Table,
     private readonly interest: Interest,
     private readonly sights: Sights,
+    private readonly feed: Feed,
   ) {
-    this.stream = new StreamWriter(model, shownSource(table));
+    this.entities = new LinkEntities(feed);
   }
 
   add(viewer: Viewer): void {
@@ -63,11 +67,12 @@ export class GatewayLink {
     this.viewers.delete(viewer.seat);
     this.sights.remove(viewer);
     viewer.closed = true;
-    if (viewer.claimed) for (const slot of viewer.members) this.stream.release(slot, false);
+    if (viewer.claimed) for (const slot of viewer.members) this.entities.release(slot, viewer.coarse?.get(slot) ?? 0);
   }
 
   removeAll(): void {
     for (const viewer of this.viewers.values()) this.remove(viewer);
+    this.entities.recycle();
   }
 
   noteDeparture(viewer: Viewer, region: number): void {
@@ -77,7 +82,9 @@ export class GatewayLink {
   /** Hands what the gateway sent to the avatars. What names an avatar that is not here, it will send again. */
   takeUplinks(): void {
     for (const { inputs, commands, eventAcks, detached } of this.uplinks.splice(0)) {
-      readInputRows(new BitReader(inputs), this.model, (seat, list) => this.present(seat)?.avatar.inputs.add(list));
+      readInputRows(new BitReader(inputs), this.model, (seat, list, patience) =>
+        this.present(seat)?.avatar.inputs.add(list, patience),
+      );
       for (const batch of commands) {
         const viewer = this.present(batch.seat);
         viewer?.host.region.offer(
@@ -96,15 +103,18 @@ export class GatewayLink {
   }
 
   sendFrame(tick: number, emitted: readonly EmittedEvent[]): void {
-    const { out, stream, table } = this;
+    const { out, words, entities, table } = this;
     const claims: Claim[] = [];
     const directed = new Map<EmittedEvent, number[]>();
     const ofUnseen = emitted.filter(({ unseen }) => unseen);
     out.reset();
+    words.length = 0;
     if (tick - this.touredTick >= TOUR_TICKS) this.planTour(tick);
     for (const viewer of this.tour) {
       if (viewer.closed) continue;
-      const self = table.find(viewer.avatar.id);
+      const { id } = viewer.avatar;
+      if (table.idOf(viewer.self) !== id || !table.isShown(viewer.self)) viewer.self = table.find(id);
+      const { self } = viewer;
       if (self === NO_SLOT || !viewer.isWanted) {
         this.remove(viewer);
         continue;
@@ -119,14 +129,18 @@ export class GatewayLink {
       if (!viewer.claimed) claims.push(this.claimOf(viewer));
       this.writeViewer(viewer, self, tick);
     }
-    const viewers = endRows(out);
+    const viewers = { viewers: words.toBytes(), viewerExtras: out.finish() };
+
     const events: NearbyEvent[] = [];
     for (const event of emitted) {
-      const entry = stream.find(table.slotOf(event.id));
-      if (entry) events.push(onLink(event, entry.handle, []));
+      for (const level of this.feed.detail.grains.keys()) {
+        const handle = entities.find(table.slotOf(event.id), level);
+        if (handle !== NO_HANDLE) events.push(onLink(event, handle, []));
+      }
     }
-    stream.writePacket(out.reset(), tick, table.changed.items);
-    const frame = { tick, versions: out.finish(), viewers, claims, departures: this.departures.splice(0), events };
+    entities.recycle();
+    const rows = { changes: entities.takeChanges(), entities: entities.takeRows(out.reset(), tick) };
+    const frame = { tick, ...rows, ...viewers, claims, departures: this.departures.splice(0), events };
     const addressed = Array.from(directed, ([event, seats]) => onLink(event, 0, seats));
     this.end.send({ frame: { ...frame, directed: addressed }, replies: [] });
   }
@@ -152,33 +166,55 @@ export class GatewayLink {
   }
 
   private writeViewer(viewer: Viewer, self: number, tick: number): void {
-    const { row, stream, interest, table } = this;
-    const { avatar, members, claimed } = viewer;
-    empty(row.leaves);
-    empty(row.enters);
-    if (claimed) {
-      for (const slot of interest.sets.left) {
-        const despawned = table.hasDespawned(slot);
-        row.leaves.push(2 * stream.release(slot, despawned).handle + (despawned ? 1 : 0));
-      }
-    }
-    for (const slot of claimed ? interest.sets.entered : members) row.enters.push(stream.hold(slot).handle);
-    viewer.claimed = true;
+    const { row, table } = this;
+    const { avatar } = viewer;
+    this.listEdits(viewer, self);
 
     const track = table.copies.trackOf(table.shownCopyOf(self), this.track);
     row.seat = viewer.seat;
     row.applied = avatar.inputs.applied;
     row.guessed = avatar.inputs.guessed;
     row.inputLead = avatar.inputs.lead;
-    row.owned = avatar.values === viewer.seenValues ? null : this.newOwned(viewer);
+    row.owned = this.newOwned(viewer);
     row.offset.x = avatar.settledOn(0) - track.xAt(tick) * FINE_PER_TRACK;
     row.offset.y = avatar.settledOn(1) - track.yAt(tick) * FINE_PER_TRACK;
     row.offset.z = avatar.settledOn(2) - track.zAt(tick) * FINE_PER_TRACK;
-    writeViewerRow(this.out, this.model, row);
+    writeViewerRow(this.words, this.out, this.model, row);
+  }
+
+  /** A member whose level of detail changes leaves as one handle, and enters as another. */
+  private listEdits(viewer: Viewer, self: number): void {
+    const { entities, table } = this;
+    const { leaves, enters } = this.row;
+    const { left, entered } = this.interest.sets;
+    const { detail } = this.feed;
+    const coarse = detail.isOff ? null : (viewer.coarse ??= new Map<number, number>());
+    empty(leaves);
+    empty(enters);
+    for (let i = 0; viewer.claimed && i < left.length; i++) {
+      leaves.push(2 * entities.release(left[i], coarse?.get(left[i]) ?? 0) + +table.hasDespawned(left[i]));
+      coarse?.delete(left[i]);
+    }
+    // New members come last.
+    const { members } = viewer;
+    const firstNew = viewer.claimed ? members.length - entered.length : 0;
+    viewer.claimed = true;
+    for (let i = coarse ? 0 : firstNew; i < members.length; i++) {
+      const slot = members[i];
+      const before = coarse?.get(slot) ?? 0;
+      const level = coarse ? detail.levelFor(slot, self, before) : 0;
+      if (i < firstNew && level === before) continue;
+      if (i < firstNew) leaves.push(2 * entities.release(slot, before));
+      enters.push(entities.hold(slot, level));
+      coarse?.set(slot, level);
+    }
   }
 
   private newOwned(viewer: Viewer): Values | null {
-    const [{ values }, kind] = [viewer.avatar, this.model.avatar];
+    const kind = this.model.avatar;
+    if (viewer.sentOwned !== null && kind.owned.names.length === 0) return null;
+    const { values } = viewer.avatar;
+    if (values === viewer.seenValues) return null;
     const first = kind.shown.names.length;
     const owned = values.slice(first, first + kind.owned.names.length);
     viewer.seenValues = values;

@@ -8,6 +8,8 @@ import type { Avatar } from '../region/avatar.ts';
 import type { AddressedReply } from '../region/outbox.ts';
 import type { Steps } from '../rules/game-call.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
+import { Detail } from './detail.ts';
+import { Feed } from './feed.ts';
 import { GatewayLink } from './gateway-link.ts';
 import type { Interest } from './interest.ts';
 import { Sights } from './sights.ts';
@@ -20,6 +22,7 @@ const MAX_BACKLOG = 200;
 export class GatewayLinks implements Audience {
   private readonly links = new Map<string, GatewayLink>();
   private readonly sights: Sights;
+  private readonly feed: Feed;
   /** The nearby events since the last frame, from this zone's regions and from their neighbours. */
   private readonly events: EmittedEvent[] = [];
 
@@ -30,11 +33,12 @@ export class GatewayLinks implements Audience {
     private readonly troubles: Troubles,
   ) {
     this.sights = new Sights(table);
+    this.feed = new Feed(model, table, new Detail(model, table));
   }
 
   readonly accept: AcceptLink = (gateway, end) => {
     this.drop(gateway);
-    const link = new GatewayLink(end, this.model, this.table, this.interest, this.sights);
+    const link = new GatewayLink(end, this.model, this.table, this.interest, this.sights, this.feed);
     this.links.set(gateway, link);
     return {
       message: (uplink) => {
@@ -95,10 +99,12 @@ export class GatewayLinks implements Audience {
   *sendFrames(tick: number): Steps {
     yield* this.interest.screen(() => [...this.sights.all()]);
     const events = this.events.splice(0);
+    this.feed.advance(tick);
     for (const [gateway, link] of this.links) {
       if (link.end.backlog() > MAX_BACKLOG) this.overflow(gateway);
       else link.sendFrame(tick, events);
     }
+    this.feed.recycle();
   }
 
   /** A reply for a gateway that is not here is dropped. The gateway asks again when it is back. */

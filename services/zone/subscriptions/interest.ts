@@ -9,13 +9,13 @@ import { only, type Steps, type Work } from '../rules/game-call.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
 import type { Watchdog } from '../rules/watchdog.ts';
 import type { RuleErrors } from '../telemetry/rule-errors.ts';
-import { RangeSets } from './range-sets.ts';
+import { Rings, type Ring } from './rings.ts';
 import type { Viewer } from './viewer.ts';
 import { VisibilityCall } from './visibility-call.ts';
 
 /** Keeps interest sets, which are lists of the table's slots. */
 export class Interest {
-  readonly sets: RangeSets;
+  readonly sets: Rings;
   /** By kind. */
   private readonly filters: (AnyRule | undefined)[];
   private readonly hides: boolean;
@@ -36,7 +36,7 @@ export class Interest {
     const scale = model.space.finePerUnit / FINE_PER_TRACK;
     this.leaveRange = (radius + hysteresis) * scale;
     this.enterRange = radius * scale;
-    this.sets = new RangeSets(this.enterRange, this.leaveRange);
+    this.sets = new Rings(table.places, this.enterRange, this.leaveRange);
     this.filters = kinds.map(({ visibleTo }) => visibleTo);
     this.hides = this.filters.some(Boolean);
   }
@@ -51,10 +51,9 @@ export class Interest {
   }
 
   /** Drops the members that are too far or hidden, and adds whatever has come into range. */
-  update({ members, hidden }: Watcher, self: number): void {
-    const { places } = this.table;
-    const isVisible = hidden.size === 0 ? null : (slot: number): boolean => !hidden.has(slot);
-    this.sets.update(members, places.now[2 * self], places.now[2 * self + 1], places, isVisible);
+  update(viewer: Watcher, self: number): void {
+    const { now } = this.table.places;
+    this.sets.update(viewer, now[2 * self], now[2 * self + 1], this.hides ? viewer.hidden : null);
   }
 
   /** Sorting by this goes through the world in strips, each as high as the interest radius. */
@@ -82,8 +81,9 @@ export class Interest {
     const { table, views } = this;
     const { places } = table;
     const call = new VisibilityCall();
-    for (const { avatar, hidden } of viewers) {
-      const self = table.find(avatar.id);
+    for (const viewer of viewers) {
+      const self = table.find(viewer.avatar.id);
+      const hidden = (viewer.hidden ??= new Set());
       hidden.clear();
       if (self === NO_SLOT) continue;
       const count = places.query(places.now[2 * self], places.now[2 * self + 1], this.leaveRange);
@@ -108,4 +108,4 @@ export class Interest {
   }
 }
 
-type Watcher = Pick<Viewer, 'avatar' | 'members' | 'hidden'>;
+type Watcher = Ring & Pick<Viewer, 'avatar' | 'hidden'>;

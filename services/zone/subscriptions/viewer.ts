@@ -1,6 +1,7 @@
 import type { Values } from '../../../lib/schema/spec.ts';
 import type { Avatar } from '../region/avatar.ts';
 import type { Region } from '../region/region.ts';
+import { Ring } from './rings.ts';
 
 /** A region, as the viewers of its avatars see it. */
 export interface ViewerHost {
@@ -10,11 +11,13 @@ export interface ViewerHost {
 }
 
 /** A connected avatar, as one gateway link serves it. */
-export class Viewer {
-  /** Its interest set, as slots of the table. */
-  readonly members: number[] = [];
+export class Viewer extends Ring {
   /** The slots in range that `visibleTo` has refused. */
-  readonly hidden = new Set<number>();
+  hidden: Set<number> | null = null;
+  /** The members that it gets in less detail, and at which level. */
+  coarse: Map<number, number> | null = null;
+  /** Its avatar's slot, when it was last looked up. */
+  self = 0;
   readonly seat: number;
   /** The gateway has been sent its claim, and the link's stream holds its members. */
   claimed = false;
@@ -28,6 +31,7 @@ export class Viewer {
     readonly host: ViewerHost,
     readonly avatar: Avatar,
   ) {
+    super();
     this.seat = avatar.record.seat;
     this.seating = avatar.seating;
   }

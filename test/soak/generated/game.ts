@@ -20,7 +20,7 @@ const parcel = { token, hops: t.int(0, 9) };
 export function generatedGame(plan, tickRate, isBusy) {
   const schema = defineSchema({
     world: { width: SIZE, height: SIZE, regions: [2, 2], tickRate },
-    interest: { radius: 25, hysteresis: 3 },
+    interest: { radius: 25, hysteresis: 3, detail: plan.detail },
     avatar: 'player',
     entities: { player: { ...fields, ledger: t.list(n, 4000).server() }, walker: fields, stone: fields },
     commands: { act: { n }, renege: { n }, walk: { n, x: place, y: place } },

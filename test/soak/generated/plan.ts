@@ -27,6 +27,7 @@ export function planOf(seed) {
   const mostEffects = 1 + Math.floor(random() * 3);
   return {
     fate,
+    detail: seed % 3 === 0 ? [{ beyond: 8, precision: 0.25 }] : undefined,
     /** The share of calls that do everything and then reject or throw, and of steps that despawn. */
     undone: 0.3 * random(),
     mortality: 0.15 * random(),
