@@ -10,21 +10,28 @@ export interface Seen {
   state: string;
 }
 
-/** Throws unless a decoded view, by index in the trace, is what a brute-force search of the trace gives. */
+/**
+ * Throws unless a decoded view, by index in the trace, is what a brute-force search of the trace gives. One that has
+ * teleported in this tick is left out, since it may be shown a tick later.
+ */
 export function checkView(trace: Trace, viewer: number, view: ReadonlyMap<number, Seen>): void {
   const self = trace.walkers[viewer];
   const band = 3 * PRECISION;
   trace.walkers.forEach((walker, index) => {
     const distance = Math.sqrt((walker.x - self.x) ** 2 + (walker.y - self.y) ** 2);
     const seen = view.get(index);
-    const right = seen ? distance <= RADIUS + band && matches(seen, trace, index) : distance >= RADIUS - band;
-    if (!right) throw new Error(`viewer ${viewer} has ${JSON.stringify(seen)} for ${JSON.stringify(walker)}`);
+    const precision = trace.workload.detail?.findLast(({ beyond }) => distance > beyond)?.precision ?? PRECISION;
+    const right = seen
+      ? distance <= RADIUS + band && matches(seen, trace, index, precision)
+      : distance >= RADIUS - band;
+    if (!right && trace.sinceJump[index] > 0)
+      throw new Error(`viewer ${viewer} has ${JSON.stringify(seen)} for ${JSON.stringify(walker)}`);
   });
 }
 
-export function matches(seen: Seen, trace: Trace, index: number): boolean {
+export function matches(seen: Seen, trace: Trace, index: number, precision = PRECISION): boolean {
   const walker = trace.walkers[index];
-  const tolerance = PRECISION * 1.01;
+  const tolerance = precision * 1.01;
   return (
     Math.abs(seen.x - walker.x) <= tolerance &&
     Math.abs(seen.y - walker.y) <= tolerance &&

@@ -1,10 +1,9 @@
-import { Decoder, Encoder, StateView, schema, t } from '@colyseus/schema';
+import { Decoder, Encoder, schema, StateView, t } from '@colyseus/schema';
 import { checkView, type Seen } from './check.ts';
 import { Neighbourhood } from './neighbourhood.ts';
-import { SAMPLED_CLIENTS, type Measured } from './shardless.ts';
-import { PRECISION, STATES, Trace, headingByte, type Walker, type Workload } from './workloads.ts';
+import { SAMPLED_CLIENTS, WARM_UP_TICKS, type Measured } from './shardless.ts';
+import { headingByte, PRECISION, STATES, Trace, type Walker, type Workload } from './workloads.ts';
 
-const WARM_UP_TICKS = 40;
 /** A hand-written track's velocity is in this many parts of the precision a tick. */
 const VELOCITY_PARTS = 32;
 
@@ -60,8 +59,8 @@ export function runColyseus(workload: Workload, ticks: number, tracks: boolean):
     trace.step();
     walkers.forEach((walker, index) => follow(players[index], walker, before[index], tick, tracks));
 
+    neighbourhood.follow();
     const start = performance.now();
-    neighbourhood.sort();
     for (let viewer = 0; viewer < views.length; viewer++) {
       const { entered, left } = neighbourhood.update(viewer);
       for (const index of left) views[viewer].remove(players[index]);

@@ -1,4 +1,5 @@
 import { defineGame, defineSchema, t, type Game } from '../lib/schema/index.ts';
+import type { DetailLevel } from '../lib/schema/spec.ts';
 import { PRECISION, RADIUS, STATES, TICK_RATE, type Trace, type Walker } from './workloads.ts';
 
 /** About the smallest that the interest radius allows, so that handoffs are as frequent as they get. */
@@ -12,13 +13,14 @@ const fields = {
 };
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The schema is its own type.
-export function benchSchema(side: number) {
+export function benchSchema(side: number, detail?: readonly DetailLevel[]) {
   const regions = Math.max(1, Math.min(16, Math.floor(side / REGION_SIDE)));
   return defineSchema({
     world: { width: side, height: side, regions: [regions, regions], tickRate: TICK_RATE, precision: PRECISION },
-    interest: { radius: RADIUS, hysteresis: 0 },
+    interest: { radius: RADIUS, hysteresis: 0, detail },
     avatar: 'player',
     entities: { player: fields, mover: fields, prop: fields },
+    input: { heading: t.angle(8), walking: t.bool() },
   });
 }
 
@@ -43,7 +45,7 @@ export function traceGame(trace: Trace, ids: number[]): Game {
   const { walkers, workload } = trace;
   const { size, players = size, movers = size } = workload;
   const tick = (self: Body & { index: number }): void => follow(self, walkers[self.index]);
-  return defineGame(benchSchema(trace.side), {
+  return defineGame(benchSchema(trace.side, workload.detail), {
     populate({ bounds, spawn }) {
       for (let index = players; index < size; index++) {
         const { x, y, heading, hp, state } = walkers[index];

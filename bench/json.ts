@@ -29,10 +29,10 @@ export function runJson(workload: Workload, ticks: number): JsonSizes {
     history.push(rows);
     if (!baseline) continue;
     sizes.world += meanLength(rows);
-    neighbourhood.sort();
+    neighbourhood.follow();
     for (let viewer = 0; viewer < viewers; viewer++) {
       neighbourhood.update(viewer);
-      const members = neighbourhood.members[viewer];
+      const members = neighbourhood.rings[viewer].members;
       sizes.inView += meanLength(members.map((id) => rows[id])) / viewers;
       sizes.changed += meanLength(members.filter((id) => rows[id] !== baseline[id]).map((id) => rows[id])) / viewers;
     }

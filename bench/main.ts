@@ -3,9 +3,12 @@ import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command, Option } from 'commander';
+import { messageOf } from '../lib/runtime/errors.ts';
 import { table } from '../tools/cli/table.ts';
 import { plot } from './plot.ts';
 import { runCluster } from './processes/cluster.ts';
+import { readRecording } from './recording.ts';
+import { judgeReplay, nameOf, REPLAYS, type Replay, type ReplayName } from './replays.ts';
 import { SCENARIOS, type Results, type ScenarioName } from './scenarios.ts';
 import { ROWS } from './targets.ts';
 import type { Verdict } from './verdicts.ts';
@@ -15,20 +18,35 @@ const SUSTAIN_SECONDS = 20;
 
 const program = new Command('npm run bench --')
   .addArgument(new Argument('[scenario...]', 'default: all').choices(NAMES))
+  .option('--trace <file...>', 'also replay these recordings of people')
   .option('--json', 'print every figure as JSON')
   .option('--plot <file>', 'also write a plot, as SVG')
   .option('--sustain <bots...>', 'only try the real cluster with each of these numbers of bots')
   .addOption(new Option('--here').hideHelp())
+  .addOption(new Option('--replay <name>').hideHelp())
   .parse();
-const flags = program.opts<{ json?: boolean; plot?: string; sustain?: string[]; here?: boolean }>();
+const flags = program.opts<{
+  trace?: string[];
+  json?: boolean;
+  plot?: string;
+  sustain?: string[];
+  here?: boolean;
+  replay?: ReplayName;
+}>();
+const traces = flags.trace ?? [];
 const chosen = program.args.length > 0 ? (program.args as ScenarioName[]) : NAMES;
 
-function inChild(name: ScenarioName): unknown {
-  console.error(`running ${name}`);
-  const command = [...process.execArgv, fileURLToPath(import.meta.url), '--here', name];
-  return JSON.parse(
-    execFileSync(process.execPath, command, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }),
-  );
+/** Its figures are its last line, since a build may print before them. */
+function inChild(...parameters: string[]): unknown {
+  console.error(`running ${parameters.slice(1).join(' ')}`);
+  const command = [...process.execArgv, fileURLToPath(import.meta.url), ...parameters];
+  const output = execFileSync(process.execPath, command, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  return JSON.parse(output.trimEnd().split('\n').at(-1)!);
+}
+
+function replay(file: string): Replay {
+  const runs = Object.keys(REPLAYS).map((name) => [name, inChild('--replay', name, '--trace', file)]);
+  return { name: nameOf(file), ...Object.fromEntries(runs) } as Replay;
 }
 
 /** Leaves out the rows that need a scenario that was not chosen. */
@@ -51,6 +69,7 @@ function judge(results: Partial<Results>): Verdict[] {
 }
 
 if (flags.here) console.log(JSON.stringify(await SCENARIOS[chosen[0]]()));
+else if (flags.replay) console.log(JSON.stringify(await REPLAYS[flags.replay](traces[0])));
 else if (flags.sustain) {
   for (const bots of flags.sustain) {
     const { connected, reconnects, slowestSnapshotsPerSecond, swarmBusy } = (
@@ -59,8 +78,14 @@ else if (flags.sustain) {
     console.log(JSON.stringify({ bots: Number(bots), connected, reconnects, slowestSnapshotsPerSecond, swarmBusy }));
   }
 } else {
-  const results = Object.fromEntries(chosen.map((name) => [name, inChild(name)])) as Partial<Results>;
-  const verdicts = judge(results);
+  try {
+    traces.forEach(readRecording);
+  } catch (error) {
+    program.error(`error: --trace: ${messageOf(error)}`);
+  }
+  const replays = traces.map(replay);
+  const results = Object.fromEntries(chosen.map((name) => [name, inChild('--here', name)])) as Partial<Results>;
+  const verdicts = [...replays.flatMap(judgeReplay), ...judge(results)];
   const machine = `${cpus().length} cores of ${cpus()[0].model.trim()}, Node ${process.versions.node}`;
   const rows = verdicts.map(({ what, measured, target = '', met }) => [
     what,
@@ -71,9 +96,9 @@ else if (flags.sustain) {
   const withoutTicks = (key: string, value: unknown): unknown => (key === 'zoneTickMs' ? undefined : value);
   console.log(
     flags.json
-      ? JSON.stringify({ machine, verdicts, results }, withoutTicks, 2)
+      ? JSON.stringify({ machine, verdicts, replays, results }, withoutTicks, 2)
       : `${machine}\n\n${table([['', 'Measured', 'Target'], ...rows])}`,
   );
-  if (flags.plot) writeFileSync(flags.plot, plot(results as Results));
+  if (flags.plot) writeFileSync(flags.plot, plot(replays, results as Results));
   process.exitCode = verdicts.some(({ met }) => met === false) ? 1 : 0;
 }

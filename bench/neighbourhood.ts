@@ -1,43 +1,41 @@
-import { CellGrid } from '../lib/replication/cell-grid.ts';
-import type { Finder } from '../lib/replication/places.ts';
-import { RangeSets } from '../services/zone/subscriptions/range-sets.ts';
-import { RADIUS, type Trace } from './workloads.ts';
+import { TRACK_PER_STEP } from '../lib/model/space.ts';
+import { Places } from '../lib/replication/places.ts';
+import { Track } from '../lib/replication/track.ts';
+import { Ring, Rings } from '../services/zone/subscriptions/rings.ts';
+import { PRECISION, RADIUS, type Trace } from './workloads.ts';
+
+/** Track units to the metre. */
+const SCALE = TRACK_PER_STEP / PRECISION;
 
 /** An interest query for the peers, which have none. It is the zone's own, so neither has the better. */
 export class Neighbourhood {
-  readonly members: number[][];
-  private readonly grid: CellGrid;
-  private readonly finder: Finder;
-  private readonly everyone: Int32Array;
-  private readonly sets = new RangeSets(RADIUS, RADIUS);
+  readonly rings: Ring[];
+  private readonly places: Places;
+  private readonly sets: Rings;
+  private tick = 0;
 
   constructor(private readonly trace: Trace) {
     const { walkers, side } = trace;
-    this.members = walkers.map(() => []);
-    this.everyone = Int32Array.from(walkers.keys());
-    const grid = (this.grid = new CellGrid(RADIUS, side, side));
-    this.finder = {
-      now: new Float64Array(2 * walkers.length),
-      get hits() {
-        return grid.hits;
-      },
-      query: (x, y, range) => grid.query(x, y, range),
-    };
+    this.rings = walkers.map(() => new Ring());
+    this.places = new Places(RADIUS * SCALE, side * SCALE, side * SCALE);
+    this.places.reserve(walkers.length);
+    this.sets = new Rings(this.places, RADIUS * SCALE, RADIUS * SCALE);
   }
 
-  sort(): void {
-    const { walkers } = this.trace;
-    const { now } = this.finder;
-    for (let i = 0; i < walkers.length; i++) {
-      now[2 * i] = walkers[i].x;
-      now[2 * i + 1] = walkers[i].y;
-    }
-    this.grid.sort(now, this.everyone, walkers.length);
+  /** Takes the trace's positions. A peer is not charged for it. */
+  follow(): void {
+    const tick = ++this.tick;
+    this.places.disturbances.clear();
+    // A velocity keeps each among the movers.
+    this.trace.walkers.forEach(({ x, y }, i) =>
+      this.places.set(i, new Track(tick, x * SCALE, y * SCALE, 0, 1, 0, 0), tick),
+    );
+    this.places.advance(tick);
   }
 
-  update(viewer: number): RangeSets {
-    const { now } = this.finder;
-    this.sets.update(this.members[viewer], now[2 * viewer], now[2 * viewer + 1], this.finder, null);
+  update(viewer: number): Rings {
+    const { now } = this.places;
+    this.sets.update(this.rings[viewer], now[2 * viewer], now[2 * viewer + 1], null);
     return this.sets;
   }
 }

@@ -1,7 +1,9 @@
+import type { Replay } from './replays.ts';
 import type { Results } from './scenarios.ts';
 
 const BAR_SPACE = 200;
 const ROW = 26;
+const PANEL = 124;
 
 function panel(title: string, left: number, top: number, bars: [string, number][]): string {
   const longest = Math.max(...bars.map(([, value]) => value));
@@ -17,22 +19,29 @@ function panel(title: string, left: number, top: number, bars: [string, number][
 }
 
 /** Bytes and CPU beside the peer's, as an SVG. */
-export function plot(results: Results): string {
-  const panels = (['roam', 'steer'] as const).flatMap((name, row) =>
+export function plot(replays: Replay[], results: Results): string {
+  const made = (['roam', 'steer'] as const).map((name) => ({
+    name,
+    shardless: results[name],
+    colyseus: results[`${name}Colyseus`],
+    tracks: results[`${name}ColyseusTracks`],
+  }));
+  const workloads = [...replays, ...made];
+  const panels = workloads.flatMap(({ name, shardless, colyseus, tracks }, row) =>
     (['bytes', 'micros'] as const).map((measure, column) =>
       panel(
-        `${name}: ${column === 0 ? 'bytes' : 'replication µs'} a client a tick`,
+        `${name.replace(/[&<]/g, (sign) => `&#${sign.charCodeAt(0)};`)}: ${column === 0 ? 'bytes' : 'replication µs'} a client a tick`,
         16 + 440 * column,
-        28 + 124 * row,
+        28 + PANEL * row,
         [
-          ['Shardless', results[name][measure]],
-          ['Colyseus', results[`${name}Colyseus`][measure]],
-          ['Colyseus, own tracks', results[`${name}ColyseusTracks`][measure]],
+          ['Shardless', shardless[measure]],
+          ['Colyseus', colyseus[measure]],
+          ['Colyseus, own tracks', tracks[measure]],
         ],
       ),
     ),
   );
-  const open =
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 260" font-family="system-ui, sans-serif" font-size="14">';
-  return `${[open, '<rect width="900" height="260" fill="#fff"/>', ...panels, '</svg>'].join('\n')}\n`;
+  const height = 12 + PANEL * workloads.length;
+  const open = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 ${height}" font-family="system-ui, sans-serif" font-size="14">`;
+  return `${[open, `<rect width="900" height="${height}" fill="#fff"/>`, ...panels, '</svg>'].join('\n')}\n`;
 }

@@ -31,6 +31,7 @@ export class Rig {
   readonly gateways: Gateway[] = [];
   private readonly clock = new VirtualClock();
   private readonly ids: number[] = [];
+  private readonly random = seededRandom(2);
   private indexOfId = new Map<number, number>();
   private readonly zone: Zone;
   private frames: (() => void)[] = [];
@@ -81,15 +82,20 @@ export class Rig {
     return rig;
   }
 
-  connect(index: number, decodes: boolean): Player {
+  connect(index: number, decodes: boolean, loss = 0): Player {
     const player = new Player(
       index,
       this.zone.parts.model,
       this.gateways.map(({ accept }) => accept),
       decodes,
+      { loss, random: this.random },
     );
     this.players.push(player);
     return player;
+  }
+
+  get lastTick(): number {
+    return this.zone.ticker.tick;
   }
 
   /** Runs one tick. The trace stands still unless `moving`. */
@@ -101,7 +107,7 @@ export class Rig {
     for (const deliver of this.frames.splice(0)) deliver();
     this.costs.frames = performance.now() - start;
 
-    const updates = this.players.map((player) => player.prepare(this.zone.ticker.tick));
+    const updates = this.players.map((player) => player.prepare(this.lastTick, this.trace.walkers[player.index]));
     start = performance.now();
     updates.forEach((update, i) => update && this.players[i].deliver(update));
     this.costs.acks = performance.now() - start;

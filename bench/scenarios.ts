@@ -7,6 +7,8 @@ import { runWrites } from './idle/writes.ts';
 import { runJson } from './json.ts';
 import { measurePlacement } from './placement.ts';
 import { runBare, runCluster } from './processes/cluster.ts';
+import { runReleased } from './released.ts';
+import { UDP_LOSS } from './replays.ts';
 import { runShardless } from './shardless.ts';
 
 const roam = { name: 'roam', size: 2000 } as const;
@@ -17,10 +19,14 @@ const CLUSTER_BOTS = 1000;
 /** Each runs in a process of its own, so that none inherits another's heap or compiled code. */
 export const SCENARIOS = {
   roam: () => runShardless(roam, { ticks }),
+  roamLossy: () => runShardless(roam, { ticks, loss: UDP_LOSS }),
+  roamReleased: () => runReleased('roam'),
   roamColyseus: () => runColyseus(roam, ticks / 2, false),
   roamColyseusTracks: () => runColyseus(roam, ticks / 2, true),
   roamJson: () => runJson(roam, 20),
   steer: () => runShardless(steer, { ticks }),
+  steerLossy: () => runShardless(steer, { ticks, loss: UDP_LOSS }),
+  steerReleased: () => runReleased('steer'),
   steerColyseus: () => runColyseus(steer, ticks / 2, false),
   steerColyseusTracks: () => runColyseus(steer, ticks / 2, true),
   steerJson: () => runJson(steer, 20),
@@ -30,6 +36,7 @@ export const SCENARIOS = {
   steerAffinity: () => runShardless(steer, { ticks, gateways: 8, affinity: true }),
   steerScattered: () => runShardless(steer, { ticks, gateways: 8 }),
   large: () => runShardless({ name: 'roam', size: 100_000, movers: 10_000, players: 500 }, { ticks: 400 }),
+  largeReleased: () => runReleased('large'),
   crowd: () => runCrowd({ name: 'crowd', size: 1000 }, 100),
   melee: () => runCrowd({ name: 'melee', size: 1000, players: 20 }, 100),
   bare: () => runBare(CLUSTER_BOTS, 15),

@@ -13,9 +13,11 @@ export function atMost(what: string, value: number, limit: number, unit: string)
   return { what, measured: `${fixed(value)} ${unit}`, target: `≤ ${fixed(limit)} ${unit}`, met: value <= limit };
 }
 
-export function fraction(what: string, ours: number, theirs: number, parts: number): Verdict {
+export function fraction(what: string, ours: number, theirs: number, parts?: number): Verdict {
   const measured = `${fixed(ours)} against ${fixed(theirs)}: 1/${fixed(theirs / ours, 2)}`;
-  return { what, measured, target: `≤ 1/${parts}`, met: ours * parts <= theirs };
+  return parts === undefined
+    ? { what, measured }
+    : { what, measured, target: `≤ 1/${parts}`, met: ours * parts <= theirs };
 }
 
 export function multiple(what: string, ours: number, base: number, limit?: number): Verdict {

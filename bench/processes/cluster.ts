@@ -2,7 +2,6 @@ import { setTimeout } from 'node:timers/promises';
 import { metric, untilReady } from '../../test/support/cluster.ts';
 import type { NodeProcess } from '../../test/support/node-process.ts';
 import type { Report } from '../../tools/bots/report.ts';
-import { TICK_RATE } from '../workloads.ts';
 import { ask, cpuMicros, here, infoOf, MEMORY_HOOK, memoryOf, withSite } from './probes.ts';
 
 const ZONES = 2;
@@ -10,7 +9,7 @@ const SETTLE_SECONDS = 10;
 const BOTS_PER_SECOND = 200;
 
 export interface ClusterRun {
-  /** CPU for one client and one tick. */
+  /** CPU for each snapshot that was sent. */
   micros: { zones: number; gateway: number; redis: number };
   /** What the bots' arrival added to the gateway, for each. */
   gatewayBytes: { heap: number; resident: number };
@@ -60,6 +59,7 @@ export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
         zones: cpuMicros(zones.map(({ pid }) => pid)),
         gateway: cpuMicros([gateway.pid]),
         redis: cpuMicros([redisPid]),
+        snapshots: await metric(gateway, 'shardless_snapshots_total'),
         commits: await metric(zones, 'shardless_commit_duration_seconds_count'),
         handoffs: await metric(zones, 'shardless_handoffs_total'),
         borderBytes: await metric(zones, 'shardless_border_sent_bytes_total'),
@@ -87,7 +87,7 @@ export function runCluster(bots: number, seconds: number): Promise<ClusterRun> {
 
     const gain = (name: string): number => after[name] - before[name];
     const rate = (name: string): number => (1000 * gain(name)) / gain('ms');
-    const each = (name: string): number => rate(name) / TICK_RATE / bots;
+    const each = (name: string): number => gain(name) / gain('snapshots');
     return {
       micros: { zones: each('zones'), gateway: each('gateway'), redis: each('redis') },
       gatewayBytes: {
