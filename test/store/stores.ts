@@ -73,6 +73,7 @@ async function inRedis(shared, { restarts = false } = {}) {
     async restartFromSave() {
       await redis.restart();
       await waitFor(() => store.look(), 'the store to reconnect');
+      await waitFor(() => admin.client.ping(), "the test's own connection to be back");
     },
   };
 }
