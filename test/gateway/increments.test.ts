@@ -6,7 +6,7 @@ import { isIncrement } from '../../lib/protocol/increment.ts';
 import { isSnapshot } from '../../lib/protocol/snapshot.ts';
 import { encodeUpdate } from '../../lib/protocol/update.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
-import { withHello } from '../support/hello.ts';
+import { PROTOCOL_1, withHello } from '../support/hello.ts';
 import { Oracle } from '../support/oracle.ts';
 import { untimedWorld } from '../support/untimed-world.ts';
 
@@ -79,7 +79,7 @@ const shareOfIncrements = ({ snapshots }) => snapshots.filter(isIncrement).lengt
 test('clients of both versions see the same, across borders, and increments take far fewer bytes', async () => {
   const { world, join } = await plaza();
   const network = { latencyMs: 100 };
-  const [old, fresh] = [await join({ network, hello: { upTo: undefined } }), await join({ network })];
+  const [old, fresh] = [await join({ network, hello: PROTOCOL_1 }), await join({ network })];
   old.line.snapshots.length = 0;
   let shared = 0;
   for (let left = 200; left > 0; left--) {
@@ -193,7 +193,7 @@ test.each([
   expect(line.snapshots.some(isIncrement)).toBe(expected);
 });
 
-test.each([{}, { hello: { upTo: undefined } }, { network: { loss: 0.2, latencyMs: 100 } }])(
+test.each([{}, { hello: PROTOCOL_1 }, { network: { loss: 0.2, latencyMs: 100 } }])(
   'with interest.detail, each position is within the precision of its distance, and takes fewer bytes: %j',
   async (options) => {
     const detail = [

@@ -8,6 +8,8 @@ export class Invariants {
   ledgers = new Map();
   lost = new Map();
   doubted = new WeakSet();
+  /** By log: every output so far. The store drops old ones that have been consumed. */
+  outputs = new Map();
 
   constructor(cluster, scenario, customers) {
     Object.assign(this, { cluster, scenario, customers });
@@ -27,6 +29,7 @@ export class Invariants {
   check() {
     const { cluster, customers } = this;
     this.data = storedWorld(cluster.store.keys);
+    this.recallOutputs();
     this.audit = this.scenario.audit(this.data);
     const { faults, ledgers } = this.audit;
     for (const [player, old] of this.ledgers) {
@@ -43,6 +46,16 @@ export class Invariants {
         .filter(({ error }) => !(error instanceof Planned))
         .map(({ rule, error }) => `${rule} threw: ${error.stack}`),
     ];
+  }
+
+  /** Puts the dropped outputs back in front of their logs, where the audit counts them and a consumer must have had them. */
+  recallOutputs() {
+    for (const [log, kept] of this.data.logs) {
+      if (!log.startsWith('output:')) continue;
+      const dropped = Number(this.cluster.store.keys.hashes.get('starts')?.get(`log:${log}`) ?? 0);
+      this.outputs.set(log, [...(this.outputs.get(log) ?? []).slice(0, dropped), ...kept]);
+      this.data.logs.set(log, this.outputs.get(log));
+    }
   }
 
   answers({ name, outcomes }) {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../lib/store/store.ts';
 import { simulate } from './simulate.ts';
 import { FAULTS } from './trouble.ts';
 
@@ -20,6 +21,10 @@ test('these seeds meet every fault and every kind of outcome', async () => {
   expect(all.flatMap(({ outcomes }) => outcomes)).toEqual(expect.arrayContaining(['done', 'rejected', 'unknown']));
   expect(Math.max(...all.map(({ effects }) => effects))).toBeGreaterThan(300);
   expect(all.some(({ lostCommands }) => lostCommands > 0)).toBe(true);
+});
+
+test('a history whose consumed outputs are dropped from the store keeps its invariants', async () => {
+  expect((await simulate(866)).outputs).toBeGreaterThan(LIMITS.consumedOutputs);
 });
 
 test('a seed gives the same history again', async () => {

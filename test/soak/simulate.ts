@@ -93,6 +93,7 @@ export async function simulate(seed, log = () => {}) {
     outcomes,
     lostCommands: [...invariants.lost.values()].flat().length,
     effects: invariants.audit.effects ?? 0,
+    outputs: consumed.size,
     endMs: clock.now(),
     ledgers: [...invariants.ledgers],
   };

@@ -1,7 +1,6 @@
 import type { Version, VersionList } from '../../../lib/replication/version.ts';
+import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
 import type { DeltaCache } from './delta-cache.ts';
-
-export const NO_INDEX = -1;
 
 /**
  * The edits that lead from a baseline to the current view, in ascending order of id. One is used for every client

@@ -1,13 +1,14 @@
-import type { Values } from '../../../lib/schema/spec.ts';
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
-import * as format from '../../../lib/protocol/snapshot.ts';
 import type { Point } from '../../../lib/model/space.ts';
+import * as format from '../../../lib/protocol/snapshot.ts';
 import { type Edit, findById, type VersionList } from '../../../lib/replication/version.ts';
-import type { Emitters } from './emitters.ts';
+import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
 import type { Backlog } from './backlog.ts';
 import { DeltaCache } from './delta-cache.ts';
-import { Difference, NO_INDEX } from './difference.ts';
+import { Difference } from './difference.ts';
+import type { Emitters } from './emitters.ts';
 
 /** About what an edit needs beside its cached bits: a skip, and for an enter its id. */
 const EDIT_OVERHEAD_BITS = 6;

@@ -10,7 +10,7 @@ import type { Version } from '../../../lib/replication/version.ts';
 import { capacityFor, grown } from '../../../lib/runtime/columns.ts';
 import { RowHistory } from './row-history.ts';
 
-/** A change of up to this many bits is kept in `spans` itself, and leaves room in a word for the skip before it. */
+/** A change of up to this many bits is kept in `spans` itself, which saves a trip to `words` for each viewer. */
 export const SHORT_BITS = 27;
 
 /**
