@@ -12,7 +12,9 @@ def unzigzag(v: int) -> int:
 
 
 class Reader:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, protocol: int = 2) -> None:
+        # The versions spell a change differently.
+        self.protocol = protocol
         self._data = data
         self._at = 0
 

@@ -50,8 +50,8 @@ def check_number(vector: Json) -> None:
     expect("bytes", w.finish().hex(), vector["bytes"])
 
 
-def check_field(vector: Json) -> None:
-    r = Reader(bytes.fromhex(vector["bytes"]))
+def check_field(vector: Json, protocol: int) -> None:
+    r = Reader(bytes.fromhex(vector["bytes"]), protocol)
     if "old" in vector:
         expect("value", read_changed_value(r, vector["field"], vector["old"]), vector["value"])
         return
@@ -132,7 +132,7 @@ def check_file(path: Path) -> None:
             check_number(vector)
     for i, vector in enumerate(fields):
         with checking(f"fields[{i}] ({vector['field']['type']})"):
-            check_field(vector)
+            check_field(vector, vectors["protocol"])
     for vector in sessions:
         session = Session()
         for i, message in enumerate(vector["messages"]):

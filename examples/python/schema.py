@@ -67,7 +67,23 @@ def read_changed_value(r: Reader, field: Field, old: Any) -> Any:
         if width >= 8 and r.flag():
             change = r.bits(width - 3) - 2 ** (width - 4) if width <= 12 else r.signed(3)
             return (nearest_step(field, old) + change) * size
+    if r.protocol > 1 and field["type"] == "struct":
+        return read_changed_record(r, field["fields"], old)
+    if r.protocol > 1 and field["type"] == "list" and r.flag():
+        return _read_list_edits(r, field["item"], old)
     return read_value(r, field)
+
+
+def _read_list_edits(r: Reader, item: Field, old: list[Any]) -> list[Any]:
+    new, at = [], 0
+    for _ in range(r.golomb(1)):
+        kept, action = r.golomb(2), r.bits(2)
+        new += old[at : at + kept]
+        at += kept
+        if action & 2:
+            new.append(read_changed_value(r, item, old[at]) if action & 1 else read_value(r, item))
+        at += action & 1
+    return new + old[at:]
 
 
 def read_record(r: Reader, record: Record) -> Json:
@@ -76,7 +92,12 @@ def read_record(r: Reader, record: Record) -> Json:
 
 def read_changed_record(r: Reader, record: Record, old: Json) -> Json:
     names, new = list(record), dict(old)
-    if len(names) <= 6:
+    if r.protocol > 1:
+        i = r.golomb(0)
+        while i < len(names):
+            new[names[i]] = read_changed_value(r, record[names[i]], old[names[i]])
+            i = i + 1 + r.golomb(0) if i + 1 < len(names) and r.flag() else len(names)
+    elif len(names) <= 6:
         for name in names:
             if r.flag():
                 new[name] = read_changed_value(r, record[name], old[name])

@@ -69,7 +69,7 @@ class Views:
 
     def apply(self, data: bytes, latest_input: int) -> View | None:
         """Returns the new view, or None if the snapshot must be dropped."""
-        r = Reader(data)
+        r = Reader(data, self._protocol)
         view = self._read_delta(r, latest_input) if r.flag() else self._read_increment(r)
         if view is None:
             return None
@@ -177,13 +177,15 @@ class Views:
         order = max(0, (len(baseline) // max(count, 1)).bit_length() - 1)
         at = entered = 0
         for _ in range(count):
-            at += r.golomb(order)
+            at += r.rice(order) if self._protocol > 1 else r.golomb(order)
             changed = r.bits(2)
-            action = None if changed else r.bits(2)
+            action = None if changed else r.bits(2) if self._protocol == 1 else r.flag() and 1 + r.bits(1)
             if action == 3 or at > len(baseline) or (at == len(baseline) and action != 0):
                 raise ProtocolError(f"the snapshot of tick {tick} has an edit that fits no entity")
             if action == 0:
-                entered = max(entered, baseline[at - 1].id if at > 0 else 0) + r.wide() + 1
+                below = max(entered, baseline[at - 1].id if at > 0 else 0)
+                bounded = self._protocol > 1 and at < len(baseline)
+                entered = below + 1 + (r.index(baseline[at].id - below - 1) if bounded else r.wide())
                 edits[entered] = self._read_whole(r, entered, tick)
                 continue
             old = baseline[at]

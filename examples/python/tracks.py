@@ -29,6 +29,10 @@ def _steps(units: int) -> int:
     return (units + 16) // 32
 
 
+def _order_after(vector: list[int]) -> int:
+    return min(max(sum(map(abs, vector)).bit_length() - 3, 0), 10)
+
+
 class Space:
     """A world's axes, and the reading of tracks along them."""
 
@@ -66,8 +70,12 @@ class Space:
 
     def read_changed_track(self, r: Reader, tick: int, old: Track) -> Track:
         since = tick - r.golomb(0)
+        order = 0
         if r.flag():
-            velocity = [32 * (_steps(v) + d) for v, d in zip(old.velocity, self.read_vector(r, 2))]
+            was = [_steps(v) for v in old.velocity]
+            turn = self.read_vector(r, _order_after(was) if r.protocol > 1 else 2)
+            velocity = [32 * (v + d) for v, d in zip(was, turn)]
+            order = _order_after(turn) if r.protocol > 1 else 0
         elif r.flag():
             velocity = [v + d for v, d in zip(old.velocity, self._read_fine_vector(r))]
         else:
@@ -76,4 +84,4 @@ class Space:
         while weight < 4 and r.flag():
             weight += 1
         expected = [at + weight * (new - was) for at, new, was in zip(old.at(since), velocity, old.velocity)]
-        return Track(since, [32 * (r.signed(0) - _steps(-e)) for e in expected], velocity)
+        return Track(since, [32 * (r.signed(order) - _steps(-e)) for e in expected], velocity)

@@ -85,8 +85,8 @@ export class History {
     const baseline = full ? format.NOTHING : this.applied.findLast((each) => each.tick === baselineTick);
     if (!baseline) return this.noteGap();
 
-    const { owned, offset } = format.readPrivate(source, this.model, baseline.owned);
-    const { edits, despawned } = format.readSnapshotBody(source, this.model, baseline.versions, tick);
+    const { owned, offset } = format.readPrivate(source, this.model, baseline.owned, this.protocol);
+    const { edits, despawned } = format.readSnapshotBody(source, this.model, baseline.versions, tick, this.protocol);
     const inputAck = format.readSnapshotTrailer(source, header);
     const versions = applyEdits((partial ? latest : baseline).versions, edits);
     const behind = format.readBehind(source, header);

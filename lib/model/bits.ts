@@ -7,6 +7,11 @@ const WORD = 2 ** 32;
 /** A Rice code counts this far in unary, and then goes on as Exp-Golomb, so that a surprise is not dear. */
 const RICE_STEPS = 4;
 
+export function atMost(value: number, max: number): number {
+  if (value > max) throw new WireError('a value is out of range');
+  return value;
+}
+
 /** How many bits a whole number needs. Zero needs none. */
 export function bitLength(value: number): number {
   return value < WORD ? 32 - Math.clz32(value) : 64 - Math.clz32(value / WORD);
@@ -76,7 +81,7 @@ export class BitWriter {
     this.uint(shifted - 2 ** low, low);
   }
 
-  /** Shortest for values of about `order` bits, up to 7. Zeros count the high part, a one ends them, and the low bits follow. */
+  /** Shortest for values of about `order` bits, up to 20. Zeros count the high part, a one ends them, and the low bits follow. */
   rice(value: number, order: number): void {
     if (value >= RICE_STEPS << order) {
       this.bits(0, RICE_STEPS);

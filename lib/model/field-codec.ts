@@ -1,12 +1,9 @@
-import { mapValues, type FieldSpec, type Value } from '../schema/spec.ts';
-import { stepsOf, type Steps } from '../schema/values.ts';
-import { WireError, bitLength, type BitReader, type BitWriter } from './bits.ts';
-
-/** Writes one field's value. Given the value that the reader already has, it may write a difference. */
-export interface FieldCodec {
-  write(out: BitWriter, value: Value, old?: Value): void;
-  read(source: BitReader, old?: Value): Value;
-}
+import type { Named } from '../schema/layout.ts';
+import type { FieldSpec, RecordSpec, Value, Values } from '../schema/spec.ts';
+import { type Steps, stepsOf } from '../schema/values.ts';
+import { atMost, bitLength, type BitReader, type BitWriter, WireError } from './bits.ts';
+import { BY_GAPS, type FieldCodec } from './changed-record.ts';
+import { listCodec } from './list-codec.ts';
 
 /** A number of more bits than this is sent as a difference when that is short. */
 const WIDE_BITS = 12;
@@ -37,12 +34,8 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
-export function atMost(value: number, max: number): number {
-  if (value > max) throw new WireError('a value is out of range');
-  return value;
-}
-
-export function codecFor(spec: FieldSpec): FieldCodec {
+/** Protocol 1 sends a changed list or struct whole. */
+export function codecFor(spec: FieldSpec, protocol: number): FieldCodec {
   switch (spec.type) {
     case 'bool':
       return { write: (out, value) => void out.flag(value as boolean), read: (source) => source.flag() };
@@ -69,29 +62,26 @@ export function codecFor(spec: FieldSpec): FieldCodec {
         read: (source) => source.wide() || null,
       };
     case 'list':
-      return listCodec(codecFor(spec.item), spec.maxLength);
-    case 'struct': {
-      const codecs = mapValues(spec.fields, codecFor);
-      return {
-        write(out, value) {
-          for (const name in codecs) codecs[name].write(out, (value as Record<string, Value>)[name]);
-        },
-        read: (source) => Object.freeze(mapValues(codecs, (codec) => codec.read(source))),
-      };
-    }
+      return listCodec(codecFor(spec.item, protocol), spec.maxLength, protocol > 1);
+    case 'struct':
+      return structCodec(spec.fields, protocol);
   }
 }
 
-function listCodec(item: FieldCodec, maxLength: number): FieldCodec {
-  const width = bitLength(maxLength);
+function structCodec(fields: RecordSpec, protocol: number): FieldCodec {
+  const names = Object.keys(fields);
+  const codecs = names.map((name) => codecFor(fields[name], protocol));
+  const valuesOf = (struct: Value): Values => names.map((name) => (struct as Named)[name]);
   return {
-    write(out, value) {
-      const items = value as readonly Value[];
-      out.bits(items.length, width);
-      for (const each of items) item.write(out, each);
+    write(out, value, old) {
+      if (old && protocol > 1) BY_GAPS.write(out, codecs, valuesOf(old), valuesOf(value));
+      else for (let i = 0; i < names.length; i++) codecs[i].write(out, (value as Named)[names[i]]);
     },
-    read: (source) =>
-      Object.freeze(Array.from({ length: atMost(source.bits(width), maxLength) }, () => item.read(source))),
+    read(source, old) {
+      const values =
+        old && protocol > 1 ? BY_GAPS.read(source, codecs, valuesOf(old)) : codecs.map((codec) => codec.read(source));
+      return Object.freeze(Object.fromEntries(names.map((name, i) => [name, values[i]])));
+    },
   };
 }
 

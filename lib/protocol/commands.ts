@@ -1,9 +1,9 @@
+import { atMost, BitWriter, WireError } from '../model/bits.ts';
+import { readText, writeText } from '../model/field-codec.ts';
+import type { Model, PayloadModel } from '../model/model.ts';
 import type { Named } from '../schema/layout.ts';
 import type { Values } from '../schema/spec.ts';
-import { BitWriter, WireError } from '../model/bits.ts';
-import { atMost, readText, writeText } from '../model/field-codec.ts';
 import { readViewTick, writeViewTick } from './inputs.ts';
-import type { Model, PayloadModel } from '../model/model.ts';
 import { MAX_COMMANDS_IN_FLIGHT, openMessage, startMessage, TO_CLIENT, TO_GATEWAY } from './protocol.ts';
 
 export interface Command {

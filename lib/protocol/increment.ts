@@ -1,16 +1,15 @@
-import { bitLength, WireError, type BitReader, type BitWriter } from '../model/bits.ts';
-import { atMost } from '../model/field-codec.ts';
+import { atMost, bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
 import type { Point } from '../model/space.ts';
 import { ChangeCodec } from '../replication/change-codec.ts';
 import { CodedRows } from '../replication/coded-rows.ts';
-import { readCoder, type Coder } from '../replication/coder.ts';
+import { type Coder, readCoder } from '../replication/coder.ts';
 import { readWhole } from '../replication/version-codec.ts';
 import type { Version, VersionList } from '../replication/version.ts';
 import type { Values } from '../schema/spec.ts';
 import { sameValues } from '../schema/values.ts';
 import { snapshotWindow } from './protocol.ts';
-import { LEAD_BITS, writeOffset } from './snapshot.ts';
+import { LEAD_BITS, readIdBetween, writeOffset } from './snapshot.ts';
 
 // An increment is a snapshot of protocol 2 that builds on the last one sent. It holds each entity's change as its zone
 // coded it. The writer is the gateway's `IncrementEncoder`.
@@ -91,18 +90,6 @@ export function readIncrementHeader(source: BitReader, model: Model, last: Incre
   header.hasOffset = source.flag();
   if (source.flag()) header.owned = model.avatar.owned.readChanges(source, last.owned);
   return header;
-}
-
-/** An id between two others takes only the bits that the gap needs. `above` is Infinity after the last. */
-export function writeIdBetween(out: BitWriter, id: number, below: number, above: number): void {
-  if (above === Infinity) out.wide(id - below - 1);
-  else out.uint(id - below - 1, bitLength(above - below - 2));
-}
-
-function readIdBetween(source: BitReader, below: number, above: number): number {
-  const id = below + 1 + (above === Infinity ? source.wide() : source.uint(bitLength(Math.max(0, above - below - 2))));
-  if (id >= Math.min(above, 2 ** 53)) throw new WireError('an entity enters out of order');
-  return id;
 }
 
 /** A view, with each entity's coder. */

@@ -1,7 +1,6 @@
-import type { Values } from '../schema/spec.ts';
-import { WireError, type BitReader, type BitWriter } from '../model/bits.ts';
-import { atMost } from '../model/field-codec.ts';
+import { atMost, type BitReader, type BitWriter, WireError } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
+import type { Values } from '../schema/spec.ts';
 
 /** A view tick travels in sixteenths. */
 const VIEW_STEPS = 16;

@@ -107,9 +107,10 @@ export function writePrivate(
   old: Values | null,
   owned: Values,
   offset: Point | null,
+  protocol: number,
 ): void {
   if (old === null) model.avatar.owned.write(out, owned);
-  else if (out.flag(!sameValues(old, owned))) model.avatar.owned.writeChanges(out, old, owned);
+  else if (out.flag(!sameValues(old, owned))) model.avatar.owned.writeChanges(out, old, owned, protocol);
   if (out.flag(offset !== null)) writeOffset(out, model, offset!);
 }
 
@@ -117,9 +118,10 @@ export function readPrivate(
   source: BitReader,
   model: Model,
   old: Values | null,
+  protocol: number,
 ): { owned: Values; offset: Point | null } {
   const codec = model.avatar.owned;
-  const owned = old === null ? codec.read(source) : source.flag() ? codec.readChanges(source, old) : old;
+  const owned = old === null ? codec.read(source) : source.flag() ? codec.readChanges(source, old, protocol) : old;
   return { owned, offset: source.flag() ? readOffset(source, model, { x: 0, y: 0, z: 0 }) : null };
 }
 
@@ -136,14 +138,33 @@ export function readOffset(source: BitReader, model: Model, offset: Point): Poin
   return offset;
 }
 
-/** After two clear change bits, two more tell an enter from a leave, and why it left. */
+/** After two clear change bits, two more tell an enter from a leave, and why it left. Protocol 2's enter takes one. */
 export const PRESENCE = { enter: 0, outOfView: 1, despawned: 2 } as const;
 
-export function writePresence(out: BitWriter, presence: number): void {
-  out.bits(CHANGED.none | (presence << 2), 4);
+export function writePresence(out: BitWriter, presence: number, protocol: number): void {
+  out.bits(CHANGED.none, 2);
+  if (protocol === 1) out.bits(presence, 2);
+  else if (out.flag(presence !== PRESENCE.enter)) out.flag(presence === PRESENCE.despawned);
 }
 
-/** Writes the number of edits, and returns the Exp-Golomb order of the skips between them. */
+function readPresence(source: BitReader, protocol: number): number {
+  if (protocol === 1) return source.bits(2);
+  return source.flag() ? PRESENCE.outOfView + source.bits(1) : PRESENCE.enter;
+}
+
+/** An id between two others takes only the bits that the gap needs. `above` is Infinity after the last. */
+export function writeIdBetween(out: BitWriter, id: number, below: number, above: number): void {
+  if (above === Infinity) out.wide(id - below - 1);
+  else out.uint(id - below - 1, bitLength(above - below - 2));
+}
+
+export function readIdBetween(source: BitReader, below: number, above: number): number {
+  const id = below + 1 + (above === Infinity ? source.wide() : source.uint(bitLength(Math.max(0, above - below - 2))));
+  if (id >= Math.min(above, 2 ** 53)) throw new WireError('an entity enters out of order');
+  return id;
+}
+
+/** Writes the number of edits, and returns the order of the skips between them. */
 export function writeEditCount(out: BitWriter, count: number, baselineSize: number): number {
   out.golomb(count, 3);
   return skipOrder(count, baselineSize);
@@ -169,7 +190,13 @@ export interface SnapshotBody {
  * Each edit skips some baseline entries, and then changes or removes the next, or adds an entity before it.
  * The writer is the gateway's `SnapshotEncoder`.
  */
-export function readSnapshotBody(source: BitReader, model: Model, baseline: VersionList, tick: number): SnapshotBody {
+export function readSnapshotBody(
+  source: BitReader,
+  model: Model,
+  baseline: VersionList,
+  tick: number,
+  protocol: number,
+): SnapshotBody {
   const edits: Edit[] = [];
   const despawned: number[] = [];
   const count = source.count(3);
@@ -177,20 +204,24 @@ export function readSnapshotBody(source: BitReader, model: Model, baseline: Vers
   let next = 0;
   let enteredId = 0;
   while (edits.length < count) {
-    next += source.golomb(order);
+    next += protocol > 1 ? source.rice(order) : source.golomb(order);
     const changed = source.bits(2);
-    const presence = changed === CHANGED.none ? source.bits(2) : -1;
+    const presence = changed === CHANGED.none ? readPresence(source, protocol) : -1;
     const enters = presence === PRESENCE.enter;
     if (next > baseline.length - (enters ? 0 : 1)) throw new WireError('an edit lies beyond the baseline');
     if (enters) {
-      enteredId = Math.max(enteredId, next > 0 ? baseline[next - 1].id : 0) + source.wide() + 1;
-      if (enteredId >= (baseline[next]?.id ?? 2 ** 53)) throw new WireError('an entity enters out of order');
+      const [below, above] = [Math.max(enteredId, baseline[next - 1]?.id ?? 0), baseline[next]?.id ?? Infinity];
+      enteredId = readIdBetween(source, below, protocol > 1 ? above : Infinity);
+      if (enteredId >= above) throw new WireError('an entity enters out of order');
       edits.push({ id: enteredId, version: readWhole(source, model, enteredId, tick, tick) });
       continue;
     }
     const old = baseline[next++];
     if (presence === PRESENCE.despawned) despawned.push(old.id);
-    edits.push({ id: old.id, version: changed ? readChanges(source, model, changed, old, tick, tick) : null });
+    edits.push({
+      id: old.id,
+      version: changed ? readChanges(source, model, changed, old, tick, tick, protocol) : null,
+    });
   }
   for (let left = source.count(0), id = 0; left > 0; left--) despawned.push((id += source.wide()));
   return { edits, despawned };

@@ -1,8 +1,7 @@
-import type { BitWriter } from '../model/bits.ts';
-import { atMost } from '../model/field-codec.ts';
-import { inputWindow, readInputs, writeInputs, type NumberedInput } from './inputs.ts';
+import { atMost, type BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
-import { TO_GATEWAY, openMessage, snapshotWindow, startMessage } from './protocol.ts';
+import { inputWindow, type NumberedInput, readInputs, writeInputs } from './inputs.ts';
+import { openMessage, snapshotWindow, startMessage, TO_GATEWAY } from './protocol.ts';
 
 /** An ACK that was held for longer says this. */
 export const MAX_HELD_MS = 255;

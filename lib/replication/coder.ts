@@ -1,5 +1,4 @@
-import { bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
-import { atMost } from '../model/field-codec.ts';
+import { atMost, bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
 import { MAX_SMOOTH_FIELDS } from './smooth-fields.ts';
 
 /**

@@ -5,7 +5,9 @@ import { toSteps, Track } from './track.ts';
 
 /** The Exp-Golomb orders that a fine velocity can choose from. */
 const ORDERS = [0, 2, 6, 10];
+/** Protocol 1's order for a change of velocity in whole steps. */
 const WHOLE_ORDER = 2;
+const MAX_ORDER = 10;
 const MAX_WEIGHT = 4;
 const FRACTION_BITS = bitLength(TRACK_PER_STEP - 1);
 
@@ -67,20 +69,35 @@ function readCoordinate(source: BitReader, axis: Axis, moving: boolean): number 
   return above + axis.lowestStep * TRACK_PER_STEP;
 }
 
+/** What is fast turns sharply, and what has turned sharply strays far. So each code's order follows the size before it. */
+function orderAfter(x: number, y: number, z: number): number {
+  return clamp(bitLength(Math.abs(x) + Math.abs(y) + Math.abs(z)) - 3, 0, MAX_ORDER);
+}
+
 /**
  * A track that starts on a whole step, given the one that the reader has. An entity that changed velocity some
  * ticks before the new origin is that many times the change away from its old track, so only the rest is sent.
  */
-export function writeTrackChange(out: BitWriter, space: Space, old: Track, track: Track, tick: number): void {
+export function writeTrackChange(
+  out: BitWriter,
+  space: Space,
+  old: Track,
+  track: Track,
+  tick: number,
+  protocol = 2,
+): void {
   out.golomb(tick - track.since, 0);
   const { vx, vy, vz } = track;
   const dx = vx - old.vx;
   const dy = vy - old.vy;
   const dz = vz - old.vz;
   const whole = track.moving && ((vx | vy | vz) & (TRACK_PER_STEP - 1)) === 0;
+  let order = 0;
   if (out.flag(whole)) {
-    const x = toSteps(vx) - toSteps(old.vx);
-    writeVector(out, space, WHOLE_ORDER, x, toSteps(vy) - toSteps(old.vy), toSteps(vz) - toSteps(old.vz));
+    const [wasX, wasY, wasZ] = [toSteps(old.vx), toSteps(old.vy), toSteps(old.vz)];
+    const [x, y, z] = [toSteps(vx) - wasX, toSteps(vy) - wasY, toSteps(vz) - wasZ];
+    writeVector(out, space, protocol > 1 ? orderAfter(wasX, wasY, wasZ) : WHOLE_ORDER, x, y, z);
+    if (protocol > 1) order = orderAfter(x, y, z);
   } else if (out.flag(track.moving)) writeFine(out, space, dx, dy, dz);
 
   const offX = track.x - old.xAt(track.since);
@@ -91,20 +108,24 @@ export function writeTrackChange(out: BitWriter, space: Space, old: Track, track
   // Unary: weight - 1 ones, then a zero unless the weight is the largest.
   out.bits((1 << (weight - 1)) - 1, Math.min(weight, MAX_WEIGHT - 1));
   const x = toSteps(offX - weight * dx);
-  writeVector(out, space, 0, x, toSteps(offY - weight * dy), toSteps(offZ - weight * dz));
+  writeVector(out, space, order, x, toSteps(offY - weight * dy), toSteps(offZ - weight * dz));
 }
 
-export function readTrackChange(source: BitReader, space: Space, old: Track, tick: number): Track {
+export function readTrackChange(source: BitReader, space: Space, old: Track, tick: number, protocol = 2): Track {
   const since = tick - source.golomb(0);
   if (since < 0) throw new WireError('a track starts before the world');
   let vx = 0;
   let vy = 0;
   let vz = 0;
-  const whole = source.flag();
-  if (whole) {
-    vx = (toSteps(old.vx) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
-    vy = (toSteps(old.vy) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
-    if (space.elevated) vz = (toSteps(old.vz) + source.signed(WHOLE_ORDER)) * TRACK_PER_STEP;
+  let originOrder = 0;
+  if (source.flag()) {
+    const [wasX, wasY, wasZ] = [toSteps(old.vx), toSteps(old.vy), toSteps(old.vz)];
+    const order = protocol > 1 ? orderAfter(wasX, wasY, wasZ) : WHOLE_ORDER;
+    const [x, y, z] = [source.signed(order), source.signed(order), space.elevated ? source.signed(order) : 0];
+    vx = (wasX + x) * TRACK_PER_STEP;
+    vy = (wasY + y) * TRACK_PER_STEP;
+    vz = (wasZ + z) * TRACK_PER_STEP;
+    if (protocol > 1) originOrder = orderAfter(x, y, z);
   } else if (source.flag()) {
     const order = ORDERS[source.bits(2)];
     vx = old.vx + source.signed(order);
@@ -113,13 +134,13 @@ export function readTrackChange(source: BitReader, space: Space, old: Track, tic
   }
   let weight = 1;
   while (weight < MAX_WEIGHT && source.flag()) weight++;
-  const x = readOrigin(source, old.xAt(since) + weight * (vx - old.vx));
-  const y = readOrigin(source, old.yAt(since) + weight * (vy - old.vy));
-  const z = space.elevated ? readOrigin(source, old.zAt(since) + weight * (vz - old.vz)) : 0;
+  const x = readOrigin(source, originOrder, old.xAt(since) + weight * (vx - old.vx));
+  const y = readOrigin(source, originOrder, old.yAt(since) + weight * (vy - old.vy));
+  const z = space.elevated ? readOrigin(source, originOrder, old.zAt(since) + weight * (vz - old.vz)) : 0;
   return new Track(since, x, y, z, vx, vy, vz);
 }
 
 /** The writer rounded origin - expected with halves up, so `expected` rounds with halves down. */
-function readOrigin(source: BitReader, expected: number): number {
-  return (source.signed(0) - toSteps(-expected)) * TRACK_PER_STEP;
+function readOrigin(source: BitReader, order: number, expected: number): number {
+  return (source.signed(order) - toSteps(-expected)) * TRACK_PER_STEP;
 }

@@ -21,10 +21,11 @@ export function writeChanges(
   old: Version,
   version: Version,
   tick: number,
+  protocol = 2,
 ): void {
   out.bits(changed, 2);
-  if (changed & CHANGED.track) writeTrackChange(out, model.space, old.track, version.track, tick);
-  if (changed & CHANGED.fields) version.kind.shown.writeChanges(out, old.values, version.values);
+  if (changed & CHANGED.track) writeTrackChange(out, model.space, old.track, version.track, tick, protocol);
+  if (changed & CHANGED.fields) version.kind.shown.writeChanges(out, old.values, version.values, protocol);
 }
 
 /** Reads what follows the two bits. */
@@ -35,9 +36,10 @@ export function readChanges(
   old: Version,
   tick: number,
   publishedTick: number,
+  protocol = 2,
 ): Version {
-  const track = changed & CHANGED.track ? readTrackChange(source, model.space, old.track, tick) : old.track;
-  const values = changed & CHANGED.fields ? old.kind.shown.readChanges(source, old.values) : old.values;
+  const track = changed & CHANGED.track ? readTrackChange(source, model.space, old.track, tick, protocol) : old.track;
+  const values = changed & CHANGED.fields ? old.kind.shown.readChanges(source, old.values, protocol) : old.values;
   return new Version(old.id, old.kind, publishedTick, track, values);
 }
 

@@ -4,12 +4,20 @@ import type { Space } from '../model/space.ts';
 import type { AnyEntity } from '../model/state.ts';
 import { Track } from './track.ts';
 
+/** Where a gateway keeps the bits that lead from a version to `cachedFor`. See `DeltaCache`. */
+export interface CacheSlot {
+  cachedFor: Version | null;
+  cacheWord: number;
+  cacheBits: number;
+}
+
 /** An entity's public state from one tick until its next change. Everyone who needs it shares the one object. */
-export class Version {
-  /** Where a gateway keeps the bits that lead from this version to `cachedFor`. See `DeltaCache`. */
+export class Version implements CacheSlot {
   cachedFor: Version | null = null;
   cacheWord = 0;
   cacheBits = 0;
+  /** Protocol 1 spells a change otherwise, and so has a slot of its own. */
+  firstSlot: CacheSlot | null = null;
 
   constructor(
     readonly id: number,

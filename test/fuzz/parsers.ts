@@ -42,7 +42,10 @@ function addClientTraffic(add): void {
       const snapshot = (data) => {
         const source = new BitReader(data);
         const { tick } = readSnapshotHeader(source, means.tick - 1, 0);
-        return [readPrivate(source, model, baseline.owned), readSnapshotBody(source, model, baseline.versions, tick)];
+        return [
+          readPrivate(source, model, baseline.owned, protocol),
+          readSnapshotBody(source, model, baseline.versions, tick, protocol),
+        ];
       };
       const [header, coders] = [history?.chain?.header, history?.chain?.coders.slice()];
       const increment = (data) => {

@@ -22,12 +22,13 @@ class Pair {
   inputLead = 0;
   owned = [];
 
-  constructor(model, selfId, budgetBytes = 1e6, weights = [1, 1]) {
+  constructor(model, selfId, budgetBytes = 1e6, weights = [1, 1], protocol = 2) {
     Object.assign(this, {
+      protocol,
       model,
       selfId,
       budgetBytes,
-      history: new History(model),
+      history: new History(model, protocol),
       backlog: new Backlog(model, weights),
     });
   }
@@ -61,14 +62,14 @@ const firstTicks = fc.constantFrom(0, 2 ** 14 - 30, 2 ** 31 - 30, 2 ** 32 - 30);
 const BUSY_TICKS = 70;
 const CALM_TICKS = 30;
 
-/** Two clients share an encoder. After a busy time on a bad network, the world rests and the network mends. */
+/** A client of each protocol shares one encoder. After a busy time on a bad network, the world rests and the network mends. */
 function play(setting, seed, first, { loss, delay }, budgetBytes, counts) {
   const random = seededRandom(seed);
   const herd = new Herd(setting, random, 12, first);
   const [self] = herd.members;
   const encoder = new SnapshotEncoder(setting.model);
-  const clients = [0, 1].map(() => ({
-    pair: new Pair(setting.model, self.id, budgetBytes),
+  const clients = [1, 2].map((protocol) => ({
+    pair: new Pair(setting.model, self.id, budgetBytes, undefined, protocol),
     seen: new Set([self]),
     truth: new Map(),
     views: new Map([[-1, []]]),

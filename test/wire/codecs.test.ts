@@ -69,8 +69,10 @@ test('records of any schema read back whole and as changes, and accepting one ag
           ),
         ).toEqual(record);
       }
-      const write = (out) => codec.writeChanges(out, old, values);
-      expect(roundTrip(write, (source) => codec.readChanges(source, old), offset)).toEqual(values);
+      for (const protocol of [1, 2]) {
+        const write = (out) => codec.writeChanges(out, old, values, protocol);
+        expect(roundTrip(write, (source) => codec.readChanges(source, old, protocol), offset)).toEqual(values);
+      }
     }),
     runs(500),
   );

@@ -30,8 +30,8 @@ test.each(versions)('numbers and fields are read and written as the vectors of v
     expect(written((out) => out[method](value, parameter))).toEqual(bytesOf(bytes));
   }
   for (const { field, value, old, bytes } of vectors.fields) {
-    expect(codecFor(field).read(new BitReader(bytesOf(bytes)), old)).toEqual(value);
-    expect(written((out) => codecFor(field).write(out, value, old))).toEqual(bytesOf(bytes));
+    expect(codecFor(field, vectors.protocol).read(new BitReader(bytesOf(bytes)), old)).toEqual(value);
+    expect(written((out) => codecFor(field, vectors.protocol).write(out, value, old))).toEqual(bytesOf(bytes));
   }
 });
 

@@ -80,7 +80,7 @@ test('a full snapshot, and a delta from it', () => {
   const track = Track.still(5, { x: 256, y: 512, z: 0 });
   const encoder = new SnapshotEncoder(model);
   const history = new History(model);
-  const subject = { selfId: 3, owned: [2], offset: null, inputAck: 0, inputLead: 0, budgetBytes: 1000 };
+  const subject = { protocol: 1, selfId: 3, owned: [2], offset: null, inputAck: 0, inputLead: 0, budgetBytes: 1000 };
   let baseline = NOTHING;
   for (const [tick, hp, bytes] of [
     [5, 6, full],

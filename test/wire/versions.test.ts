@@ -30,10 +30,10 @@ test('a track stays within the precision, and reads back whole or as a change fr
           (out) => writeTrack(out, space, track, at),
           (source) => readTrack(source, space, at),
         );
-        const old = herd.pick(earlier);
+        const [old, protocol] = [herd.pick(earlier), herd.pick([1, 2])];
         const changed = roundTrip(
-          (out) => writeTrackChange(out, space, old, track, at),
-          (source) => readTrackChange(source, space, old, at),
+          (out) => writeTrackChange(out, space, old, track, at, protocol),
+          (source) => readTrackChange(source, space, old, at, protocol),
         );
         expect([line(whole, at), line(changed, at)]).toEqual([line(track, at), line(track, at)]);
         earlier.push(track, whole);

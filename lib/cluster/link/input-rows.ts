@@ -1,7 +1,6 @@
-import type { BitReader, BitWriter } from '../../model/bits.ts';
-import { atMost } from '../../model/field-codec.ts';
+import { atMost, type BitReader, type BitWriter } from '../../model/bits.ts';
 import type { Model } from '../../model/model.ts';
-import { MAX_INPUTS, readInputs, writeInputs, type NumberedInput } from '../../protocol/inputs.ts';
+import { MAX_INPUTS, type NumberedInput, readInputs, writeInputs } from '../../protocol/inputs.ts';
 
 /** How long a client may be silent before its avatar lets go of its input, and whether it has said that it will be. */
 export const PATIENCE = { protocol1: 0, protocol2: 1, quiet: 2 } as const;

@@ -185,7 +185,7 @@ export class Session implements SocketHandler {
     if (!this.ticket) return;
     const { id, session, login } = this.ticket;
     const protocol = this.protocol > 1 ? this.protocol : undefined;
-    this.snapshots.follow(id, protocol !== undefined && hello.lossless === true);
+    this.snapshots.follow(id, this.protocol, hello.lossless === true);
     this.heardAt = this.servedAt = this.clock.now();
     const udp = connection.udp.offered || undefined;
     const welcome = { protocol, self: id, player: login.player, session, schema: this.world.clientSpec, udp };

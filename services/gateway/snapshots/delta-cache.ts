@@ -1,7 +1,7 @@
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import { CHANGED, changesBetween, writeChanges, writeWhole } from '../../../lib/replication/version-codec.ts';
-import type { Version } from '../../../lib/replication/version.ts';
+import type { CacheSlot, Version } from '../../../lib/replication/version.ts';
 
 /**
  * Encodes each change once a frame, for every client that needs it. Within a frame nearly all clients have the same
@@ -9,7 +9,7 @@ import type { Version } from '../../../lib/replication/version.ts';
  */
 export class DeltaCache {
   readonly bits = new BitWriter();
-  private readonly holders: Version[] = [];
+  private readonly holders: CacheSlot[] = [];
   private tick = 0;
 
   constructor(private readonly model: Model) {}
@@ -21,12 +21,12 @@ export class DeltaCache {
     this.tick = tick;
   }
 
-  /** Leaves the place of the bits on `old`. There are none if a client could not tell the two apart. */
-  change(old: Version, version: Version): void {
+  /** Leaves the place of the bits in `slot`. There are none if a client could not tell the two apart. */
+  change(slot: CacheSlot, old: Version, version: Version, protocol: number): void {
     const changed = changesBetween(old, version);
-    this.open(old, version);
-    if (changed !== CHANGED.none) writeChanges(this.bits, this.model, changed, old, version, this.tick);
-    this.close(old);
+    this.open(slot, version);
+    if (changed !== CHANGED.none) writeChanges(this.bits, this.model, changed, old, version, this.tick, protocol);
+    this.close(slot);
   }
 
   /** Leaves the place of the bits on `version`. */
@@ -36,13 +36,13 @@ export class DeltaCache {
     this.close(version);
   }
 
-  private open(holder: Version, target: Version): void {
+  private open(holder: CacheSlot, target: Version): void {
     this.holders.push(holder);
     holder.cachedFor = target;
     holder.cacheWord = this.bits.align();
   }
 
-  private close(holder: Version): void {
+  private close(holder: CacheSlot): void {
     holder.cacheBits = this.bits.bitCount - 32 * holder.cacheWord;
     this.bits.align();
   }

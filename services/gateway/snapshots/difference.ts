@@ -19,7 +19,7 @@ export class Difference {
   lengths = new Int32Array(0);
 
   /** One merge of two sorted lists. */
-  find(baseline: VersionList, current: VersionList, cache: DeltaCache): void {
+  find(baseline: VersionList, current: VersionList, cache: DeltaCache, protocol: number): void {
     this.baseline = baseline;
     this.current = current;
     this.count = 0;
@@ -31,15 +31,16 @@ export class Difference {
       const version = current[target];
       // The common cases come first, and need no ids, which would each cost a trip to memory.
       if (old !== version) {
-        if (old.cachedFor !== version) {
+        const slot = protocol > 1 ? old : (old.firstSlot ??= { cachedFor: null, cacheWord: 0, cacheBits: 0 });
+        if (slot.cachedFor !== version) {
           if (old.id !== version.id) {
             if (old.id < version.id) this.add(place++, NO_INDEX, 0, 0);
             else this.addEnter(place, target++, cache);
             continue;
           }
-          cache.change(old, version);
+          cache.change(slot, old, version, protocol);
         }
-        if (old.cacheBits > 0) this.add(place, target, old.cacheWord, old.cacheBits);
+        if (slot.cacheBits > 0) this.add(place, target, slot.cacheWord, slot.cacheBits);
       }
       place++;
       target++;

@@ -19,6 +19,7 @@ const NONE: readonly number[] = [];
 
 /** One client's side of a snapshot. */
 export interface Subject {
+  readonly protocol: number;
   readonly selfId: number;
   readonly baseline: format.Baseline;
   /** It is older than the baseline while nothing is being lost. */
@@ -56,7 +57,7 @@ export class SnapshotEncoder {
 
   /** The bytes are valid until the next call. */
   encode(subject: Subject, current: VersionList): Uint8Array {
-    this.difference.find(subject.baseline.versions, current, this.cache);
+    this.difference.find(subject.baseline.versions, current, this.cache, subject.protocol);
     this.despawned = subject.despawned?.size ? this.despawnedBeyondBaseline(subject) : NONE;
     this.edits = null;
 
@@ -80,7 +81,7 @@ export class SnapshotEncoder {
 
   /** What a full snapshot would take, whatever the budget. */
   fullBytes(subject: Subject, current: VersionList): number {
-    this.difference.find(format.NOTHING.versions, current, this.cache);
+    this.difference.find(format.NOTHING.versions, current, this.cache, subject.protocol);
     this.despawned = NONE;
     this.write(subject, null, format.NOTHING);
     return this.out.view().length;
@@ -136,13 +137,13 @@ export class SnapshotEncoder {
     out.reset();
     const header = { tick, baselineTick: baseline.tick, partial: some !== null, inputAck, inputLead };
     format.writeSnapshotHeader(out, header);
-    format.writePrivate(out, model, baseline.owned, subject.owned, subject.offset);
+    format.writePrivate(out, model, baseline.owned, subject.owned, subject.offset, subject.protocol);
     this.writeEdits(subject, some && Int32Array.from(some).sort());
     format.writeDespawned(out, this.despawned);
     format.writeSnapshotTrailer(out, header);
   }
 
-  private writeEdits({ despawned }: Subject, some: Int32Array | null): void {
+  private writeEdits({ despawned, protocol }: Subject, some: Int32Array | null): void {
     const { out, cache } = this;
     const { baseline, current, places, targets, words, lengths } = this.difference;
     const count = some ? some.length : this.difference.count;
@@ -155,16 +156,18 @@ export class SnapshotEncoder {
       const length = lengths[edit];
       // When nearly everything changes, nearly every skip is this one.
       if (place === next && order === 0) out.bits(1, 1);
+      else if (protocol > 1) out.rice(place - next, order);
       else out.golomb(place - next, order);
       next = length < 0 ? place : place + 1;
       if (length > 0) out.copy(cache.bits, words[edit], length);
       else if (targets[edit] === NO_INDEX) {
         const gone = despawned?.has(baseline[place].id);
-        format.writePresence(out, gone ? format.PRESENCE.despawned : format.PRESENCE.outOfView);
+        format.writePresence(out, gone ? format.PRESENCE.despawned : format.PRESENCE.outOfView, protocol);
       } else {
         const { id } = current[targets[edit]];
-        format.writePresence(out, format.PRESENCE.enter);
-        out.wide(id - Math.max(enteredId, place > 0 ? baseline[place - 1].id : 0) - 1);
+        format.writePresence(out, format.PRESENCE.enter, protocol);
+        const above = protocol > 1 && place < baseline.length ? baseline[place].id : Infinity;
+        format.writeIdBetween(out, id, Math.max(enteredId, place > 0 ? baseline[place - 1].id : 0), above);
         out.copy(cache.bits, words[edit], -length);
         enteredId = id;
       }

@@ -11,16 +11,14 @@ const NUMBERS = 4;
 /** When each of a client's unacknowledged snapshots left, in a ring of numbers. */
 export class Flights {
   count = 0;
+  /** Kept beside the ring, since it is read in every tick and the ring is seldom in the processor's cache. */
+  oldestSentAt = Infinity;
   /** A power of two. */
   private capacity = 16;
   private numbers = new Float64Array(NUMBERS * this.capacity);
   private first = 0;
   /** By tick. Only a thin link has them. */
   private forecasts: Map<number, Forecast> | null = null;
-
-  get oldestSentAt(): number {
-    return this.count > 0 ? this.numbers[this.at(0) + SENT_AT] : Infinity;
-  }
 
   /** Newest first. */
   ticks(): number[] {
@@ -38,6 +36,7 @@ export class Flights {
       this.capacity *= 2;
     }
     const { numbers } = this;
+    if (this.count === 0) this.oldestSentAt = sentAt;
     const at = this.at(this.count++);
     numbers[at + TICK] = tick;
     numbers[at + SENT_AT] = sentAt;
@@ -65,6 +64,7 @@ export class Flights {
       this.forecasts?.delete(this.numbers[this.at(0) + TICK]);
       this.first = (this.first + 1) & (this.capacity - 1);
     }
+    this.oldestSentAt = this.count > 0 ? this.numbers[this.at(0) + SENT_AT] : Infinity;
   }
 
   private at(i: number): number {

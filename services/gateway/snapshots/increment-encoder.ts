@@ -5,14 +5,14 @@ import {
   RUN_ORDER,
   SKIP_ORDER_BITS,
   tickBitsOf,
-  writeIdBetween,
   writeIncrementHeader,
 } from '../../../lib/protocol/increment.ts';
+import { writeIdBetween } from '../../../lib/protocol/snapshot.ts';
 import { writeCoder } from '../../../lib/replication/coder.ts';
 import { writeWhole } from '../../../lib/replication/version-codec.ts';
 import { grown } from '../../../lib/runtime/columns.ts';
-import { DESPAWNED, EDIT, ENTERED, type Chain } from './chain.ts';
-import { SHORT_BITS, type LinkTable } from './link-table.ts';
+import { type Chain, DESPAWNED, EDIT, ENTERED } from './chain.ts';
+import { type LinkTable, SHORT_BITS } from './link-table.ts';
 
 /** Runs are shorter than skips when there are this many changes for each entity that has none. */
 const RUNS_FROM = 5;

@@ -28,6 +28,7 @@ export class SnapshotStream implements Subject {
   readonly backlog: Backlog;
   readonly events: EventQueue;
   emitters: Emitters | null = null;
+  protocol = 1;
   selfId = 0;
   owned: Values = [];
   offset: Point | null = null;
@@ -77,9 +78,10 @@ export class SnapshotStream implements Subject {
   }
 
   /** Names the client's avatar. */
-  follow(selfId: number, lossless: boolean): void {
+  follow(selfId: number, protocol: number, lossless: boolean): void {
     this.selfId = selfId;
-    this.lossless = lossless;
+    this.protocol = protocol;
+    this.lossless = protocol > 1 && lossless;
   }
 
   /** The tick for an event of `tick` that goes at once: one from which the snapshots hold its emitter. */
