@@ -1,4 +1,5 @@
 import { WireError } from '../model/bits.ts';
+import type { Identity, Target } from '../model/identity.ts';
 import { Model } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
 import type { Welcome } from '../protocol/protocol.ts';
@@ -15,12 +16,14 @@ import { withConditions } from './network.ts';
 import { Play, type PlayEvents } from './play.ts';
 import type { Move } from './prediction.ts';
 import type { ClientStats, ConnectOptions, NetworkConditions, Platform, Status } from './types.ts';
+import type { WatchedEvents } from './watched.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'status'];
+const WATCHED_EVENT_NAMES = ['enter', 'change', 'leave'];
 const DRAWN_EVENT_NAMES = ['enter', 'leave'];
 
-type EventListener = (payload: unknown, from: number) => void;
+type EventListener = (payload: unknown, from: Identity) => void;
 
 interface Events extends PlayEvents {
   status(status: Status, error?: ShardlessError): void;
@@ -38,6 +41,17 @@ export class ClientSession {
     },
     onEvent: (name: string, listener: EventListener): (() => void) =>
       this.play.presentation.drawn.onEvent(this.play.model.events.get(name).name, this.untilClosed(listener)),
+  };
+  readonly watched = {
+    get: (target: Target | null): AnyEntity | undefined => this.play.watched.get(target),
+    [Symbol.iterator]: (): Iterator<AnyEntity> =>
+      Array.from(this.play.watched.entries.values(), ({ entity }) => entity).values(),
+    on: <Name extends keyof WatchedEvents>(name: Name, listener: WatchedEvents[Name]): (() => void) => {
+      checkName('watched', name, WATCHED_EVENT_NAMES);
+      const guarded = this.untilClosed(listener);
+      if (name === 'enter') for (const entity of this.watched) (guarded as WatchedEvents['enter'])(entity);
+      return this.play.watched.events.on(name, guarded);
+    },
   };
   private readonly events = new Emitter<Events>();
   private readonly connection: Connection;
@@ -79,12 +93,14 @@ export class ClientSession {
     );
   }
 
-  /** Resolves with the first snapshot. */
+  /** Resolves with the first snapshot that holds all of the avatar. */
   start(): Promise<void> {
     const { connection } = this;
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = this.options;
     return new Promise((resolve, reject) => {
       const cancelTimeout = this.platform.clock.after(timeoutMs, () => {
+        // A large map is arriving.
+        if (connection.ready && this.play.replica.tick >= 0) return;
         let cause = this.lastError?.reason ?? 'no answer';
         if (connection.awaitsToken) cause = 'the token function does not answer';
         if (connection.ready) cause = 'no zone has taken the avatar';

@@ -1,8 +1,15 @@
+import type { ErrorCode } from '../protocol/close-causes.ts';
 import { Allowance } from '../runtime/allowance.ts';
 import { messageOf } from '../runtime/errors.ts';
 import { encodeCommand, type Command, type Outcome } from '../protocol/commands.ts';
 import type { Model } from '../model/model.ts';
-import { MAX_COMMANDS_IN_FLIGHT, MAX_MESSAGE_BYTES, MESSAGE_ALLOWANCE, messageCost } from '../protocol/protocol.ts';
+import {
+  MAX_COMMANDS_IN_FLIGHT,
+  MAX_MESSAGE_BYTES,
+  MAX_PENDING_ASKS,
+  MESSAGE_ALLOWANCE,
+  messageCost,
+} from '../protocol/protocol.ts';
 import { ShardlessError } from './errors.ts';
 
 interface Pending {
@@ -19,6 +26,10 @@ interface Pending {
 /** A session's commands, each kept until it is answered and the client's view shows its effect. */
 export class Commands {
   private pending: Pending[] = [];
+  /** By number: those that have asked another entity, and so hold up no others. */
+  private readonly asking = new Map<number, Pending>();
+  /** Those of them whose answers have come since the last command. */
+  private settled: number[] = [];
   private lastNumber = 0;
   private readonly allowance = new Allowance(MESSAGE_ALLOWANCE.perSecond / 2, MESSAGE_ALLOWANCE.burst / 2);
 
@@ -35,13 +46,22 @@ export class Commands {
     let bytes: Uint8Array;
     try {
       const type = this.model.commands.get(name);
-      command = { number, oldest, afterInput, viewTick, type, payload: type.fields.accept(payload) };
+      command = {
+        number,
+        oldest,
+        afterInput,
+        viewTick,
+        type,
+        payload: type.fields.accept(payload),
+        settled: this.settled,
+      };
       bytes = encodeCommand(this.model, command);
       if (bytes.length > MAX_MESSAGE_BYTES) throw new Error(`${name} is over ${MAX_MESSAGE_BYTES} bytes`);
     } catch (error) {
       throw new ShardlessError('invalid', messageOf(error));
     }
     this.lastNumber = number;
+    this.settled = [];
     return new Promise((resolve, reject) =>
       this.pending.push({ command, bytes, everSent: false, sent: false, resolve, reject }),
     );
@@ -64,20 +84,33 @@ export class Commands {
 
   answer(answer: Outcome & { tick: number }): void {
     const entry = this.pending.find(({ command }) => command.number === answer.number);
-    if (entry) entry.answer ??= answer;
+    if (answer.asked && answer.status !== 'pending') {
+      const asker = entry ?? this.asking.get(answer.number);
+      if (asker && (asker.answer?.status ?? 'pending') === 'pending') asker.answer = answer;
+      if (!this.settled.includes(answer.number) && this.settled.length < MAX_PENDING_ASKS)
+        this.settled.push(answer.number);
+    } else if (entry) entry.answer ??= answer;
   }
 
   /** Settles, in order, the commands whose effect the snapshot of this tick shows. */
   settle(tick: number): void {
     while (this.pending.length > 0 && this.pending[0].answer && this.pending[0].answer.tick <= tick) {
-      conclude(this.pending.shift()!);
+      const entry = this.pending.shift()!;
+      if (entry.answer!.asked) this.asking.set(entry.command.number, entry);
+      else conclude(entry);
+    }
+    for (const [number, entry] of this.asking) {
+      if (entry.answer!.status !== 'pending' && entry.answer!.tick <= tick && this.asking.delete(number))
+        conclude(entry);
     }
   }
 
   /** The session is over. */
   abandon(error: ShardlessError): void {
-    for (const entry of this.pending.splice(0)) {
-      if (entry.answer) conclude(entry);
+    const entries = [...this.asking.values(), ...this.pending.splice(0)];
+    this.asking.clear();
+    for (const entry of entries) {
+      if (entry.answer && entry.answer.status !== 'pending') conclude(entry);
       else entry.reject(entry.everSent ? new ShardlessError('unknown', `no answer came (${error.message})`) : error);
     }
   }
@@ -86,5 +119,5 @@ export class Commands {
 function conclude({ answer, resolve, reject }: Pending): void {
   const { status, reason, result } = answer!;
   if (status === 'done') resolve(result);
-  else reject(new ShardlessError(status, reason || 'its outcome was lost'));
+  else reject(new ShardlessError(status as ErrorCode, reason || 'its outcome was lost'));
 }

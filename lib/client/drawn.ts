@@ -1,3 +1,4 @@
+import type { Identity } from '../model/identity.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Named } from '../schema/layout.ts';
 import type { GameEvent } from '../protocol/commands.ts';
@@ -11,7 +12,7 @@ const MAX_WAIT_MS = 5000;
 const MAX_WAITING = 4096;
 
 export type DrawnEvents = Pick<ReplicaEvents, 'enter' | 'leave'>;
-type EventListener = (payload: Named, from: number) => void;
+type EventListener = (payload: Named, from: Identity) => void;
 
 interface Waiting {
   readonly event: GameEvent;
@@ -56,7 +57,7 @@ export class Drawn {
     if (!this.eventListeners) return;
     const { waiting, replica } = this;
     const now = this.clock.now();
-    const inView = replica.entities.has(event.from);
+    const inView = replica.entities.has(event.from as number);
     waiting.push({ event, tick, inView, releasedIn: replica.tick, expiresAt: now + MAX_WAIT_MS });
     while (waiting.length > MAX_WAITING || waiting[0].expiresAt < now) waiting.shift();
   }
@@ -91,7 +92,9 @@ export class Drawn {
 
     const now = this.clock.now();
     for (const each of this.waiting.splice(0)) {
-      const { name, payload, from } = each.event;
+      const { name, payload } = each.event;
+      // An address is in no view.
+      const from = each.event.from as number;
       if (each.expiresAt < now) continue;
       const reached = each.tick <= tick;
       const inTurn = this.waiting.length === 0 && reached && (entities.has(from) || each.releasedIn <= tick);

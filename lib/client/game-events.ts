@@ -1,3 +1,4 @@
+import type { Identity } from '../model/identity.ts';
 import type { Named } from '../schema/layout.ts';
 import type { GameEvent } from '../protocol/commands.ts';
 import type { Model } from '../model/model.ts';
@@ -10,7 +11,7 @@ const OVERLAP_SNAPSHOTS = 20;
 /** An event waits no longer for its emitter than this, once snapshots have reached its tick. */
 const EMITTER_WAIT_MS = 2000;
 
-type Listener = (payload: Named, from: number) => void;
+type Listener = (payload: Named, from: Identity) => void;
 
 /** Passes the game's events to their listeners, once each, and only when the state has caught up with them. */
 export class GameEvents {
@@ -68,10 +69,10 @@ export class GameEvents {
   /** Events wait for a connection's second snapshot, by when the caller of `connect` has had its turn to subscribe. */
   private releaseDue(): void {
     if (this.shown < 2) return;
-    // Each of the three sorts keeps its order.
+    // Each of the four sorts keeps its order.
     let blocked = 0;
     for (const event of this.held.splice(0)) {
-      const sort = event.number === 0 ? 1 : event.everyone ? 2 : 4;
+      const sort = event.tick === undefined ? 8 : event.number === 0 ? 1 : event.everyone ? 2 : 4;
       if (!this.isDue(event)) blocked |= sort;
       if (blocked & sort) this.held.push(event);
       else this.release(event);

@@ -1,5 +1,5 @@
 import { empty } from '../runtime/arrays.ts';
-import { clamp } from '../schema/values.ts';
+import { clamp, EMPTY_MAP, isIncomplete } from '../schema/values.ts';
 import type { Model } from '../model/model.ts';
 import type { Point } from '../model/space.ts';
 import type { AnyEntity } from '../model/state.ts';
@@ -131,6 +131,6 @@ function drawFields(entity: AnyEntity, { kind, values }: Version, next: Version 
       const turn = (((next.values[i] as number) - (value as number) + 1.5 * TURN) % TURN) - TURN / 2;
       value = ((value as number) + turn * share + TURN) % TURN;
     }
-    entity[names[i]] = value;
+    entity[names[i]] = isIncomplete(value) ? (entity[names[i]] ?? EMPTY_MAP) : value;
   }
 }

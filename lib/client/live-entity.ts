@@ -2,6 +2,7 @@ import type { Space } from '../model/space.ts';
 import type { AnyEntity } from '../model/state.ts';
 import type { Track } from '../replication/track.ts';
 import type { Version } from '../replication/version.ts';
+import { assignFields } from './fields.ts';
 
 const PLACE = Symbol('place');
 const INSPECT = Symbol.for('nodejs.util.inspect.custom');
@@ -48,6 +49,6 @@ export function liveEntity({ id, kind, track, values }: Version, clock: Place['c
   Object.defineProperty(entity, PLACE, { value: { track, clock, space }, configurable: true });
   Object.defineProperty(entity, INSPECT, { value: plainCopy });
   for (const { name } of space.axes) Object.defineProperty(entity, name, COORDINATES[name]);
-  for (let i = 0; i < values.length; i++) entity[kind.shown.names[i]] = values[i];
+  assignFields(entity, kind.shown, values);
   return entity as LiveEntity;
 }

@@ -16,6 +16,7 @@ import { History, type Applied } from './history.ts';
 import { Inputs, LEAST_REPEATED } from './inputs.ts';
 import { Presentation } from './presentation.ts';
 import { Replica, type ReplicaEvents } from './replica.ts';
+import { Watched } from './watched.ts';
 
 /** After a stall, the inputs of this long are made up for. The zone has guessed them meanwhile. */
 const CATCH_UP_MS = 250;
@@ -33,6 +34,7 @@ export class Play {
   readonly commands: Commands;
   readonly presentation: Presentation;
   readonly gameEvents: GameEvents;
+  readonly watched: Watched;
   readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
   private history: History;
   private readonly cadence: Cadence;
@@ -42,6 +44,8 @@ export class Play {
   private selfId = 0;
   /** Snapshots shown on the present connection. */
   private shown = 0;
+  /** One of them has held all of the avatar. */
+  private resumed = false;
   private shownAt = 0;
   private updatedAt = 0;
   private inputChangedAt = -Infinity;
@@ -60,6 +64,7 @@ export class Play {
     this.commands = new Commands(model);
     this.presentation = new Presentation(model, clock, this.replica, this.inputs);
     this.gameEvents = new GameEvents(model, this.presentation.drawn);
+    this.watched = new Watched(model, (event) => this.gameEvents.receive(event));
     this.history = new History(model);
     this.cadence = new Cadence(model.tickMs);
   }
@@ -72,6 +77,8 @@ export class Play {
     this.selfId = selfId;
     this.history = new History(this.model, protocol);
     this.shown = 0;
+    this.resumed = false;
+    this.watched.reconnected();
     this.commands.reconnected();
     this.gameEvents.reconnected();
   }
@@ -87,9 +94,10 @@ export class Play {
     if (isSnapshot(bytes)) {
       const applied = this.history.apply(bytes, this.inputs.latest);
       if (applied) this.show(applied);
-    } else if (bytes[0] === TO_CLIENT.answer) {
+    } else if (bytes[0] === TO_CLIENT.watch) this.watched.receive(bytes);
+    else if (bytes[0] === TO_CLIENT.answer || bytes[0] === TO_CLIENT.asked) {
       this.commands.answer(decodeAnswer(bytes, this.model));
-      this.commands.settle(this.replica.tick);
+      this.commands.settle(this.replica.wholeTick);
     } else if (bytes[0] === TO_CLIENT.event) {
       this.gameEvents.receive(decodeEvent(bytes, this.model));
     } else if (bytes[0] === TO_CLIENT.probe) {
@@ -126,6 +134,7 @@ export class Play {
     if (first && snapshot.tick <= replica.tick) {
       if (replica.tick - snapshot.tick < this.model.ticksIn(MAX_GATEWAY_LAG_MS)) return;
       this.gameEvents.forget();
+      this.watched.forget();
     }
     const lost = first ? 0 : snapshot.tick - replica.tick - 1;
     counts.snapshots++;
@@ -142,8 +151,11 @@ export class Play {
       this.sendInputs();
     }
     replica.show(snapshot, this.selfId, first, () => this.presentation.snapshot(snapshot, this.selfId));
-    if (first) this.onResumed();
+    const isWhole = replica.wholeTick === snapshot.tick;
+    if (isWhole && !this.resumed) this.onResumed();
+    this.resumed ||= isWhole;
     this.events.emit('snapshot', snapshot.tick);
+    if (!isWhole) return;
     this.gameEvents.noteSnapshot(snapshot);
     this.commands.settle(snapshot.tick);
   }

@@ -5,6 +5,7 @@ import type { NumberedInput } from '../protocol/inputs.ts';
 import { findById } from '../replication/version.ts';
 import type { Values } from '../schema/spec.ts';
 import { raiseLater } from './emitter.ts';
+import { assignFields } from './fields.ts';
 import type { Applied } from './history.ts';
 import { distanceBetween, drawAt, FadingError, ORIGIN, shifted } from './smoothing.ts';
 
@@ -84,7 +85,7 @@ export class Prediction {
 
   draw(entity: AnyEntity, now: number): void {
     if (!this.glide) return;
-    Object.assign(entity, this.model.avatar.all.named(this.glide.goal.values));
+    assignFields(entity, this.model.avatar.all, this.glide.goal.values);
     drawAt(entity, this.error.apply(this.glidedTo(now), now), this.model.space);
   }
 

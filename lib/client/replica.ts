@@ -1,10 +1,9 @@
-import type { Layout } from '../schema/layout.ts';
-import type { Values } from '../schema/spec.ts';
-import { sameValue } from '../schema/values.ts';
+import { isIncomplete } from '../schema/values.ts';
 import type { Model } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
-import { applyEdits, type Version, type VersionList } from '../replication/version.ts';
+import { applyEdits, findById, type Version, type VersionList } from '../replication/version.ts';
 import type { Emitter } from './emitter.ts';
+import { assignFields, type FieldChanges } from './fields.ts';
 import type { Applied } from './history.ts';
 import { liveEntity, placeOfEntity, type LiveEntity } from './live-entity.ts';
 
@@ -12,7 +11,7 @@ export type LeaveReason = 'out-of-view' | 'despawned';
 
 export interface ReplicaEvents {
   enter(entity: AnyEntity): void;
-  change(entity: AnyEntity, fields: string[]): void;
+  change(entity: AnyEntity, ...changes: FieldChanges): void;
   leave(entity: AnyEntity, reason: LeaveReason): void;
 }
 
@@ -24,6 +23,8 @@ export class Replica {
   readonly entities = new Map<number, AnyEntity>();
   self!: AnyEntity;
   tick = -1;
+  /** The latest tick at which no map of the avatar's was still on its way. */
+  wholeTick = -1;
   versions: VersionList = [];
   /** Those that the latest snapshot took away. */
   left: (readonly [AnyEntity, LeaveReason])[] = [];
@@ -51,7 +52,7 @@ export class Replica {
     const versions = refilling ? overlay(this.versions, snapshot) : snapshot.versions;
     const left: LiveEntity[] = [];
     const entered: AnyEntity[] = [];
-    const changed = new Map<AnyEntity, string[]>();
+    const changed = new Map<AnyEntity, FieldChanges>();
 
     const old = this.versions;
     const { objects } = this;
@@ -69,7 +70,7 @@ export class Replica {
       const before = old[next++];
       if (before === version) continue;
       placeOfEntity(objects[place]).track = version.track;
-      if (before.values !== version.values) assign(objects[place], version.kind.shown, version.values, changed);
+      if (before.values !== version.values) assignFields(objects[place], version.kind.shown, version.values, changed);
     }
     if (objects.length > versions.length) for (const entity of objects.splice(versions.length)) left.push(entity);
 
@@ -85,7 +86,9 @@ export class Replica {
     this.tick = tick;
     this.versions = versions;
     this.self = this.entities.get(selfId) ?? this.self;
-    assign(this.self, this.model.avatar.owned, snapshot.owned!, changed);
+    assignFields(this.self, this.model.avatar.owned, snapshot.owned!, changed);
+    const shown = this.model.avatar.shown.maps.length > 0 && findById(versions, selfId)?.values;
+    if (!snapshot.owned!.some(isIncomplete) && !(shown && shown.some(isIncomplete))) this.wholeTick = tick;
     if (entered.includes(this.self)) changed.delete(this.self);
     const despawned = left.length > 0 ? new Set(snapshot.despawned) : null;
     this.left = left.map((entity) => [entity, despawned!.has(entity.id as number) ? 'despawned' : 'out-of-view']);
@@ -96,7 +99,7 @@ export class Replica {
       this.unannounced.delete(entity);
       this.events.emit('enter', entity);
     }
-    for (const [entity, fields] of changed) this.events.emit('change', entity, fields);
+    for (const [entity, changes] of changed) this.events.emit('change', entity, ...changes);
   }
 }
 
@@ -109,12 +112,4 @@ function overlay(known: VersionList, { edits, versions }: Applied): VersionList 
 /** An id can come back as another kind only from a world that was started afresh. That is a leave and an enter. */
 function precedes(old: Version, version: Version): boolean {
   return old.id < version.id || (old.id === version.id && old.kind !== version.kind);
-}
-
-function assign(entity: AnyEntity, { names }: Layout, values: Values, changed: Map<AnyEntity, string[]>): void {
-  for (let i = 0; i < names.length; i++) {
-    if (sameValue(entity[names[i]], values[i])) continue;
-    entity[names[i]] = values[i];
-    changed.set(entity, [...(changed.get(entity) ?? []), names[i]]);
-  }
 }

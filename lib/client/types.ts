@@ -1,3 +1,4 @@
+import type { WatchLeaveReason } from '../protocol/watch.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Id } from '../schema/fields.ts';
@@ -23,13 +24,46 @@ type If<S, Typed, Otherwise> = Schema extends S ? Otherwise : Typed;
 export type ClientEntity<S extends Schema> = If<S, T.View<S>, UntypedEntity>;
 export type ClientSelf<S extends Schema> = If<
   S,
-  Readonly<T.Entity<S, T.AvatarKind<S>, 'everyone' | 'owner'>>,
+  Readonly<T.Entity<S, T.AvatarKind<S>, 'everyone' | 'owner' | 'shared'>>,
   UntypedEntity
 >;
 
 type FieldName<S extends Schema, E = ClientEntity<S> | ClientSelf<S>> = E extends unknown
   ? Exclude<keyof E, 'id' | 'kind' | 'x' | 'y' | 'z'> & string
   : never;
+
+/** By map field: the keys that were set or deleted. */
+type ChangedKeys<E> = {
+  readonly [Name in E extends unknown ? MapName<E> : never]?: (E extends Record<Name, ReadonlyMap<infer K, unknown>>
+    ? K
+    : never)[];
+};
+type MapName<E> = { [Name in keyof E]: E[Name] extends ReadonlyMap<unknown, unknown> ? Name : never }[keyof E];
+type KeysOf<S, E> = If<S, ChangedKeys<E>, Readonly<Record<string, (number | string)[] | undefined>>>;
+
+type WatchedEntity<S extends Schema> = If<S, T.Watched<S>, Readonly<Untyped>>;
+
+export interface WatchedEvents<S extends Schema> {
+  /** Also called at once for those that are shown already. */
+  enter(entity: WatchedEntity<S>): void;
+  change(entity: WatchedEntity<S>, fields: FieldName<S, WatchedEntity<S>>[], keys: KeysOf<S, WatchedEntity<S>>): void;
+  leave(entity: WatchedEntity<S>, reason: WatchLeaveReason): void;
+}
+
+/** What the avatar's rules watch, and the targets allow. Its entities are updated in place. */
+export interface ClientWatched<S extends Schema> extends Iterable<WatchedEntity<S>> {
+  get<To extends If<S, T.Target<S>, T.Target | { kind: string; key: string }>>(
+    target: To,
+  ): If<S, T.Watched<S, KindAt<S, To>>, Readonly<Untyped>> | undefined;
+  /** Returns the function that unsubscribes. */
+  on<Name extends keyof WatchedEvents<S>>(name: Name, listener: WatchedEvents<S>[Name]): () => void;
+}
+
+type KindAt<S, To> = To extends { kind: infer K extends T.KeyedKind<S> }
+  ? K
+  : To extends { player: string }
+    ? T.AvatarKind<S>
+    : T.Kind<S>;
 
 export type Status = 'connected' | 'reconnecting' | 'closed';
 
@@ -39,7 +73,7 @@ export interface ClientEvents<S extends Schema> {
   /** Also called at once for the entities already in view. */
   enter(entity: ClientEntity<S>): void;
   /** Declared fields only. Read `x` and `y` when you draw. */
-  change(entity: ClientEntity<S>, fields: FieldName<S>[]): void;
+  change(entity: ClientEntity<S>, fields: FieldName<S>[], keys: KeysOf<S, ClientEntity<S> | ClientSelf<S>>): void;
   leave(entity: ClientEntity<S>, reason: LeaveReason): void;
   /** There is no error for 'connected', or after `close()`. */
   status(status: Status, error?: ShardlessError): void;
@@ -119,7 +153,7 @@ export interface Platform {
 }
 
 export interface Client<S extends Schema = Schema> {
-  /** The player's avatar, with its owner-only fields. */
+  /** The player's avatar, with its owner-only and shared fields. */
   readonly self: ClientSelf<S>;
   /** Everything in view at `tick`, `self` included. The map and its entities are updated in place. */
   readonly entities: ReadonlyMap<Id, ClientEntity<S>>;
@@ -132,12 +166,16 @@ export interface Client<S extends Schema = Schema> {
   /** What the server said of its schema. */
   readonly schema: S;
   readonly drawn: ClientDrawn<S>;
+  readonly watched: ClientWatched<S>;
 
   /** Returns the function that unsubscribes. */
   on<Name extends keyof ClientEvents<S>>(name: Name, listener: ClientEvents<S>[Name]): () => void;
   onEvent<Name extends If<S, T.NameIn<S, 'events'>, string>>(
     name: Name,
-    listener: (payload: Name extends T.NameIn<S, 'events'> ? T.Received<S, 'events', Name> : Untyped, from: Id) => void,
+    listener: (
+      payload: Name extends T.NameIn<S, 'events'> ? T.Received<S, 'events', Name> : Untyped,
+      from: T.Sender<S>,
+    ) => void,
   ): () => void;
   /** Each field is held until it is set again. */
   setInput(input: If<S, Partial<T.Input<S>>, Untyped>): void;

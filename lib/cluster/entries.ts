@@ -1,9 +1,8 @@
+import { type Identity, isKeyAddress, type KeyAddress, type Target } from '../model/identity.ts';
+import type { Model } from '../model/model.ts';
 import type { Named } from '../schema/layout.ts';
-import { isRecord } from '../schema/spec.ts';
-import { isId, refuse } from '../schema/values.ts';
 import type { Admission, Post } from '../store/store.ts';
-
-export type Address = number | { player: string } | null;
+import { homeOf } from './targets.ts';
 
 /** A message, as it is stored and routed. */
 export interface Letter {
@@ -14,11 +13,36 @@ export interface Letter {
   name: string;
   payload: Named;
   /** Null for the back end. */
-  from: number | null;
-  to: Address;
+  from: Identity | null;
+  to: Target | null;
   /** The first tick at which it may be delivered. */
   due: number;
   laps?: Laps;
+  /** Absent for 'wait'. */
+  offline?: 'return' | 'wake';
+  /** The sender's player, if it is an avatar, and whether that was logged out. */
+  player?: string;
+  woken?: boolean;
+  /** A keyed sender's, if it has been written. */
+  life?: number;
+  ask?: Ask;
+  /** Set on an answer, whose name and payload are those of a reply. */
+  answer?: Answer;
+}
+
+/** What an ask takes along. */
+export interface Ask {
+  /** How many asks have led to it, itself included. */
+  hops: number;
+  /** The command that waits for the answer, if any does. */
+  command?: { session: number; number: number };
+  /** Its avatar and then each forwarder, with the command or message that it was handling. The answer goes by the last. */
+  path: { to: Identity; name: string }[];
+}
+
+export interface Answer {
+  status: 'done' | 'returned' | 'unknown';
+  reason?: string;
 }
 
 /** A region that has sent something on because its target was not there, and how often in a row it has. */
@@ -33,30 +57,40 @@ export function nextLap(laps: Laps | undefined, region: number): Laps | null {
   return count > MAX_LAPS ? null : [region, count];
 }
 
-const MAX_PLAYER_LENGTH = 256;
-
-export function isPlayerId(value: unknown): value is string {
-  return (
-    typeof value === 'string' && value !== '' && value.length <= MAX_PLAYER_LENGTH && !/\p{Surrogate}/u.test(value)
-  );
-}
-
-export function acceptAddress(to: unknown): Address {
-  if (to === null || isId(to)) return to;
-  if (isRecord(to) && isPlayerId(to.player)) return { player: to.player };
-  if (isRecord(to) && 'player' in to) {
-    return refuse("a message's player", `a string of 1 to ${MAX_PLAYER_LENGTH} characters`, to.player);
-  }
-  return refuse("a message's target", "an entity's id, { player } or null", to);
-}
-
-export function recipientOf(letter: Letter): Address {
+export function recipientOf(letter: Letter): Target | null {
   return letter.returned === undefined ? letter.to : letter.from;
 }
 
-export function postOf(letter: Letter, seenIn?: number): Post {
-  const kind = letter.returned === undefined ? 'message' : 'return';
-  return { kind, to: recipientOf(letter), body: JSON.stringify(letter), sender: letter.from ?? undefined, seenIn };
+/** A return or an answer. It is never refused, and has no way back. */
+export function isComingBack({ returned, answer }: Letter): boolean {
+  return returned !== undefined || answer !== undefined;
+}
+
+/** Whether it must not wait for a login when it comes back: its sender ran without one, or others wait behind that. */
+function wakesSender({ woken, ask }: Letter): boolean {
+  return woken === true || (ask !== undefined && ask.path.length > 1);
+}
+
+/** What becomes of it if its recipient is logged out when it falls due. Undefined is to wait. */
+export function offlineOf(letter: Letter): Letter['offline'] {
+  return isComingBack(letter) ? (wakesSender(letter) ? 'wake' : undefined) : letter.offline;
+}
+
+export function postOf(letter: Letter, model: Model, tick: number, seenIn?: number): Post {
+  const placeOf = <Other extends Target | null>(target: Other): Exclude<Other, KeyAddress> | { region: number } =>
+    isKeyAddress(target) ? { region: homeOf(target, model) } : (target as Exclude<Other, KeyAddress>);
+  const offline = offlineOf(letter);
+  return {
+    kind: isComingBack(letter) ? 'return' : 'message',
+    to: placeOf(recipientOf(letter)),
+    body: JSON.stringify(letter),
+    sender: placeOf(letter.from) ?? undefined,
+    seenIn,
+    // Whether a timer's target is offline can be judged only when it is due, and a region has to hold it until then.
+    offline: offline && letter.due > tick + 1 ? 'wake' : offline,
+    wakesSender: wakesSender(letter),
+    awaited: letter.ask?.command !== undefined,
+  };
 }
 
 /** What a gateway knows of a login. */
@@ -75,6 +109,6 @@ export interface OutputEntry {
   /** Unique in the world. */
   id: string;
   v: number;
-  from: number;
+  from: Identity;
   payload: Named;
 }

@@ -6,6 +6,8 @@ import { atMost, type BitReader, type BitWriter } from './bits.ts';
 export interface FieldCodec {
   write(out: BitWriter, value: Value, old?: Value): void;
   read(source: BitReader, old?: Value): Value;
+  /** A map's: those of its keys and of its values. */
+  readonly parts?: readonly FieldCodec[];
 }
 
 /** How a version of the protocol says which of a record's fields have changed. */

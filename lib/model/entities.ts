@@ -1,10 +1,14 @@
 import { grown } from '../runtime/columns.ts';
 import { IdIndex } from '../runtime/id-index.ts';
 import type { Values } from '../schema/spec.ts';
+import type { Identity } from './identity.ts';
 import type { KindModel, Model } from './model.ts';
 import { type AnyEntity, detach, type EntityState, type MakeSelf, States } from './state.ts';
 
 const NO_VALUES: Values = [];
+
+/** One that nobody sees has an id that only its region knows, below zero. */
+export const isUnseen = (id: number): boolean => id < 0;
 
 /** Some entities, in columns. Each has an index, which is used again after it has been removed and `recycle` has run. */
 export class Entities {
@@ -18,6 +22,8 @@ export class Entities {
   /** Made when a rule first needs one. */
   private readonly selves: (AnyEntity | undefined)[] = [];
   private readonly removed: number[] = [];
+  /** By index, for those that are unseen. */
+  private readonly identities = new Map<number, Identity>();
 
   constructor(
     private readonly model: Model,
@@ -47,12 +53,23 @@ export class Entities {
     return this.index.ids[index];
   }
 
+  identityOf(index: number): Identity {
+    const id = this.idOf(index);
+    return isUnseen(id) ? (this.identities.get(index) ?? id) : id;
+  }
+
+  /** Says who an unseen one is. */
+  identify(index: number, identity: Identity): void {
+    this.identities.set(index, identity);
+    this.selves[index] = undefined;
+  }
+
   kindOf(index: number): KindModel {
     return this.model.kinds.list[this.kinds[index]];
   }
 
   selfOf(index: number): AnyEntity {
-    return (this.selves[index] ??= this.makers[this.kinds[index]](this.states, index, this.idOf(index)));
+    return (this.selves[index] ??= this.makers[this.kinds[index]](this.states, index, this.identityOf(index)));
   }
 
   stateOf(index: number): EntityState {
@@ -95,6 +112,7 @@ export class Entities {
       const index = this.removed.pop()!;
       this.selves[index] = undefined;
       this.states.values[index] = NO_VALUES;
+      this.identities.delete(index);
       this.index.release(index);
     }
   }

@@ -4,6 +4,7 @@ import { type Steps, stepsOf } from '../schema/values.ts';
 import { atMost, bitLength, type BitReader, type BitWriter, WireError } from './bits.ts';
 import { BY_GAPS, type FieldCodec } from './changed-record.ts';
 import { listCodec } from './list-codec.ts';
+import { mapCodec } from './map-codec.ts';
 
 /** A number of more bits than this is sent as a difference when that is short. */
 const WIDE_BITS = 12;
@@ -65,6 +66,8 @@ export function codecFor(spec: FieldSpec, protocol: number): FieldCodec {
       return listCodec(codecFor(spec.item, protocol), spec.maxLength, protocol > 1);
     case 'struct':
       return structCodec(spec.fields, protocol);
+    case 'map':
+      return mapCodec(codecFor(spec.key, protocol), codecFor(spec.value, protocol), spec.maxSize);
   }
 }
 

@@ -7,10 +7,14 @@ import { Space } from './space.ts';
 export interface KindModel {
   readonly index: number;
   readonly name: string;
-  /** Every field: the public ones, then the owner's, then the rest. */
+  readonly keyed: boolean;
+  /** Every field: the public ones, then the owner's, the shared ones, and the rest. */
   readonly all: RecordCodec;
   readonly shown: RecordCodec;
+  /** What an avatar's own player sees besides: the owner's fields and the shared ones. */
   readonly owned: RecordCodec;
+  /** The public fields and the shared ones. */
+  readonly watched: RecordCodec;
 }
 
 export interface PayloadModel {
@@ -68,19 +72,23 @@ export class Model {
   readonly commands: Catalogue<PayloadModel>;
   readonly results: Catalogue<PayloadModel>;
   readonly messages: Catalogue<PayloadModel>;
+  readonly replies: Catalogue<PayloadModel>;
   readonly events: Catalogue<PayloadModel>;
   readonly outputs: Catalogue<PayloadModel>;
 
   constructor(readonly spec: SchemaSpec) {
     this.space = new Space(spec.world);
     this.tickMs = 1000 / spec.world.tickRate;
-    this.kinds = new Catalogue('kind', spec.entities, kindModel);
+    this.kinds = new Catalogue('kind', { ...spec.entities, ...spec.keyed }, (fields, name, index) =>
+      kindModel(fields, name, index, !Object.hasOwn(spec.entities, name)),
+    );
     this.avatar = this.kinds.get(spec.avatar);
     this.params = new RecordCodec(spec.params, 'params');
     this.input = new RecordCodec(spec.input, 'input');
     this.commands = payloads('command', spec.commands);
     this.results = payloads('result', spec.results);
     this.messages = payloads('message', spec.messages);
+    this.replies = payloads('reply', spec.replies ?? {});
     this.events = payloads('event', spec.events);
     this.outputs = payloads('output', spec.outputs);
   }
@@ -99,14 +107,16 @@ function payloads(what: string, section: Record<string, RecordSpec>): Catalogue<
   }));
 }
 
-function kindModel(fields: RecordSpec, name: string, index: number): KindModel {
+function kindModel(fields: RecordSpec, name: string, index: number, keyed: boolean): KindModel {
   const part = (audience: Audience): RecordSpec =>
     Object.fromEntries(Object.entries(fields).filter(([, field]) => (field.audience ?? 'everyone') === audience));
   return {
     index,
     name,
-    all: new RecordCodec({ ...part('everyone'), ...part('owner'), ...part('server') }, name),
+    keyed,
+    all: new RecordCodec({ ...part('everyone'), ...part('owner'), ...part('shared'), ...part('server') }, name),
     shown: new RecordCodec(part('everyone'), name),
-    owned: new RecordCodec(part('owner'), name),
+    owned: new RecordCodec({ ...part('owner'), ...part('shared') }, name),
+    watched: new RecordCodec({ ...part('everyone'), ...part('shared') }, name),
   };
 }

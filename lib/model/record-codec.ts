@@ -31,6 +31,10 @@ export class RecordCodec extends Layout {
     return protocol > 1 ? BY_GAPS.read(source, this.codecs, old) : BY_MASK.read(source, this.codecsOfProtocol1(), old);
   }
 
+  entryCodecOf(map: number): readonly FieldCodec[] {
+    return this.codecs[map].parts!;
+  }
+
   private codecsOfProtocol1(): readonly FieldCodec[] {
     return (this.firstCodecs ??= this.specs.map((spec) => codecFor(spec, 1)));
   }

@@ -1,4 +1,7 @@
+import type { SortedMap } from '../schema/sorted-map.ts';
 import type { Value, Values } from '../schema/spec.ts';
+import { headOf, type Identity, type KeyAddress } from './identity.ts';
+import { MapField, mapLimits } from './map-field.ts';
 import type { KindModel } from './model.ts';
 import type { Point, Space } from './space.ts';
 
@@ -46,7 +49,7 @@ interface Cursor {
   [INDEX]: number;
 }
 
-export type MakeSelf = (states: States, index: number, id: number) => AnyEntity;
+export type MakeSelf = (states: States, index: number, identity: Identity) => AnyEntity;
 
 /** Returns the function that makes `self`, a cursor over the columns. The zone and the client's prediction share it. */
 export function selfMaker(kind: KindModel, space: Space): MakeSelf {
@@ -58,9 +61,9 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
   class Self implements Cursor {
     [STATES]: States;
     [INDEX]: number;
-    readonly [ID]: number;
+    readonly [ID]: Identity;
 
-    constructor(states: States, index: number, id: number) {
+    constructor(states: States, index: number, id: Identity) {
       this[STATES] = states;
       this[INDEX] = index;
       this[ID] = id;
@@ -68,33 +71,13 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
       Object.preventExtensions(this);
     }
 
-    get id(): number {
-      return this[ID];
-    }
-
     get kind(): string {
       return kind.name;
     }
 
-    get x(): number {
-      return space.x.fromFine(this[STATES].positions[3 * this[INDEX]]);
-    }
-
-    set x(value: unknown) {
-      writable(this).positions[3 * this[INDEX]] = space.x.toFine(value, kind.name);
-    }
-
-    get y(): number {
-      return space.y.fromFine(this[STATES].positions[3 * this[INDEX] + 1]);
-    }
-
-    set y(value: unknown) {
-      writable(this).positions[3 * this[INDEX] + 1] = space.y.toFine(value, kind.name);
-    }
-
     toJSON(): AnyEntity {
       const [states, index] = [this[STATES], this[INDEX]];
-      return plainOf({ id: this[ID], kind, ...states.pointOf(index), values: states.values[index] }, space);
+      return plainOf({ id: 0, kind, ...states.pointOf(index), values: states.values[index] }, space, this[ID]);
     }
 
     [INSPECT](): AnyEntity {
@@ -102,30 +85,49 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
     }
   }
 
-  if (space.elevated) {
-    Object.defineProperty(Self.prototype, 'z', {
-      get(this: Self): number {
-        return space.z.fromFine(this[STATES].positions[3 * this[INDEX] + 2]);
-      },
-      set(this: Self, value: unknown) {
-        writable(this).positions[3 * this[INDEX] + 2] = space.z.toFine(value, kind.name);
-      },
+  const define = (name: string, get: (this: Self) => unknown, set?: (this: Self, value: unknown) => void): void =>
+    void Object.defineProperty(Self.prototype, name, { get, set });
+  const write = (self: Cursor, field: number, value: Value): void => {
+    const { values, before } = writable(self);
+    const index = self[INDEX];
+    if (value === values[index][field]) return;
+    if (values[index] === before) values[index] = before.slice();
+    (values[index] as Value[])[field] = value;
+  };
+
+  define(kind.keyed ? 'address' : 'id', function () {
+    return this[ID];
+  });
+  if (kind.keyed) {
+    define('key', function () {
+      return (this[ID] as KeyAddress).key;
     });
   }
+  (kind.keyed ? [] : space.axes).forEach((axis, at) =>
+    define(
+      axis.name,
+      function () {
+        return axis.fromFine(this[STATES].positions[3 * this[INDEX] + at]);
+      },
+      function (value) {
+        writable(this).positions[3 * this[INDEX] + at] = axis.toFine(value, kind.name);
+      },
+    ),
+  );
   kind.all.names.forEach((name, field) => {
     const accept = kind.all.acceptors[field];
-    Object.defineProperty(Self.prototype, name, {
-      get(this: Cursor): Value {
-        return this[STATES].values[this[INDEX]][field];
-      },
-      set(this: Cursor, given: unknown) {
-        const { values, before } = writable(this);
-        const index = this[INDEX];
-        const value = accept(given);
-        if (value === values[index][field]) return;
-        if (values[index] === before) values[index] = before.slice();
-        (values[index] as Value[])[field] = value;
-      },
+    const limits = kind.all.maps.includes(field) ? mapLimits(kind.all, field) : null;
+    function read(this: Cursor): Value {
+      return this[STATES].values[this[INDEX]][field];
+    }
+    function open(this: Cursor): MapField {
+      return new MapField(
+        { read: () => read.call(this) as SortedMap<Value>, write: (map) => write(this, field, map) },
+        limits!,
+      );
+    }
+    define(name, limits ? open : read, function (given) {
+      write(this, field, accept(given));
     });
   });
   return (states, index, id) => new Self(states, index, id) as unknown as AnyEntity;
@@ -140,8 +142,8 @@ export function detach(self: AnyEntity): void {
   cursor[INDEX] = 0;
 }
 
-export function plainOf(state: EntityState, space: Space): AnyEntity {
-  const plain: AnyEntity = { id: state.id, kind: state.kind.name };
-  for (const axis of space.axes) plain[axis.name] = axis.fromFine(state[axis.name]);
+export function plainOf(state: EntityState, space: Space, identity: Identity = state.id): AnyEntity {
+  const plain = headOf(identity, state.kind.name);
+  if (!state.kind.keyed) for (const axis of space.axes) plain[axis.name] = axis.fromFine(state[axis.name]);
   return Object.assign(plain, state.kind.all.named(state.values));
 }

@@ -1,5 +1,14 @@
 export type ErrorCode =
-  'rejected' | 'invalid' | 'failed' | 'busy' | 'unknown' | 'unauthorized' | 'schema' | 'kicked' | 'replaced';
+  | 'rejected'
+  | 'returned'
+  | 'invalid'
+  | 'failed'
+  | 'busy'
+  | 'unknown'
+  | 'unauthorized'
+  | 'schema'
+  | 'kicked'
+  | 'replaced';
 
 interface Closing {
   /** The WebSocket close code. */

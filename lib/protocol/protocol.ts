@@ -18,6 +18,8 @@ export const TO_CLIENT = {
   pong: 10,
   redirect: 12,
   udp: 14,
+  asked: 16,
+  watch: 18,
 } as const;
 
 /** The longest round trip that carries a snapshot and an input every tick. */
@@ -31,6 +33,8 @@ export const INPUT_HOLD_MS = 1000;
 
 /** A client's unanswered commands, and so the outcomes that an avatar stores. */
 export const MAX_COMMANDS_IN_FLIGHT = 64;
+/** Its commands that wait for another entity's answer, which are not among those. */
+export const MAX_PENDING_ASKS = 256;
 /** The longest message that a gateway takes. */
 export const MAX_MESSAGE_BYTES = 64 * 1024;
 /** What a client may send beside five updates a tick, in the units of `messageCost`. The SDK keeps to half of it. */

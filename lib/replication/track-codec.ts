@@ -126,6 +126,7 @@ export function readTrackChange(source: BitReader, space: Space, old: Track, tic
     vy = (wasY + y) * TRACK_PER_STEP;
     vz = (wasZ + z) * TRACK_PER_STEP;
     if (protocol > 1) originOrder = orderAfter(x, y, z);
+    // eslint-disable-next-line no-dupe-else-if -- It reads the next bit.
   } else if (source.flag()) {
     const order = ORDERS[source.bits(2)];
     vx = old.vx + source.signed(order);

@@ -8,6 +8,9 @@ export class SchemaError extends SetupError {
 }
 
 const RESERVED = ['id', 'kind', 'x', 'y', 'z', 'toJSON'];
+const RESERVED_IN_KEYED = [...RESERVED, 'key', 'address'];
+const KEY_TYPES = ['int', 'string', 'enum', 'entity'];
+const MAX_MAP_SIZE = 100_000;
 const MAX_DETAIL_LEVELS = 4;
 const MAX_REGIONS = 4096;
 /** Keeps the finest position, 1/256 of the precision, well within a safe integer. */
@@ -48,14 +51,32 @@ export function checkSpec(spec: SchemaSpec): void {
     kinds.includes(spec.avatar),
     `avatar must name one of the entities (${kinds.join(', ') || 'there are none'}), but got ${describe(spec.avatar)}`,
   );
-  for (const section of ['entities', 'commands', 'results', 'messages', 'events', 'outputs'] as const) {
-    for (const [name, fields] of Object.entries(spec[section])) {
+  for (const section of [
+    'entities',
+    'keyed',
+    'commands',
+    'results',
+    'messages',
+    'replies',
+    'events',
+    'outputs',
+  ] as const) {
+    const reserved = section === 'keyed' ? RESERVED_IN_KEYED : section === 'entities' ? RESERVED : undefined;
+    for (const [name, fields] of Object.entries(spec[section] ?? {})) {
       checkName(name, section);
-      checkRecord(fields, `${section}.${name}`, section === 'entities');
+      checkRecord(fields, `${section}.${name}`, reserved);
     }
   }
-  checkRecord(spec.params, 'params', false);
-  checkRecord(spec.input, 'input', false);
+  checkRecord(spec.params, 'params');
+  checkRecord(spec.input, 'input');
+  for (const [kind, fields] of Object.entries(spec.keyed ?? {})) {
+    demand(!kinds.includes(kind), `keyed.${kind} has the name of one of the entities`);
+    for (const [name, { audience }] of Object.entries(fields))
+      demand(audience !== 'owner', `keyed.${kind}.${name} has no owner. Make it .shared() or .server()`);
+  }
+  for (const name of Object.keys(spec.replies ?? {})) {
+    demand(Object.hasOwn(spec.messages, name), `replies.${name} has no message of that name`);
+  }
   for (const name of Object.keys(spec.results)) {
     demand(Object.hasOwn(spec.commands, name), `results.${name} has no command of that name`);
   }
@@ -124,20 +145,22 @@ function checkName(name: string, path: string): void {
   demand(usable, `${path}: ${describe(name)} can't be a name. Start with a letter, and use letters, digits and _`);
 }
 
-function checkRecord(fields: RecordSpec, path: string, isEntity: boolean): void {
+/** Only an entity has `reserved` names. */
+function checkRecord(fields: RecordSpec, path: string, reserved?: readonly string[]): void {
   for (const [name, field] of Object.entries(fields)) {
     checkName(name, path);
-    demand(!isEntity || !RESERVED.includes(name), `${path}.${name}: this name is reserved. Choose another`);
-    checkField(field, `${path}.${name}`, isEntity);
+    demand(!reserved?.includes(name), `${path}.${name}: this name is reserved. Choose another`);
+    checkField(field, `${path}.${name}`, reserved !== undefined);
   }
 }
 
-function checkField(field: FieldSpec, path: string, mayHaveAudience: boolean): void {
+function checkField(field: FieldSpec, path: string, ofEntity: boolean): void {
   demand(
     isRecord(field) && typeof field.type === 'string',
     `${path} must be a field such as t.int(0, 100) or t.bool(), but got ${describe(field)}`,
   );
-  demand(mayHaveAudience || !field.audience, `${path}: only an entity's own fields can be .${field.audience}()`);
+  demand(ofEntity || field.type !== 'map', `${path}: only an entity's own fields can be maps. Use t.list here`);
+  demand(ofEntity || !field.audience, `${path}: only an entity's own fields can be .${field.audience}()`);
   checkShape(field, path);
   try {
     if (field.default !== undefined) acceptorFor(field, `the default of ${path}`)(field.default);
@@ -182,7 +205,14 @@ function checkShape(field: FieldSpec, path: string): void {
       return checkField(field.item, `${path}[]`, false);
     case 'struct':
       demand(isRecord(field.fields), `${path}: t.struct needs an object of fields, as in t.struct({ on: t.bool() })`);
-      return checkRecord(field.fields, path, false);
+      return checkRecord(field.fields, path);
+    case 'map':
+      checkField(field.key, `the key of ${path}`, false);
+      checkField(field.value, `${path}[]`, false);
+      demandWhole(field.maxSize, 1, MAX_MAP_SIZE, `${path}: the limit of t.map(key, value, maxSize)`);
+      demand(KEY_TYPES.includes(field.key.type), `${path}: a map's key is a t.int, t.string, t.enum or t.entity`);
+      demand(!field.clamp && !field.key.clamp, `${path}: neither a map nor its key takes .clamp()`);
+      return demand(field.default === undefined, `${path}: a map starts empty, and takes no .default()`);
     default:
       demand(false, `${path} must be a field such as t.int(0, 100) or t.bool(), but got an object`);
   }

@@ -20,6 +20,8 @@ export function reviveRecord(layout: Layout, stored: unknown): Value[] {
 
 function reshape(spec: FieldSpec, value: unknown): unknown {
   if (spec.type === 'list' && Array.isArray(value)) return value.map((item) => reshape(spec.item, item));
+  if (spec.type === 'map' && value instanceof Map)
+    return new Map(Array.from(value, ([key, each]) => [key, reshape(spec.value, each)]));
   if (spec.type !== 'struct' || !isRecord(value)) return value;
   return mapValues(spec.fields, (field, name) =>
     value[name] === undefined ? initialValue(field) : reshape(field, value[name]),
@@ -37,10 +39,10 @@ export function changedGeometry(old: SchemaSpec, next: SchemaSpec): string | und
 
 /** Lists what was storable under `old` and might not fit `next`. */
 export function lossesBetween(old: SchemaSpec, next: SchemaSpec): string[] {
-  const losses = (['entities', 'messages'] as const).flatMap((section) =>
-    Object.entries(old[section]).flatMap(([name, fields]) =>
-      Object.hasOwn(next[section], name)
-        ? recordLosses(fields, next[section][name], `${section}.${name}`)
+  const losses = (['entities', 'keyed', 'messages', 'replies'] as const).flatMap((section) =>
+    Object.entries(old[section] ?? {}).flatMap(([name, fields]) =>
+      Object.hasOwn(next[section] ?? {}, name)
+        ? recordLosses(fields, next[section]![name], `${section}.${name}`)
         : [`${section}.${name} was removed`],
     ),
   );
@@ -68,6 +70,7 @@ function fieldLosses(old: FieldSpec, changed: FieldSpec, path: string): string[]
     Shaped<'string'> &
     Shaped<'enum'> &
     Shaped<'list'> &
+    Shaped<'map'> &
     Shaped<'struct'>;
   switch (old.type) {
     case 'bool':
@@ -89,5 +92,11 @@ function fieldLosses(old: FieldSpec, changed: FieldSpec, path: string): string[]
       return [...narrowed(next.maxLength < old.maxLength), ...fieldLosses(old.item, next.item, `${path}[]`)];
     case 'struct':
       return recordLosses(old.fields, next.fields, path);
+    case 'map':
+      return [
+        ...narrowed(next.maxSize < old.maxSize),
+        ...fieldLosses(old.key, next.key, `the key of ${path}`),
+        ...fieldLosses(old.value, next.value, `${path}[]`),
+      ];
   }
 }

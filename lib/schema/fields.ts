@@ -6,6 +6,24 @@ declare const fieldTypes: unique symbol;
 /** Names one entity for good. Its value means nothing. */
 export type Id = number & { readonly [idBrand]: true };
 
+/** A map field, as those who only read it have it. It iterates in order of key. */
+export interface OrderedMap<K, V> extends ReadonlyMap<K, V> {
+  get(key: K | null): V | undefined;
+  has(key: K | null): boolean;
+  /** From that key on, or from the first after it. */
+  entries(from?: K): ReturnType<ReadonlyMap<K, V>['entries']>;
+}
+
+/** A map field of `self`. */
+export interface WritableMap<K, V> extends OrderedMap<K, V> {
+  /** Throws if the key is new and the map is full. */
+  set(key: K, value: V): this;
+  delete(key: K | null): boolean;
+  clear(): void;
+}
+
+type NoMap<T> = T extends ReadonlyMap<unknown, unknown> ? never : unknown;
+
 /** The type, audience and default of one field. Each method returns a new field. */
 export class Field<T = unknown, A extends Audience = Audience, Defaulted extends boolean = boolean> {
   declare readonly [fieldTypes]: { value: T; audience: A; defaulted: Defaulted };
@@ -21,6 +39,11 @@ export class Field<T = unknown, A extends Audience = Audience, Defaulted extends
   /** Only the avatar's own player sees it. */
   owner(): Field<T, 'owner', Defaulted> {
     return new Field({ ...this.spec, audience: 'owner' });
+  }
+
+  /** Those who watch the entity see it, and an avatar's own player. */
+  shared(): Field<T, 'shared', Defaulted> {
+    return new Field({ ...this.spec, audience: 'shared' });
   }
 
   /** No client sees it, and no other entity. */
@@ -75,9 +98,16 @@ export const t = {
   /** An entity's id, or null. */
   entity: (): Plain<Id | null> => new Field({ type: 'entity' }),
   /** A read-only list. Change it by assigning a new one. */
-  list: <T>(item: Field<T, 'everyone'>, maxLength: number): Plain<readonly T[]> =>
+  list: <T>(item: Field<T, 'everyone'> & NoMap<T>, maxLength: number): Plain<readonly T[]> =>
     new Field({ type: 'list', item: specOf(item), maxLength }),
   /** A read-only object. Change it by assigning a new one. */
   struct: <F extends Readonly<Record<string, Field<unknown, 'everyone'>>>>(fields: F): Plain<ValuesOf<F>> =>
     new Field({ type: 'struct', fields: specsOf(fields) }),
+  /** Entries in order of key, which a rule changes in place. A key is an int, a string, an enum or an entity. */
+  map: <K extends number | string | null, V>(
+    key: Field<K, 'everyone'>,
+    value: Field<V, 'everyone'> & NoMap<V>,
+    maxSize: number,
+  ): Plain<OrderedMap<NonNullable<K>, V>> =>
+    new Field({ type: 'map', key: specOf(key), value: specOf(value), maxSize }),
 };

@@ -15,6 +15,7 @@ export interface AnyKindRules {
   connected?: AnyRule;
   disconnected?: AnyRule;
   visibleTo?: AnyRule;
+  canWatch?: AnyRule;
   priority?: number;
 }
 
@@ -22,6 +23,7 @@ export interface AnyRules {
   populate?: AnyRule;
   join?: AnyRule;
   entities?: Record<string, AnyKindRules | undefined>;
+  keyed?: Record<string, AnyKindRules | undefined>;
   migrate?: (row: OldRow, from: number) => OldRow | null | undefined | void;
   upgrade?: AnyRule;
 }
@@ -36,9 +38,13 @@ export interface Game<S extends Schema = Schema> {
 export function defineGame<S extends Schema>(schema: S, rules: NoInfer<GameRules<S>> = {}): Game<S> {
   demand(isSchema(schema), `the first argument must come from defineSchema, but got ${describe(schema)}`);
   const untyped = rules as AnyRules;
-  checkRules(untyped, ['populate', 'join', 'entities', 'migrate', 'upgrade'], 'the game', ['entities']);
-  checkRules(untyped.entities, Object.keys(schema.spec.entities), 'entities', Object.keys(schema.spec.entities));
-  for (const [kind, own] of Object.entries(untyped.entities ?? {})) checkKind(schema.spec, kind, own);
+  const sections = ['entities', 'keyed'] as const;
+  checkRules(untyped, ['populate', 'join', ...sections, 'migrate', 'upgrade'], 'the game', sections);
+  for (const section of sections) {
+    const kinds = Object.keys(schema.spec[section] ?? {});
+    checkRules(untyped[section], kinds, section, kinds);
+    for (const [kind, own] of Object.entries(untyped[section] ?? {})) checkKind(schema.spec, section, kind, own);
+  }
   return Object.freeze({ schema, rules: untyped });
 }
 
@@ -52,9 +58,10 @@ function demand(condition: boolean, problem: string): void {
   if (!condition) throw new SetupError(`Bad game: ${problem}.`);
 }
 
-function checkKind(spec: SchemaSpec, kind: string, rules: AnyKindRules | undefined): void {
-  const path = `entities.${kind}`;
-  const allowed = ['tick', 'messages', 'returned', 'visibleTo', 'priority'];
+function checkKind(spec: SchemaSpec, section: string, kind: string, rules: AnyKindRules | undefined): void {
+  const path = `${section}.${kind}`;
+  const allowed = ['messages', 'returned', 'canWatch'];
+  if (section === 'entities') allowed.unshift('tick', 'visibleTo', 'priority');
   if (kind === spec.avatar) allowed.push('commands', 'connected', 'disconnected');
   checkRules(rules, allowed, path, ['messages', 'returned', 'commands', 'priority']);
   checkRules(rules?.messages, Object.keys(spec.messages), `${path}.messages`);
@@ -64,7 +71,7 @@ function checkKind(spec: SchemaSpec, kind: string, rules: AnyKindRules | undefin
   demand(Number.isFinite(priority) && priority > 0, `${path}.priority must be a number above 0`);
 }
 
-function checkRules(rules: unknown, allowed: string[], path: string, notFunctions: string[] = []): void {
+function checkRules(rules: unknown, allowed: string[], path: string, notFunctions: readonly string[] = []): void {
   if (rules === undefined) return;
   demand(isRecord(rules), `${path} must be an object, but got ${describe(rules)}`);
   for (const [name, rule] of Object.entries(rules as object)) {

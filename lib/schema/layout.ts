@@ -9,6 +9,8 @@ export class Layout {
   readonly specs: readonly FieldSpec[];
   readonly acceptors: readonly Accept[];
   readonly initial: Values;
+  /** The indices of the fields that are maps. */
+  readonly maps: readonly number[];
 
   constructor(
     fields: RecordSpec,
@@ -18,6 +20,7 @@ export class Layout {
     this.specs = Object.values(fields);
     this.acceptors = this.specs.map((spec, i) => acceptorFor(spec, `${path}.${this.names[i]}`));
     this.initial = this.specs.map(initialValue);
+    this.maps = this.specs.flatMap(({ type }, i) => (type === 'map' ? i : []));
   }
 
   /** Checks a payload. Only fields with a default may be left out. */

@@ -32,6 +32,8 @@ export interface SchemaDefinition {
   /** The kind of entity that a player is. */
   readonly avatar: string;
   readonly entities: Section;
+  /** Things with a name and no place. A field with no modifier is `.server()`. */
+  readonly keyed?: Section;
   /** From a client to `join`. */
   readonly params?: Fields;
   /** From a client to its avatar, each tick. */
@@ -42,6 +44,8 @@ export interface SchemaDefinition {
   readonly results?: Section;
   /** From entity to entity, once. */
   readonly messages?: Section;
+  /** What each message's handler returns to an entity that has asked. */
+  readonly replies?: Section;
   /** From an entity to clients. */
   readonly events?: Section;
   /** From an entity to the studio's back end. */
@@ -61,7 +65,7 @@ export interface Schema<D extends SchemaDefinition = SchemaDefinition> {
 
 export type DefinitionOf<S> = S extends Schema<infer D> ? D : never;
 
-const SECTIONS = ['entities', 'commands', 'results', 'messages', 'events', 'outputs'] as const;
+const SECTIONS = ['entities', 'keyed', 'commands', 'results', 'messages', 'replies', 'events', 'outputs'] as const;
 
 /** Describes a world. The server's rules and the browser both import the result. */
 export function defineSchema<const D extends SchemaDefinition>(
@@ -99,7 +103,13 @@ export function defineSchema<const D extends SchemaDefinition>(
     events: section('events'),
     outputs: section('outputs'),
   };
+  const [keyed, replies] = [section('keyed'), section('replies')];
+  if (Object.keys(keyed).length > 0) spec.keyed = keyed;
+  if (Object.keys(replies).length > 0) spec.replies = replies;
   checkSpec(spec);
+  spec.keyed &&= mapValues(keyed, (fields) =>
+    mapValues(fields, (field) => ({ audience: 'server' as const, ...field })),
+  );
   return schemaOf(spec) as Schema<D>;
 }
 

@@ -1,3 +1,5 @@
+import type { SortedMap } from './sorted-map.ts';
+
 /** A schema as plain JSON. This is what the store keeps and what gateways and clients are told. */
 export interface SchemaSpec {
   version: number;
@@ -12,6 +14,9 @@ export interface SchemaSpec {
   messages: Record<string, RecordSpec>;
   events: Record<string, RecordSpec>;
   outputs: Record<string, RecordSpec>;
+  /** Absent unless the game has some, so that the hash of any other schema stays what it was. */
+  keyed?: Record<string, RecordSpec>;
+  replies?: Record<string, RecordSpec>;
 }
 
 /** Beyond this distance from the avatar, a position may be off by this precision on each axis. */
@@ -32,7 +37,7 @@ export interface WorldSpec {
 
 export type RecordSpec = Record<string, FieldSpec>;
 
-export type Audience = 'everyone' | 'owner' | 'server';
+export type Audience = 'everyone' | 'owner' | 'shared' | 'server';
 
 export type Shape =
   | { type: 'bool' }
@@ -43,11 +48,13 @@ export type Shape =
   | { type: 'string'; maxBytes: number }
   | { type: 'entity' }
   | { type: 'list'; item: FieldSpec; maxLength: number }
-  | { type: 'struct'; fields: RecordSpec };
+  | { type: 'struct'; fields: RecordSpec }
+  | { type: 'map'; key: FieldSpec; value: FieldSpec; maxSize: number };
 
 export type FieldSpec = Shape & { audience?: Audience; clamp?: boolean; default?: Value };
 
-export type Value = boolean | number | string | null | readonly Value[] | { readonly [name: string]: Value };
+export type Value =
+  boolean | number | string | null | readonly Value[] | { readonly [name: string]: Value } | SortedMap<Value>;
 
 export type Values = readonly Value[];
 
@@ -62,7 +69,8 @@ export function mapValues<From, To>(
 export function clientSpec(spec: SchemaSpec): SchemaSpec {
   const visible = (fields: RecordSpec, kind: string): RecordSpec => {
     const entries = Object.entries(fields).filter(
-      ([, { audience }]) => audience === undefined || (audience === 'owner' && kind === spec.avatar),
+      ([, { audience }]) =>
+        audience === undefined || audience === 'shared' || (audience === 'owner' && kind === spec.avatar),
     );
     return mapValues(Object.fromEntries(entries), (field) => ({ ...field, default: undefined }));
   };
@@ -74,7 +82,17 @@ export function clientSpec(spec: SchemaSpec): SchemaSpec {
     entities: mapValues(spec.entities, visible),
     messages: {},
     outputs: {},
+    ...(spec.keyed && { keyed: mapValues(spec.keyed, visible) }),
+    ...(spec.replies && { replies: {} }),
   };
+}
+
+/** What a client's schema has that protocol 1 can't carry, if anything. */
+export function beyondProtocol1({ entities, keyed, replies }: SchemaSpec): string | undefined {
+  const fields = Object.values(entities).flatMap((record) => Object.values(record));
+  if (fields.some(({ type }) => type === 'map')) return 'maps';
+  if (fields.some(({ audience }) => audience === 'shared')) return 'watching';
+  return keyed ? 'keyed entities' : replies && 'asks';
 }
 
 /** Names the first place where two specs differ, or returns undefined. The order of keys does not count. */

@@ -1,4 +1,4 @@
-import type { Id, NamesWith, ValueOf, ValuesOf } from './fields.ts';
+import type { Id, NamesWith, OrderedMap, ValueOf, ValuesOf, WritableMap } from './fields.ts';
 import type { DefinitionOf, Schema } from './schema.ts';
 import type { Audience } from './spec.ts';
 
@@ -9,7 +9,10 @@ type Part<S, Key extends string> = DefinitionOf<S> extends { readonly [K in Key]
 export type Kind<S> = keyof Part<S, 'entities'> & string;
 export type AvatarKind<S> = Extract<Part<S, 'avatar'>, Kind<S>>;
 
-export type Section = 'commands' | 'results' | 'messages' | 'events' | 'outputs';
+export type KeyedKind<S> = keyof Part<S, 'keyed'> & string;
+export type AnyKind<S> = Kind<S> | KeyedKind<S>;
+
+export type Section = 'commands' | 'results' | 'messages' | 'replies' | 'events' | 'outputs';
 export type NameIn<S, In extends Section> = keyof Part<S, In> & string;
 
 /** A payload as its handler gets it. */
@@ -27,6 +30,8 @@ export type PayloadArgument<P> = Nothing extends P ? [payload?: P] : [payload: P
 
 export type Result<S, Name> = Name extends NameIn<S, 'results'> ? Received<S, 'results', Name> : void;
 
+export type Reply<S, Name> = Name extends NameIn<S, 'replies'> ? Received<S, 'replies', Name> : Nothing;
+
 export type Params<S> = Flat<ValuesOf<Part<S, 'params'>>>;
 
 /** One tick's input. */
@@ -37,7 +42,7 @@ export type Position<S> =
     ? { x: number; y: number; z: number }
     : { x: number; y: number };
 
-type FieldsFor<S, K extends Kind<S>, A extends Audience, F = Part<S, 'entities'>[K]> = {
+type FieldsFor<S, K, A extends Audience, F = (Part<S, 'entities'> & Part<S, 'keyed'>)[K & AnyKind<S>]> = {
   -readonly [Name in NamesWith<F, { audience: A }>]: ValueOf<F[Name]>;
 };
 
@@ -45,8 +50,25 @@ export type Entity<S, K extends Kind<S>, A extends Audience> = K extends unknown
   ? Flat<{ readonly id: Id; readonly kind: K } & Position<S> & FieldsFor<S, K, A>>
   : never;
 
+/** Names a keyed entity. In a game that has none, nothing is of this type. */
+export type KeyAddress<S, K = KeyedKind<S>> = K extends unknown ? { readonly kind: K; readonly key: string } : never;
+
+type Keyed<S, K, A extends Audience> = K extends unknown
+  ? Flat<KeyAddress<S, K> & { readonly address: KeyAddress<S, K> } & FieldsFor<S, K, A>>
+  : never;
+
+type Writable<E> = { [Name in keyof E]: E[Name] extends OrderedMap<infer K, infer V> ? WritableMap<K, V> : E[Name] };
+
+/** Every field of an entity or a keyed entity. */
+export type Whole<S, K> = K extends Kind<S> ? Entity<S, K, Audience> : Keyed<S, K, Audience>;
+
 /** An entity as its own rules have it: every field, writable. */
-export type Self<S extends Schema, K extends Kind<S> = Kind<S>> = Entity<S, K, Audience>;
+export type Self<S extends Schema, K extends AnyKind<S> = Kind<S>> = Writable<Whole<S, K>>;
+
+/** An entity as its watchers see it: public and shared fields, and no position. */
+export type Watched<S extends Schema, K extends AnyKind<S> = AnyKind<S>> = Readonly<
+  K extends Kind<S> ? Flat<{ id: Id; kind: K } & FieldsFor<S, K, 'everyone' | 'shared'>> : Keyed<S, K, 'shared'>
+>;
 
 /** An entity as others see it: public fields, read-only. */
 export type View<S extends Schema, K extends Kind<S> = Kind<S>> = Readonly<Entity<S, K, 'everyone'>>;
@@ -54,9 +76,15 @@ export type View<S extends Schema, K extends Kind<S> = Kind<S>> = Readonly<Entit
 /** Any of an entity's fields. The others take their defaults. */
 export type SomeFields<S, K extends Kind<S>> = Partial<Flat<Position<S> & FieldsFor<S, K, Audience>>>;
 
+export type SomeKeyedFields<S, K> = Partial<FieldsFor<S, K, Audience>>;
+
 export type SpawnFields<S, K extends Kind<S>> = SomeFields<S, K> & { x: number; y: number };
 
 /** Only a login makes an avatar. */
 export type SpawnKind<S> = Exclude<Kind<S>, AvatarKind<S>>;
 
-export type Address = Id | { readonly player: string } | null;
+/** What a message or a watch is for. */
+export type Target<S extends Schema = Schema> = Id | { readonly player: string } | KeyAddress<S> | null;
+
+/** Who has sent a message, or emitted an event. */
+export type Sender<S> = Id | KeyAddress<S>;

@@ -1,3 +1,4 @@
+import { type MapChange, type MapKey, SortedMap } from './sorted-map.ts';
 import { isRecord, mapValues, type FieldSpec, type RecordSpec, type Value } from './spec.ts';
 
 /** A value that its field can't hold. The message names the field. */
@@ -18,6 +19,7 @@ export interface Steps {
 
 const TURN = 2 * Math.PI;
 const LONE_SURROGATE = /\p{Surrogate}/gu;
+export const EMPTY_MAP = new SortedMap<Value>();
 const encoder = new TextEncoder();
 
 export function stepsOf(spec: FieldSpec & { type: 'int' | 'float' | 'angle' }): Steps {
@@ -69,6 +71,8 @@ export function initialValue(spec: FieldSpec): Value {
       return Object.freeze([]);
     case 'struct':
       return Object.freeze(mapValues(spec.fields, initialValue));
+    case 'map':
+      return EMPTY_MAP;
   }
 }
 
@@ -128,7 +132,30 @@ export function acceptorFor(spec: FieldSpec, path: string): Accept {
     }
     case 'struct':
       return recordAcceptor(spec.fields, path);
+    case 'map': {
+      const acceptEntry = entryAcceptor(spec, path);
+      return (value) => {
+        const given = value as ReadonlyMap<unknown, unknown>;
+        if (typeof given?.get !== 'function' || !given[Symbol.iterator]) refuse(path, 'a Map', value);
+        if (given.size > spec.maxSize) refuse(path, `a Map of at most ${spec.maxSize} entries`, given.size);
+        return SortedMap.of([...new Map(Array.from(given, ([key, each]) => acceptEntry(key, each)))]);
+      };
+    }
   }
+}
+
+export function entryAcceptor(
+  spec: FieldSpec & { type: 'map' },
+  path: string,
+): (key: unknown, value: unknown) => [MapKey, Value] {
+  const keyPath = `a key of ${path}`;
+  const [acceptKey, acceptValue] = [acceptorFor(spec.key, keyPath), acceptorFor(spec.value, `${path}[]`)];
+  return (key, value) => [(acceptKey(key) ?? refuse(keyPath, "an entity's id", key)) as MapKey, acceptValue(value)];
+}
+
+/** UTF-8 can't carry half a pair, and the server must hold what its clients will see. */
+export function wellFormed(text: string): string {
+  return text.replace(LONE_SURROGATE, '\ufffd');
 }
 
 export function isId(value: unknown): value is number {
@@ -137,8 +164,7 @@ export function isId(value: unknown): value is number {
 
 function acceptString(spec: FieldSpec & { type: 'string' }, path: string, value: unknown): string {
   if (typeof value !== 'string') refuse(path, 'a string', value);
-  // UTF-8 can't carry half a pair, and the server must hold what its clients will see.
-  const text = value.replace(LONE_SURROGATE, '\ufffd');
+  const text = wellFormed(value);
   if (text.length * 3 <= spec.maxBytes) return text;
   const { read } = encoder.encodeInto(text, new Uint8Array(spec.maxBytes));
   if (read < text.length && !spec.clamp) refuse(path, `at most ${spec.maxBytes} bytes of UTF-8`, value);
@@ -169,7 +195,19 @@ export function sameValue(a: Value, b: Value): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if (Array.isArray(a)) return sameValues(a, b as readonly Value[]);
-  return sameValues(Object.values(a), Object.values(b));
+  if (!(a instanceof SortedMap)) return sameValues(Object.values(a), Object.values(b));
+  const other = b as SortedMap<Value>;
+  return a.size === other.size && a.incomplete === other.incomplete && changesOf(a, other).next().done === true;
+}
+
+/** What leads from one value of a map field to another. */
+export function changesOf(old: Value, value: Value): Generator<MapChange<Value>> {
+  return (value as SortedMap<Value>).changesSince(old as SortedMap<Value>, sameValue);
+}
+
+/** Whether it is a map that has not all arrived. */
+export function isIncomplete(value: Value): boolean {
+  return value instanceof SortedMap && value.incomplete;
 }
 
 export function sameValues(a: readonly Value[], b: readonly Value[]): boolean {

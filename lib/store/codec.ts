@@ -15,8 +15,19 @@ export function unquote(text: string | null): string | null {
   return text === null ? null : (JSON.parse(text) as string);
 }
 
-export function postArguments({ kind, to, body, sender, seenIn }: S.Post): Argument[] {
-  return [kind, typeof to === 'number' ? to : quote(to?.player), body, sender ?? '', seenIn ?? ''];
+export function placeArgument(place: S.Post['to'] | undefined): Argument {
+  if (typeof place === 'number') return place;
+  return place && 'region' in place ? `@${place.region}` : quote(place?.player);
+}
+
+export function postArguments({ kind, to, body, sender, seenIn, offline, wakesSender, awaited }: S.Post): Argument[] {
+  const flags = `${offline?.[0] ?? ''}${wakesSender ? 'S' : ''}${awaited ? 'A' : ''}`;
+  return [kind, placeArgument(to), body, placeArgument(sender), seenIn ?? '', flags];
+}
+
+export function parseWhereabouts([id, place]: [string, string]): S.Whereabouts {
+  if (place === '') return {};
+  return { id: Number(id), ...(place.startsWith('"') ? { player: unquote(place)! } : { region: Number(place) }) };
 }
 
 export function commitArguments(commit: S.Commit): Argument[] {
@@ -37,6 +48,12 @@ export function commitArguments(commit: S.Commit): Argument[] {
   for (const { id, row, region: home, player } of commit.logouts) list.push(id, row, home, quote(player));
   list.push(commit.refused.length);
   for (const { id, player } of commit.refused) list.push(id, quote(player));
+  list.push(commit.sleeps.length);
+  for (const { name, row } of commit.sleeps) list.push(name, row);
+  list.push(commit.alarms.length);
+  for (const { name, region: home, atMs } of commit.alarms) list.push(Math.floor(atMs), `${home} ${name}`);
+  list.push(commit.wakes.length);
+  for (const { name, id } of commit.wakes) list.push(name, id);
   list.push(commit.posts.length);
   for (const post of commit.posts) list.push(...postArguments(post));
   list.push(commit.appends.length);

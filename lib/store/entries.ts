@@ -1,12 +1,14 @@
 import * as v from 'valibot';
 
 /** What an inbox or a mailbox holds. */
-export interface Entry {
-  type: 'entity' | 'letter' | 'session';
-  value: unknown;
-}
+export type Entry =
+  | { type: 'entity' | 'session' | 'undeliverable'; value: unknown }
+  /** `offline` is the player of the avatar that it is for, if that is put away. */
+  | { type: 'letter'; value: unknown; offline?: string }
+  | { type: 'sleeper'; id: number; row: string }
+  | { type: 'alarm'; name: string };
 
-const RETURNED = v.tuple([v.string(), v.string()]);
+const PAIR = v.tuple([v.string(), v.string()]);
 const ADMITTED = v.tuple([v.string(), v.string(), v.string(), v.boolean(), v.string()]);
 const FILED = v.object({
   number: v.number(),
@@ -18,7 +20,9 @@ const FILED = v.object({
 /**
  * An entry is one letter, then JSON. `E`, `L` and `S` hold an entity, a letter and a session as their writer gave them.
  * The store never edits those, so what it has to add goes beside them in an array: `R` is a letter that it returns, and
- * `A` a login that it has admitted. Throws if the entry is none of these.
+ * `A` a login that it has admitted. `U` is a letter that it can neither deliver nor return, and `O` wraps one for an
+ * avatar that is put away. `K` is a sleeper's row, and `W` names one whose timer is due. Throws if the entry is none of
+ * these.
  */
 export function openEntry(entry: string): Entry {
   const value: unknown = JSON.parse(entry.slice(1));
@@ -29,10 +33,22 @@ export function openEntry(entry: string): Entry {
       return { type: 'letter', value };
     case 'S':
       return { type: 'session', value };
-    case 'R': {
-      const [returned, letter] = v.parse(RETURNED, value);
-      return { type: 'letter', value: { ...(JSON.parse(letter) as object), returned } };
+    case 'R':
+    case 'U': {
+      const [returned, letter] = v.parse(PAIR, value);
+      const type = entry[0] === 'R' ? 'letter' : 'undeliverable';
+      return { type, value: { ...(JSON.parse(letter) as object), ...(returned !== '' && { returned }) } };
     }
+    case 'O': {
+      const [player, inner] = v.parse(PAIR, value);
+      return { ...openEntry(inner), offline: JSON.parse(player) as string } as Entry;
+    }
+    case 'K': {
+      const [id, row] = v.parse(PAIR, value);
+      return { type: 'sleeper', id: Number(id), row };
+    }
+    case 'W':
+      return { type: 'alarm', name: entry.slice(1) };
     default: {
       const [id, session, connection, create, details] = v.parse(ADMITTED, value);
       const admission = { id: Number(id), session: Number(session), connection: Number(connection), create };

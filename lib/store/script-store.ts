@@ -70,8 +70,13 @@ export class ScriptStore implements S.Store {
     return reply === 'replaced' ? reply : { id: Number(reply[0]), session: reply[1], connection: reply[2] };
   }
 
-  post(post: S.Post, key?: string): Promise<'posted' | 'repeat' | 'missing' | 'full'> {
+  post(post: S.Post, key?: string): ReturnType<S.Store['post']> {
     return this.run('post', [...codec.postArguments(post), codec.quote(key)]);
+  }
+
+  async locate(targets: readonly (number | { player: string })[]): Promise<S.Whereabouts[]> {
+    const found = await this.run<[string, string][]>('locate', [targets.length, ...targets.map(codec.placeArgument)]);
+    return found.map(codec.parseWhereabouts);
   }
 
   async deadNames(): Promise<string[]> {

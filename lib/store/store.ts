@@ -48,9 +48,11 @@ export interface Store {
   login(login: Login): Promise<Admission | 'replaced'>;
   /**
    * Delivers a message from outside the world, or files a `return` as a dead letter. A key that was used within
-   * `LIMITS.keyMs` makes it a no-op. One that is 'missing' or 'full' changes nothing, and leaves its key unused.
+   * `LIMITS.keyMs` makes it a no-op. One that is not delivered changes nothing, and leaves its key unused.
    */
-  post(post: Post, key?: string): Promise<'posted' | 'repeat' | 'missing' | 'full'>;
+  post(post: Post, key?: string): Promise<'posted' | 'repeat' | 'missing' | 'full' | 'offline'>;
+  /** Where each entity, or each player's avatar, is. */
+  locate(targets: readonly (number | { player: string })[]): Promise<Whereabouts[]>;
 
   /** The names of the dead letters that have a log of their own, because others have pushed them out of `dead`. */
   deadNames(): Promise<string[]>;
@@ -89,6 +91,9 @@ export const LIMITS = {
   /** How long an idempotency key is remembered. */
   keyMs: 7 * 24 * 3600 * 1000,
   readEntries: 2000,
+  /** A sleeper is woken this long before its timer is due, by some zone's beat. A beat wakes at most so many. */
+  alarmLeadMs: 1500,
+  alarmsPerBeat: 2000,
   /** A region's reader is dropped when it has been silent this long, or is this many changes behind. */
   readerMs: 5000,
   journalEntries: 1_000_000,
@@ -98,8 +103,9 @@ export const LIMITS = {
 
 export type LogName = 'dead' | `dead:${string}` | 'broadcasts' | `output:${string}`;
 
-/** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. */
-export type Bell = 'cluster' | `inbox:${number}` | `log:${LogName}`;
+/** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. `login` is
+ * followed by a player's name in JSON. */
+export type Bell = 'cluster' | `login:${string}` | `inbox:${number}` | `log:${LogName}`;
 
 export interface SchemaRecord {
   hash: string;
@@ -257,8 +263,17 @@ export interface Commit {
   logouts: (StoredRow & { region: number; player: string })[];
   /** Players whose first login was refused. They are forgotten. */
   refused: { id: number; player: string }[];
+  /**
+   * What was woken, and goes back. A sleeper's name is what `nameOf` gives for its address or its player. An avatar's row
+   * starts with its region and a space.
+   */
+  sleeps: { name: string; row: string }[];
+  /** When to tell the sleeper's region that it has mail due, in the world's time. */
+  alarms: { name: string; region: number; atMs: number }[];
   /** Routed in order, after all of the above. */
   posts: Post[];
+  /** Last of all: sleepers whose rows are to come to this region's inbox, for the entities that hold their places. */
+  wakes: { name: string; id: number }[];
   appends: { log: LogName; entry: string }[];
   /** Gives the region up, to this zone or (null) to nobody. */
   nextOwner?: string | null;
@@ -273,11 +288,25 @@ export interface Commit {
  */
 export interface Post {
   kind: 'message' | 'return' | 'session';
-  to: number | { player: string } | null;
+  to: number | { player: string } | { region: number } | null;
   body: string;
-  sender?: number;
+  sender?: number | { region: number };
+  /** For an avatar that is put away: a failure, or a way through its region. Otherwise its mailbox. */
+  offline?: 'return' | 'wake';
+  /** It is to come back with `offline: 'wake'`. */
+  wakesSender?: boolean;
+  /** Somebody waits to hear of it. So it goes back to the region that posted it, rather than become a dead letter. */
+  awaited?: boolean;
   /** Where the sender saw the target. Used when the directory does not know the id, whose spawn may be uncommitted. */
   seenIn?: number;
+}
+
+/** Neither `region` nor `player` for what does not exist. */
+export interface Whereabouts {
+  id?: number;
+  region?: number;
+  /** It is this player's avatar, and is put away. */
+  player?: string;
 }
 
 export interface Login {

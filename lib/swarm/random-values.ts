@@ -1,5 +1,6 @@
 import type { Random } from '../runtime/random.ts';
 import { mapValues, type FieldSpec, type RecordSpec, type Value } from '../schema/spec.ts';
+import { EMPTY_MAP } from '../schema/values.ts';
 
 const WORDS = ['hello', 'nice sword', 'over here', 'watch out', 'good game', 'anyone trading?', 'this way'];
 
@@ -37,5 +38,7 @@ function randomValue(spec: FieldSpec, random: Random, ids: readonly number[]): V
       );
     case 'struct':
       return randomRecord(spec.fields, random, ids);
+    case 'map':
+      return EMPTY_MAP;
   }
 }

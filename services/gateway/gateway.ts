@@ -24,10 +24,12 @@ import { type Authenticate, Refusal } from './sessions/identity.ts';
 import { Logins } from './sessions/login.ts';
 import { Session } from './sessions/session.ts';
 import { Tickets } from './sessions/tickets.ts';
+import type { UplinkTarget } from './sessions/upstream.ts';
 import { SnapshotStream } from './snapshots/stream.ts';
 import { World } from './snapshots/world.ts';
 import type { AcceptSocket, ClientSocket, OpenDatagrams } from './transport/transport.ts';
 import { UdpPath } from './transport/udp-path.ts';
+import { Subscriptions } from './watches/subscriptions.ts';
 
 /** Fits one datagram. */
 export const DEFAULT_BUDGET_BYTES = 1000;
@@ -52,6 +54,14 @@ export interface GatewayOptions extends DoorOptions {
   openDatagrams?: OpenDatagrams;
 }
 
+/** What a gateway has for as long as the world keeps its schema. */
+interface Joined {
+  world: World;
+  links: ZoneLinks;
+  affinity: Affinity;
+  subscriptions: Subscriptions;
+}
+
 /** One gateway, without its sockets: the caller passes them to `accept`. */
 export class Gateway {
   /** By seat. The parts only read it. */
@@ -63,7 +73,7 @@ export class Gateway {
   private readonly membership: Membership;
   private readonly broadcasts: BroadcastLog;
   /** Null until a zone has given the world a schema. */
-  private joined: { world: World; links: ZoneLinks; affinity: Affinity } | null = null;
+  private joined: Joined | null = null;
   private learning = false;
   private awaitsUpgrade = false;
   stopping = false;
@@ -121,7 +131,7 @@ export class Gateway {
     if (!joined) return refuse('unavailable', this.membership.inTouch ? 'no zone has started yet' : NO_ANSWER);
     const leave = this.door.admit(socket);
     if (leave instanceof Refusal) return refuse(leave.closeCause, leave.message);
-    return this.seat(joined.world, socket, leave);
+    return this.seat(joined, socket, leave);
   };
 
   /** True, or why not. */
@@ -152,7 +162,7 @@ export class Gateway {
     await this.membership.stop();
   }
 
-  private seat(world: World, socket: ClientSocket, leave: () => void): Session {
+  private seat({ world, subscriptions }: Joined, socket: ClientSocket, leave: () => void): Session {
     const { clock, logger, openDatagrams, budgetBytes } = this.options;
     const { sessions, tally } = this;
     const seat = ++this.lastSeat;
@@ -161,12 +171,13 @@ export class Gateway {
       leave();
       // Its zone finds out with its next frame, which names a seat that is no longer there.
       sessions.delete(seat);
+      session.watches?.close();
     });
     const budget = budgetBytes ?? DEFAULT_BUDGET_BYTES;
     const snapshots = new SnapshotStream(world, socket, udp, seat, tally, budget, (bytes) =>
       connection.sendReliably(bytes),
     );
-    const session = new Session(seat, connection, snapshots, world, this.logins, clock, tally);
+    const session: Session = new Session(seat, connection, snapshots, world, subscriptions, this.logins, clock, tally);
     sessions.set(seat, session);
     return session;
   }
@@ -177,13 +188,18 @@ export class Gateway {
     const now = clock.now();
     let onUdp = 0;
     let throttled = 0;
+    let watches = 0;
     for (const session of sessions.values()) {
       session.upstream.flush(now);
       session.snapshots.keepHistory();
       session.check(now);
       if (session.connection.udp.inUse(now)) onUdp++;
       if (session.snapshots.throttled) throttled++;
+      watches += session.watches?.size ?? 0;
     }
+    this.joined?.subscriptions.flush(now);
+    tally.metrics.watches.set(watches);
+    tally.metrics.subscriptions.set(this.joined?.subscriptions.size ?? 0);
     this.joined?.links.flush();
     tally.flush(sessions.size, onUdp, throttled);
     tally.metrics.zoneLinks.set(this.joined?.links.liveCount ?? 0);
@@ -232,17 +248,21 @@ export class Gateway {
     this.dismissAll('schema');
     this.joined?.links.close();
     const world = new World(record.hash, schemasIn(record).current);
-    const links = new ZoneLinks(this.linkOpener(world), clock, logger);
-    this.joined = { world, links, affinity: new Affinity(id, world, this.sessions) };
+    const uplinkTo = (region: number): UplinkTarget | null => links.uplinkTo(region);
+    const subscriptions = new Subscriptions({ model: world.model, store, clock, failures: storeFailures, uplinkTo });
+    const links = new ZoneLinks(this.linkOpener(world, subscriptions), clock, logger);
+    this.joined = { world, links, subscriptions, affinity: new Affinity(id, world, this.sessions) };
     this.membership.beatSoon();
   }
 
-  private linkOpener(world: World): OpenLink {
+  private linkOpener(world: World, subscriptions: Subscriptions): OpenLink {
     const { id, dial, clock } = this.options;
     const { sessions, tally } = this;
     return (address, owners, onClosed) => {
       const frames = new FrameReader(world, sessions, owners);
-      return new ZoneLink(frames, sessions, clock, tally, onClosed).open((events) => dial(address, id, events));
+      return new ZoneLink(frames, sessions, subscriptions, clock, tally, onClosed).open((events) =>
+        dial(address, id, events),
+      );
     };
   }
 }

@@ -1,6 +1,8 @@
-import { acceptAddress, postOf } from '../../lib/cluster/entries.ts';
+import { postOf } from '../../lib/cluster/entries.ts';
+import { acceptOffline, acceptTarget, isNobody } from '../../lib/cluster/targets.ts';
 import type { Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
+import type { Offline } from '../../lib/schema/rules.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
 import { isRecord } from '../../lib/schema/spec.ts';
 import type * as T from '../../lib/schema/types.ts';
@@ -31,17 +33,18 @@ export class BackEnd<S extends Schema> {
    * message may have been stored: send it again with the same key. A full mailbox rejects one that has a key.
    */
   async send<Name extends T.NameIn<S, 'messages'>>(
-    to: NonNullable<T.Address>,
+    to: NonNullable<T.Target<S>>,
     name: Name,
     payload: T.Sent<S, 'messages', Name>,
-    options: { key?: string } = {},
+    options: { key?: string; offline?: Offline } = {},
   ): Promise<boolean> {
     // A key that went unnoticed would let a repeat through.
-    if (!isRecord(options)) refuse("send's fourth argument", '{ key }', options);
-    refuseUnknown(options, ['key'], "send's fourth argument");
+    if (!isRecord(options)) refuse("send's fourth argument", 'an object such as { key }', options);
+    refuseUnknown(options, ['key', 'offline'], "send's fourth argument");
     const { key } = options;
-    const { fields } = this.model.messages.get(name);
-    const target = acceptAddress(to) ?? refuse("a message's target", "an entity's id or { player }", to);
+    const { model } = this;
+    const { fields } = model.messages.get(name);
+    const target = acceptTarget(model, to) ?? refuse("a message's target", "an entity's id or { player }", to);
     const letter = {
       v: this.model.spec.version,
       name,
@@ -49,12 +52,14 @@ export class BackEnd<S extends Schema> {
       from: null,
       to: target,
       due: 0,
+      offline: acceptOffline(options.offline ?? 'wait'),
     };
     const { store } = this.parts;
-    let outcome = await store.post(postOf(letter), key === undefined ? key : acceptName('key', key));
+    const accepted = key === undefined ? key : acceptName('key', key);
+    let outcome = isNobody(target) ? 'missing' : await store.post(postOf(letter, model, 0), accepted);
     // It has no sender to go back to, which makes it a dead letter.
-    if (outcome === 'missing' || (outcome === 'full' && key === undefined)) {
-      outcome = await store.post(postOf({ ...letter, returned: outcome }), key);
+    if (outcome === 'missing' || outcome === 'offline' || (outcome === 'full' && key === undefined)) {
+      outcome = await store.post(postOf({ ...letter, returned: outcome }, model, 0), key);
     }
     if (outcome !== 'full') return outcome === 'posted';
     throw new Error(
@@ -91,7 +96,7 @@ export class BackEnd<S extends Schema> {
   }
 
   /** The dead letters that are kept, oldest first. */
-  deadLetters(): Promise<DeadLetter[]> {
+  deadLetters(): Promise<DeadLetter<S>[]> {
     return readDeadLetters(this.parts.store);
   }
 

@@ -1,18 +1,18 @@
-import type { Id } from '../../lib/schema/fields.ts';
+import type { Schema } from '../../lib/schema/schema.ts';
 import type * as T from '../../lib/schema/types.ts';
 import { openDeadLetter } from '../../lib/store/entries.ts';
 import { LIMITS, type LogName, type Store } from '../../lib/store/store.ts';
 
 /** A message that could be neither delivered nor returned, as it was stored. */
-export interface DeadLetter {
+export interface DeadLetter<S extends Schema = Schema> {
   /** Counts from 1 in the world's life. */
   readonly number: number;
   /** When it was filed, in milliseconds of Unix time. Null if that was by a release that kept no time. */
   readonly time: number | null;
   readonly name: string;
   readonly payload: Readonly<Record<string, unknown>>;
-  readonly from: Id | null;
-  readonly to: T.Address;
+  readonly from: T.Sender<S> | null;
+  readonly to: T.Target<S>;
   /** Why it was not delivered. */
   readonly reason: string;
 }

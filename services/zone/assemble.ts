@@ -32,6 +32,7 @@ import { BorderReader } from './subscriptions/borders/border-reader.ts';
 import { BorderWriter } from './subscriptions/borders/border-writer.ts';
 import { GatewayLinks } from './subscriptions/gateway-links.ts';
 import { Interest } from './subscriptions/interest.ts';
+import { Watches } from './subscriptions/watches/watches.ts';
 import { zoneMetrics } from './telemetry/metrics.ts';
 import { RuleErrors } from './telemetry/rule-errors.ts';
 import type { TickParts } from './tick.ts';
@@ -94,7 +95,8 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const makeCtx = (call: CallState): object => createCtx(call, rulebook, senses, { random, takeId: () => ids.take() });
   const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
 
-  const links = new GatewayLinks(model, table, new Interest(rulebook, table, views, errors, watchdog), troubles);
+  const interest = new Interest(rulebook, table, views, errors, watchdog);
+  const links = new GatewayLinks(model, table, interest, new Watches(rulebook, watchdog, troubles), troubles);
   const borders = { zoneId, model, atlas, table, bus, troubles };
   const reader = new BorderReader(borders, clock, (event) => links.tell(event));
   const writer = new BorderWriter(borders);

@@ -1,6 +1,6 @@
 import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import * as survey from '../../lib/cluster/survey.ts';
-import type { Entities } from '../../lib/model/entities.ts';
+import { type Entities, isUnseen } from '../../lib/model/entities.ts';
 import type { Space } from '../../lib/model/space.ts';
 import { plainOf } from '../../lib/model/state.ts';
 import type { Cancel } from '../../lib/runtime/clock.ts';
@@ -39,7 +39,7 @@ export class Surveys {
 
   private describe({ index, region, publisher }: HostedRegion, withPoints: boolean): survey.RegionSurvey {
     const { entities } = region;
-    const counts = { index, entities: entities.size, handoffs: publisher.handoffs.count };
+    const counts = { index, entities: entities.size - region.woken.records.size, handoffs: publisher.handoffs.count };
     if (withPoints) {
       const rounded = (value: number): number => Math.round(value * 100) / 100;
       const points: [number, number, number][] = [];
@@ -71,7 +71,7 @@ export class Surveys {
     const { x, y } = this.space;
     const { positions } = entities.states;
     for (let index = 0; index < entities.end; index++) {
-      if (entities.isPresent(index))
+      if (entities.isPresent(index) && !isUnseen(entities.idOf(index)))
         each(index, x.fromFine(positions[3 * index]), y.fromFine(positions[3 * index + 1]));
     }
   }

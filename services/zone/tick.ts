@@ -32,6 +32,7 @@ export class Tick {
   *receive(tick: number): Steps {
     const { table, hosting, ownership, links, reader, writer, watchdog, ids } = this.parts;
     ids.topUp();
+    links.watches.receive(hosting, tick);
     ownership.startTick(tick);
     writer.connect(tick);
     reader.apply(tick - 1);

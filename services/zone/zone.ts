@@ -149,9 +149,13 @@ export class Zone {
 
   private details(): ZoneDetails {
     const { model, rulebook, hosting, ownership, acquisitions, troubles } = this.parts;
-    let entities = 0;
-    for (const { region } of hosting.running.values()) entities += region.entities.size;
+    let [entities, awakeKeys] = [0, 0];
+    for (const { region } of hosting.running.values()) {
+      entities += region.entities.size - region.woken.records.size;
+      awakeKeys += region.woken.records.size;
+    }
     troubles.metrics.entities.set(entities);
+    troubles.metrics.awakeKeys.set(awakeKeys);
     const { draining } = ownership;
     return {
       address: this.address,

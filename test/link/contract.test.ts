@@ -13,11 +13,19 @@ import { waitFor } from '../support/wait.ts';
 const dialGrpc = grpcDialler();
 const MB = 1024 * 1024;
 const none = new Uint8Array();
-const up = (number, inputs = none) => ({ inputs, commands: [], eventAcks: [], detached: [number] });
+const up = (number, inputs = none) => ({
+  inputs,
+  commands: [],
+  eventAcks: [],
+  detached: [number],
+  watches: [],
+  endedWatches: [],
+});
 const lists = { claims: [], departures: [], events: [], directed: [] };
 const down = (tick, entities = none) => ({
   frame: { tick, entities, changes: none, viewers: none, viewerExtras: none, ...lists },
   replies: [],
+  watches: [],
 });
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const until = (condition) => waitFor(condition, String(condition), 10_000);

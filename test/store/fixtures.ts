@@ -35,7 +35,7 @@ export function commitOf(fields: Partial<Commit>): Commit {
   return {
     ...{ region: 0, zoneId: 'a', epoch: 0, sequence: 1, schemaVersion: 1, inboxCursor: 0, lastMark: 0 },
     ...{ saved: [], deleted: [], spawned: [], despawned: [] },
-    ...{ departures: [], logouts: [], refused: [], posts: [], appends: [] },
+    ...{ departures: [], logouts: [], refused: [], sleeps: [], alarms: [], wakes: [], posts: [], appends: [] },
     ...fields,
   };
 }

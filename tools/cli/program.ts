@@ -1,5 +1,5 @@
 import { Command, type Option } from 'commander';
-import { isPlayerId } from '../../lib/cluster/entries.ts';
+import { isPlayerId } from '../../lib/cluster/targets.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { TokenOptions } from '../../services/host/tokens.ts';
 import { packageJson } from '../../lib/runtime/package-root.ts';

@@ -1,10 +1,12 @@
-import { type AnyEntity, type EntityState, plainOf, States } from '../../lib/model/state.ts';
+import type { AnyEntity, EntityState } from '../../lib/model/state.ts';
 import { NO_SLOT } from '../../lib/replication/table.ts';
 import { NO_INDEX } from '../../lib/runtime/id-index.ts';
 import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
 import type { Zone } from '../../services/zone/zone.ts';
 import type { SimulatedCluster } from './cluster.ts';
+import { assignAsRule, copyOf } from './copies.ts';
+import { KeyAccess } from './keys.ts';
 
 interface Place {
   zone: Zone;
@@ -28,13 +30,22 @@ export class EntityAccess {
   /** Entities that were spawned while every region was moving. */
   private readonly unplaced: Found[] = [];
 
-  constructor(private readonly cluster: SimulatedCluster) {}
+  readonly keys: KeyAccess;
+
+  constructor(private readonly cluster: SimulatedCluster) {
+    this.keys = new KeyAccess(cluster, () => this.places());
+  }
 
   /** Follows the ticks of one zone. */
   observer(zone: () => Zone): TickObserver {
     return {
-      beforeRules: (tick) => this.applyWaiting(tick),
+      beforeRules: (tick) => {
+        this.applyWaiting(tick);
+        this.keys.applyWaiting();
+        this.keys.note(zone());
+      },
       afterPhase: (phase) => {
+        if (phase === 'runRules') this.keys.note(zone());
         if (phase === 'runRules') this.noteNewborn(zone());
         else if (phase === 'commit') this.noteMoves(zone());
       },
@@ -43,7 +54,7 @@ export class EntityAccess {
 
   get(id: number): AnyEntity | undefined {
     const found = this.resident(id) ?? this.traveller(id);
-    return found && copyOf(found, this.waiting.get(id));
+    return found && copyOf(found.zone.parts.rulebook, found.state, id, this.waiting.get(id));
   }
 
   spawn(kind: string, fields: { x: number; y: number }): number {
@@ -60,7 +71,7 @@ export class EntityAccess {
     if (!traveller) throw new Error(`there is no entity ${id} in the world`);
     const all = { ...this.waiting.get(id), ...fields };
     // A bad value must throw here, and not later in the middle of a tick.
-    copyOf(traveller, all);
+    copyOf(traveller.zone.parts.rulebook, traveller.state, id, all);
     this.waiting.set(id, all);
   }
 
@@ -104,14 +115,8 @@ export class EntityAccess {
 
   private trySet(id: number, fields: object): boolean {
     const found = this.resident(id);
-    if (!found) return false;
-    const { zone, hosted } = found;
-    const { caller, hosting } = zone.parts;
-    caller.enter(hosted.region.effects, zone.ticker.tick);
-    caller.begin(hosted.region.entities.find(id), 'set', (self) => void Object.assign(self as object, fields)).run();
-    if (caller.end() === 'failed') throw this.cluster.ruleErrors.pop()!.error;
-    hosting.wake(hosted.index);
-    return true;
+    if (found) assignAsRule(this.cluster, found, found.hosted.region.entities.find(id), fields);
+    return found !== undefined;
   }
 
   private resident(id: number, places = this.places()): (Place & Found) | undefined {
@@ -149,14 +154,4 @@ export class EntityAccess {
       ({ hosted }) => !hosted.hasEnded,
     );
   }
-}
-
-function copyOf({ zone, state }: Found, changes: object | undefined): AnyEntity {
-  const { rulebook, model } = zone.parts;
-  const states = new States();
-  states.set(0, state, state.values);
-  states.open = 0;
-  states.before = state.values;
-  Object.assign(rulebook.selfMakers[state.kind.index](states, 0, state.id), changes);
-  return plainOf({ ...state, ...states.pointOf(0), values: states.values[0] }, model.space);
 }

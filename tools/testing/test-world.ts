@@ -1,5 +1,6 @@
 import { connect } from '../../lib/client/connect.ts';
 import type { Client, ConnectOptions, NetworkConditions } from '../../lib/client/types.ts';
+import { type Identity, isKeyAddress } from '../../lib/model/identity.ts';
 import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Id } from '../../lib/schema/fields.ts';
@@ -143,15 +144,23 @@ export class TestWorld<S extends Schema> {
     return this.access.spawn(kind, fields) as Id;
   }
 
-  /** A copy of all of an entity's fields. Naming its kind narrows the type. */
-  get<K extends T.Kind<S> = T.Kind<S>>(id: Id, kind?: K): Readonly<T.Self<S, K>> | undefined {
-    const entity = this.access.get(id);
-    return kind === undefined || entity?.kind === kind ? (entity as T.Self<S, K> | undefined) : undefined;
+  /** A copy of all of an entity's fields. Naming its kind narrows the type. Every key exists, so an address always has one. */
+  get<K extends T.KeyedKind<S>>(address: { readonly kind: K; readonly key: string }): Readonly<T.Whole<S, K>>;
+  get<K extends T.Kind<S> = T.Kind<S>>(id: Id, kind?: K): Readonly<T.Self<S, K>> | undefined;
+  get(target: Identity, kind?: string): unknown {
+    const entity = isKeyAddress(target) ? this.access.keys.get(target) : this.access.get(target);
+    return kind === undefined || entity?.kind === kind ? entity : undefined;
   }
 
   /** Assigns fields as one of the entity's own rules would. */
-  set(id: Id, fields: { [K in T.Kind<S>]: T.SomeFields<S, K> }[T.Kind<S>]): void {
-    this.access.set(id, fields);
+  set<K extends T.KeyedKind<S>>(
+    address: { readonly kind: K; readonly key: string },
+    fields: T.SomeKeyedFields<S, K>,
+  ): void;
+  set(id: Id, fields: { [K in T.Kind<S>]: T.SomeFields<S, K> }[T.Kind<S>]): void;
+  set(target: Identity, fields: object): void {
+    if (isKeyAddress(target)) this.access.keys.set(target, fields);
+    else this.access.set(target, fields);
   }
 
   /** As the back end's `send`. It steps until the message is stored. */
@@ -163,7 +172,7 @@ export class TestWorld<S extends Schema> {
     return () => this.until(stop());
   };
 
-  deadLetters(): Promise<DeadLetter[]> {
+  deadLetters(): Promise<DeadLetter<S>[]> {
     return readDeadLetters(this.cluster.store);
   }
 

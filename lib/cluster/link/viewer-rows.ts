@@ -4,7 +4,6 @@ import type { Point } from '../../model/space.ts';
 import type { Words } from '../../model/words.ts';
 import { readOffset, writeOffset } from '../../protocol/snapshot.ts';
 import { empty } from '../../runtime/arrays.ts';
-import type { Values } from '../../schema/spec.ts';
 
 const WORD = 2 ** 32;
 /** In a row's third word, above the input's high bits. */
@@ -24,8 +23,8 @@ export interface ViewerRow {
   applied: number;
   guessed: number;
   inputLead: number;
-  /** The owner-only fields, if they are new to this gateway. */
-  owned: Values | null;
+  /** The fields that only its player sees: whole in the row of a claim, and then as changes, when there are any. */
+  owned: Uint8Array | null;
   /** From the avatar's track to its exact position. */
   offset: Point;
   /** Twice the handle, plus one if the entity despawned. Leaves come before enters. */
@@ -50,7 +49,10 @@ export function writeViewerRow(words: Words, extras: BitWriter, model: Model, ro
   words.push(
     isFar ? 0 : (offset.x + NEAR) | ((offset.y + NEAR) << OFFSET_BITS) | ((offset.z + NEAR) << (2 * OFFSET_BITS)),
   );
-  if (owned) model.avatar.owned.write(extras, owned);
+  if (owned) {
+    extras.golomb(owned.length, 2);
+    extras.raw(owned);
+  }
   if (isFar) writeOffset(extras, model, offset);
   if (!hasLists) return;
   writeList(words, leaves);
@@ -66,7 +68,7 @@ export function readViewerRow(words: Words, first: number, extras: BitReader, mo
   row.applied = (values[first + 1] >>> 0) + (packed & ((1 << GUESSED.shift) - 1)) * WORD;
   row.guessed = (packed >>> GUESSED.shift) & GUESSED.most;
   row.inputLead = (packed >>> LEAD.shift) & LEAD.most;
-  row.owned = packed & HAS_OWNED ? model.avatar.owned.read(extras) : null;
+  row.owned = packed & HAS_OWNED ? extras.raw(extras.golomb(2)) : null;
   offset.x = (near & (2 * NEAR - 1)) - NEAR;
   offset.y = ((near >>> OFFSET_BITS) & (2 * NEAR - 1)) - NEAR;
   offset.z = (near >>> (2 * OFFSET_BITS)) - NEAR;

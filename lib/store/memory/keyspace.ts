@@ -125,19 +125,26 @@ export class Keyspace {
         return scores.size;
       case 'ZREMRANGEBYSCORE':
         return [...scores].filter(([member, score]) => score <= Number(rest[1]) && scores.delete(member)).length;
+      case 'ZRANGEBYSCORE':
+        return byScore([...scores].filter(([, score]) => score <= Number(rest[1])))
+          .slice(0, Number(rest[4]))
+          .map(([member]) => member);
       case 'ZREM':
         return scores.delete(rest[0]) ? 1 : 0;
       case 'ZSCORE':
         return scores.get(rest[0])?.toString() ?? null;
       case 'ZRANGE':
-        return [...scores]
-          .sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))
+        return byScore([...scores])
           .slice(0, rest[1] === '-1' ? undefined : Number(rest[1]) + 1)
           .flatMap(([member, score]) => (rest[2] === 'WITHSCORES' ? [member, `${score}`] : member));
       default:
         throw unknown(command);
     }
   }
+}
+
+function byScore(members: [string, number][]): [string, number][] {
+  return members.sort(([a, first], [b, second]) => first - second || (a < b ? -1 : 1));
 }
 
 function unknown(command: string): Error {

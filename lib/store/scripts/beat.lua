@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- uses: members regions
+-- uses: members regions logs routing sleepers
 local id, role, details, schemaHash = takeText(), takeText(), takeText(), takeText()
 local atLeastMs, plan, urgent, knownRevision = takeInteger(), takeOptional(takeText), takeText() == '1', takeText()
 local mark, lastMark = takeInteger(), takeInteger()
@@ -22,6 +22,7 @@ if role == 'gateway' or schemaHash == call('HGET', WORLD, 'schemaHash') then
   call('ZADD', LEASES, digits(now + LIMITS.leaseMs), id)
   if intact and mark > 0 then call('HSET', MARKS, id, digits(mark)) end
   if urgent or not known then ring('cluster') end
+  if role == 'zone' then ringAlarms(now) end
   if plan and plan ~= call('HGET', WORLD, 'plan') then
     call('HSET', WORLD, 'plan', plan)
     revise(now)

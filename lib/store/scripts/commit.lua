@@ -1,5 +1,5 @@
 #!lua
--- uses: regions logs routing
+-- uses: regions logs routing sleepers
 -- `commitArguments` writes what this reads.
 
 -- Lua's `unpack` fails near 8,000 values. Even, so that no pair is split.
@@ -28,6 +28,7 @@ local version, inboxCursor, lastMark = takeOptional(takeInteger), takeInteger(),
 local isLast, nextOwner = takeText() == '1', takeOptional(takeText)
 local saved, deleted, spawned, despawned = takeSpan(2), takeSpan(1), takeSpan(2), takeSpan(1)
 local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takePair)
+local sleeps, alarms, wakes = takeList(takePair), takeSpan(2), takeList(takePair)
 local posts, appends = takeList(takePost), takeList(takePair)
 if taken ~= #ARGV then error('malformed commit') end
 
@@ -79,6 +80,9 @@ for _, idAndPlayer in ipairs(refused) do
   call('HDEL', DIRECTORY, idAndPlayer[1])
   call('HDEL', PLAYERS, idAndPlayer[2])
 end
-for _, post in ipairs(posts) do route(post) end
+for _, sleep in ipairs(sleeps) do call('HSET', isPlayer(sleep[1]) and AVATARS or KEYED, sleep[1], sleep[2]) end
+callWith('ZADD', ALARMS, ARGV, alarms)
+for _, post in ipairs(posts) do route(post, index) end
+for _, nameAndId in ipairs(wakes) do wake(index, nameAndId[1], nameAndId[2]) end
 for _, logAndEntry in ipairs(appends) do append(logAndEntry[1], logAndEntry[2]) end
 return startOf(inbox) + lengthOf(inbox)

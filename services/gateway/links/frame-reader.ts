@@ -76,6 +76,7 @@ export class FrameReader {
     session.noteServed(viewer.applied, now);
     if (events.length > 0) this.queueEvents(snapshots);
     if (session.welcomed) snapshots.send(viewer, tick, now);
+    if (session.watches?.hasBulk && snapshots.sentTick === tick) session.watches.sendBulk(snapshots.bulkBytes(now));
   }
 
   /** An event is for those who see its emitter, and for those who did in the tick before. */

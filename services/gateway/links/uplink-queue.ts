@@ -1,5 +1,5 @@
 import { endInputRows, writeInputRow, type Patience } from '../../../lib/cluster/link/input-rows.ts';
-import type { Uplink } from '../../../lib/cluster/link/link.ts';
+import type { Uplink, WatchRequest } from '../../../lib/cluster/link/link.ts';
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import type { NumberedInput } from '../../../lib/protocol/inputs.ts';
@@ -28,10 +28,18 @@ export class UplinkQueue implements UplinkTarget {
     this.rest.detached.push(seat);
   }
 
+  addWatchRequest(request: WatchRequest): void {
+    this.rest.watches.push(request);
+  }
+
+  addEndedWatch(seat: number, target: string): void {
+    this.rest.endedWatches.push({ seat, target });
+  }
+
   /** False if there was nothing to send. */
   flushTo(end: { send(uplink: Uplink): void }): boolean {
     const { inputs, rest } = this;
-    if (inputs.bitCount + rest.commands.length + rest.eventAcks.length + rest.detached.length === 0) return false;
+    if (inputs.bitCount === 0 && Object.values(rest).every(({ length }) => length === 0)) return false;
     end.send({ ...rest, inputs: endInputRows(inputs) });
     inputs.reset();
     this.rest = nothing();
@@ -40,5 +48,5 @@ export class UplinkQueue implements UplinkTarget {
 }
 
 function nothing(): Omit<Uplink, 'inputs'> {
-  return { commands: [], eventAcks: [], detached: [] };
+  return { commands: [], eventAcks: [], detached: [], watches: [], endedWatches: [] };
 }

@@ -3,6 +3,7 @@ import { WireError } from '../../../lib/model/bits.ts';
 import type { Clock } from '../../../lib/runtime/clock.ts';
 import type { Tally } from '../metrics/tally.ts';
 import type { Sessions } from '../sessions/session.ts';
+import type { Subscriptions } from '../watches/subscriptions.ts';
 import type { FrameReader } from './frame-reader.ts';
 import type { UplinkQueue } from './uplink-queue.ts';
 
@@ -16,6 +17,7 @@ export class ZoneLink {
   constructor(
     private readonly frames: FrameReader,
     private readonly sessions: Sessions,
+    private readonly subscriptions: Subscriptions,
     private readonly clock: Clock,
     private readonly tally: Tally,
     private readonly onClosed: (reason: string) => void,
@@ -48,16 +50,18 @@ export class ZoneLink {
     this.end = null;
     end.close();
     for (const { attachment } of this.sessions.values()) attachment.forget(this.uplink);
+    this.subscriptions.forget(this.uplink);
     this.onClosed(reason);
   }
 
-  private receive({ frame, replies }: Downlink): void {
+  private receive({ frame, replies, watches }: Downlink): void {
     if (!this.end) return;
     for (const reply of replies) this.sessions.get(reply.seat)?.reply(reply);
-    if (!frame) return;
+    if (!frame && watches.length === 0) return;
     const now = this.clock.now();
     try {
-      this.frames.apply(frame, now);
+      for (const news of watches) this.subscriptions.hear(news);
+      if (frame) this.frames.apply(frame, now);
     } catch (error) {
       if (!(error instanceof WireError)) throw error;
       this.close(`a frame could not be read: ${error.message}`);

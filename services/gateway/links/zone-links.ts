@@ -1,6 +1,7 @@
 import type { Clock } from '../../../lib/runtime/clock.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
 import type { RegionOwner } from '../../../lib/store/store.ts';
+import type { UplinkTarget } from '../sessions/upstream.ts';
 import { Owners } from './owners.ts';
 import type { ZoneLink } from './zone-link.ts';
 
@@ -23,6 +24,10 @@ export class ZoneLinks {
 
   get liveCount(): number {
     return [...this.links.values()].filter((link) => link.live).length;
+  }
+
+  uplinkTo(region: number): UplinkTarget | null {
+    return this.owners.uplinkTo(region);
   }
 
   observe(zones: readonly { id: string; address: string }[], regions: readonly RegionOwner[]): void {

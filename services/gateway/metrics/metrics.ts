@@ -4,7 +4,7 @@ import { CLOSE_CAUSES } from '../../../lib/protocol/close-causes.ts';
 import { STORE_CALLS } from './store-failures.ts';
 
 const REDIRECTS = ['area', 'load', 'drain'];
-const QUEUES = ['inputs', 'link', 'despawns'];
+const QUEUES = ['inputs', 'link', 'despawns', 'watch'];
 const REFUSALS = ['ack', ...Object.keys(CLOSE_CAUSES).filter((cause) => cause !== 'moved')];
 
 export type GatewayMetrics = ReturnType<typeof gatewayMetrics>;
@@ -50,6 +50,8 @@ export function gatewayMetrics(registry: Registry) {
       'queue',
       QUEUES,
     ),
+    watches: make.gauge('watches', "Watches of this gateway's clients, whether or not they are shown."),
+    subscriptions: make.gauge('watch_subscriptions', 'Different targets among those watches.'),
     zoneLinks: make.gauge('zone_links', 'Zones that this gateway hears from.'),
     refusals: make.counterBy(
       'refusals_total',

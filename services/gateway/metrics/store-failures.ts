@@ -5,7 +5,7 @@ import type { Logger } from '../../../lib/runtime/logger.ts';
 import { ThrottledWarning } from '../../../lib/runtime/throttled-warning.ts';
 
 /** What a gateway asks of the store, apart from its beat, which reports for itself. */
-export const STORE_CALLS = ['login', 'broadcasts', 'schema'] as const;
+export const STORE_CALLS = ['login', 'broadcasts', 'schema', 'locate'] as const;
 
 export const NO_ANSWER = 'the store does not answer';
 

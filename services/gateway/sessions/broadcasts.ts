@@ -28,7 +28,7 @@ export class Broadcasts {
         const event = JSON.parse(entry) as GameEvent & { tick: number };
         const message = encodeEvent(model, { ...event, number: start + i + 1, everyone: true });
         // One tick more, since an emitter that teleports or joins is shown only then.
-        const heard = new HeardEvent(event.from, message, event.tick + 1);
+        const heard = new HeardEvent(typeof event.from === 'number' ? event.from : 0, message, event.tick + 1);
         for (const { welcomed, connection, snapshots } of sessions.values()) {
           if (welcomed) connection.sendReliably(heard.stampedWith(snapshots.stampFor(heard.from, heard.tick)));
         }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
+import { isPlayerId } from '../../../lib/cluster/targets.ts';
 import { accept } from '../../../lib/runtime/shape.ts';
-import { isPlayerId } from '../../../lib/cluster/entries.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import type { Player } from '../../../lib/schema/rules.ts';
 import type { CloseCause } from '../../../lib/protocol/close-causes.ts';

@@ -1,3 +1,4 @@
+import type { LoginDetails } from '../../../lib/cluster/entries.ts';
 import type { Reply } from '../../../lib/cluster/link/link.ts';
 import { PATIENCE } from '../../../lib/cluster/link/input-rows.ts';
 import { WireError } from '../../../lib/model/bits.ts';
@@ -18,15 +19,18 @@ import {
 import { decodeUpdate } from '../../../lib/protocol/update.ts';
 import { Allowance } from '../../../lib/runtime/allowance.ts';
 import type { Clock } from '../../../lib/runtime/clock.ts';
+import { beyondProtocol1 } from '../../../lib/schema/spec.ts';
 import type { Tally } from '../metrics/tally.ts';
 import type { SnapshotStream } from '../snapshots/stream.ts';
 import type { World } from '../snapshots/world.ts';
 import type { SocketHandler } from '../transport/transport.ts';
+import type { Subscriptions } from '../watches/subscriptions.ts';
+import { type WatchOutlet, WatchStream } from '../watches/watch-stream.ts';
 import { Attachment } from './attachment.ts';
 import type { Connection } from './connection.ts';
 import { Refusal } from './identity.ts';
 import type { Logins } from './login.ts';
-import { acceptOffer, protocolOf } from './shapes.ts';
+import { acceptOffer, needsProtocol2, protocolOf } from './shapes.ts';
 import type { Ticket } from './tickets.ts';
 import { Upstream } from './upstream.ts';
 
@@ -49,12 +53,15 @@ export type Sessions = ReadonlyMap<number, Session>;
 export class Session implements SocketHandler {
   readonly upstream: Upstream;
   readonly attachment: Attachment;
+  /** Null until its avatar watches something. */
+  watches: WatchStream | null = null;
   /** Set once the client has been welcomed. */
   private ticket: Ticket | null = null;
   private redirectedAt = -Infinity;
   private readonly allowance: Allowance;
   private greeted = false;
   private protocol = 1;
+  private resumes = false;
   private heardAt: number;
   private servedAt = 0;
   private patienceMs = LOST_AVATAR_MS;
@@ -66,6 +73,7 @@ export class Session implements SocketHandler {
     readonly connection: Connection,
     readonly snapshots: SnapshotStream,
     private readonly world: World,
+    private readonly subscriptions: Subscriptions,
     private readonly logins: Logins,
     private readonly clock: Clock,
     private readonly tally: Tally,
@@ -132,7 +140,16 @@ export class Session implements SocketHandler {
     for (const { number, message } of reply.events) {
       if (upstream.noteEvent(number)) connection.sendReliably(stampEvent(message, reply.tick));
     }
+    if (this.protocol === 1 && reply.answers.some(({ message }) => message[0] === TO_CLIENT.asked))
+      this.refuseProtocol1('asks');
+    if (this.protocol === 1 && reply.watches) this.refuseProtocol1('watching');
     for (const { number, message } of reply.answers) if (upstream.noteAnswer(number)) connection.sendReliably(message);
+    for (const { number, message } of this.protocol > 1 ? reply.lateAnswers : []) {
+      upstream.noteAnswer(number);
+      connection.sendReliably(message);
+    }
+    if (reply.watches && connection.open)
+      (this.watches ??= this.openWatches(this.ticket)).setWatches(reply.watches.targets, reply.tick);
     if (isCloseCause(reply.closeCause)) connection.close(reply.closeCause, reply.closeReason);
   }
 
@@ -144,6 +161,24 @@ export class Session implements SocketHandler {
     this.servedAt = now;
     this.patienceMs = Math.min(2 * this.patienceMs, LOST_AVATAR_MAX_MS);
     void this.findAvatar(ticket);
+  }
+
+  private refuseProtocol1(feature: string): void {
+    this.connection.refuse(needsProtocol2(feature));
+  }
+
+  private openWatches({ id: avatar, login }: Ticket): WatchStream {
+    const { connection, upstream, tally } = this;
+    const { player: id, claims } = JSON.parse(login.details) as LoginDetails;
+    const outlet: WatchOutlet = {
+      send: (bytes) => connection.sendReliably(bytes),
+      end: (target) => upstream.endWatch(target),
+      overflow() {
+        tally.metrics.overflows.inc({ queue: 'watch' });
+        connection.close('overflow');
+      },
+    };
+    return new WatchStream(this.subscriptions, outlet, JSON.stringify({ id, claims, avatar }), this.resumes);
   }
 
   private play(bytes: Uint8Array, now: number, byUdp: boolean): void {
@@ -178,6 +213,9 @@ export class Session implements SocketHandler {
     this.greeted = true;
     try {
       this.protocol = protocolOf(hello);
+      const feature = this.protocol === 1 && beyondProtocol1(this.world.clientSpec);
+      if (feature) throw needsProtocol2(feature);
+      this.resumes = hello.session !== undefined;
       this.ticket = await this.logins.logIn(this.world, this.seat, connection, hello);
     } catch (error) {
       return connection.refuse(error);

@@ -31,6 +31,10 @@ export function protocolOf({ protocol, upTo }: Record<string, unknown>): number 
   return Number.isInteger(upTo) ? clamp(upTo as number, oldest, PROTOCOL_VERSION) : oldest;
 }
 
+export function needsProtocol2(feature: string): Refusal {
+  return new Refusal('version', `this game uses ${feature}, which protocol 1 lacks. Update the client to protocol 2`);
+}
+
 /** The session that a hello resumes, if any. */
 export function acceptHello({ session }: Record<string, unknown>): number | undefined {
   return accept(SESSION, session, (reason) => new Refusal('malformed', reason));

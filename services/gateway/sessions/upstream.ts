@@ -1,4 +1,5 @@
 import { PATIENCE, type Patience } from '../../../lib/cluster/link/input-rows.ts';
+import type { WatchRequest } from '../../../lib/cluster/link/link.ts';
 import { enqueueInputs, MAX_INPUTS, type NumberedInput } from '../../../lib/protocol/inputs.ts';
 import { MAX_COMMANDS_IN_FLIGHT } from '../../../lib/protocol/protocol.ts';
 
@@ -10,6 +11,8 @@ export interface UplinkTarget {
   addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void;
   addCommands(seat: number, commands: Uint8Array[]): void;
   addEventAck(seat: number, number: number): void;
+  addWatchRequest(request: WatchRequest): void;
+  addEndedWatch(seat: number, target: string): void;
 }
 
 /** What one client has sent for its avatar. It is kept until the avatar has it, wherever the avatar goes meanwhile. */
@@ -77,6 +80,11 @@ export class Upstream {
     if (number <= this.lastEvent) return false;
     this.lastEvent = number;
     return true;
+  }
+
+  /** If this is lost, the avatar will name the target again. */
+  endWatch(target: string): void {
+    this.route?.addEndedWatch(this.seat, target);
   }
 
   /** Adds what is due to the route's next uplink. */

@@ -1,4 +1,5 @@
 import type { ViewerRow } from '../../../lib/cluster/link/viewer-rows.ts';
+import { BitReader } from '../../../lib/model/bits.ts';
 import type { Point } from '../../../lib/model/space.ts';
 import { encodeSignal, snapshotWindow, TO_CLIENT } from '../../../lib/protocol/protocol.ts';
 import { NOTHING, type Baseline } from '../../../lib/protocol/snapshot.ts';
@@ -11,6 +12,7 @@ import type { ClientSocket } from '../transport/transport.ts';
 import type { UdpPath } from '../transport/udp-path.ts';
 import { Backlog } from './backlog.ts';
 import { Baselines } from './baselines.ts';
+import { BulkAllowance, hasLargeMap, Trickle } from './bulk.ts';
 import { Chain, DESPAWNED, ENTERED, LEFT } from './chain.ts';
 import { Emitters } from './emitters.ts';
 import type { Subject } from './encoder.ts';
@@ -39,6 +41,12 @@ export class SnapshotStream implements Subject {
   budgetBytes = 0;
   ackedTick = NOTHING.tick;
 
+  /** The last snapshot that was sent. */
+  sentTick = -1;
+
+  /** The avatar's own fields as its zone has sent them. `owned` may hold stand-ins for their maps. */
+  private allOwned: Values = [];
+  private readonly bulk = new BulkAllowance();
   private predicting = false;
   private lossless = false;
   private chain: Chain | null = null;
@@ -46,7 +54,7 @@ export class SnapshotStream implements Subject {
   private readonly pacer: Pacer;
   /** The last snapshot that was too large for a datagram. */
   private largeTick = -1;
-  private sentTick = -1;
+
   /** The last snapshot's size, and whether it left out an emitter. No more events go until one does not. */
   private sentBytes = 0;
   private behind = false;
@@ -96,7 +104,7 @@ export class SnapshotStream implements Subject {
     this.breakChain();
     for (const id of despawned) this.noteDespawn(id, table.tick);
     this.view.restart(table, enters);
-    this.owned = owned ?? this.owned;
+    if (owned) this.owned = this.allOwned = this.world.model.avatar.owned.read(new BitReader(owned));
   }
 
   /** Takes any later row. */
@@ -116,7 +124,12 @@ export class SnapshotStream implements Subject {
     }
     if (!owned) return;
     chain?.noteOwned();
-    this.owned = owned;
+    this.owned = this.allOwned = this.world.model.avatar.owned.readChanges(new BitReader(owned), this.allOwned);
+  }
+
+  /** How much may be sent in this tick, beside the budget, of what is too large to go at once. */
+  bulkBytes(now: number): number {
+    return this.bulk.at(this.tick, this.throttled ? this.pacer.congestion.budgetAt(now) : null);
   }
 
   /** Sends the snapshot of a tick, whose row has been taken. */
@@ -144,7 +157,7 @@ export class SnapshotStream implements Subject {
     pacer.noteSent(tick, bytes + takenBytes, now);
     this.sentBytes = bytes;
     this.sentTick = tick;
-    if (!tally.weighs()) return;
+    if (!tally.weighs() || (this.world.showsMaps && this.showsLargeMap())) return;
     tally.metrics.sampledBytes.inc({ as: 'sent' }, bytes);
     tally.metrics.sampledBytes.inc({ as: 'full' }, this.world.encoder.fullBytes(this, this.view.versions()));
   }
@@ -165,6 +178,7 @@ export class SnapshotStream implements Subject {
       if (confirmed) this.ackedTick = newest;
       if (confirmed && inChain) this.acknowledgeIncrement(chain, newest);
       const lagMs = pacer.noteAck(ack, confirmed, this.lossless, now);
+      if (lagMs !== null) this.bulk.noteAck(newest, lagMs);
       if (lagMs !== null && this.tally.samples(this.seat)) metrics.ackLag.observe(lagMs / 1000);
     }
     if (this.lossless) return;
@@ -180,6 +194,11 @@ export class SnapshotStream implements Subject {
     const isStale = chain.tick - chain.ackedTick > 2 * snapshotWindow(this.world.model);
     if (chain.tick === chain.table.tick && !isStale) chain.table.keepFrom(chain.ackedTick);
     else this.breakChain();
+  }
+
+  private showsLargeMap(): boolean {
+    const inView = this.view.versions().some(({ kind, values }) => hasLargeMap(kind.shown, values));
+    return inView || hasLargeMap(this.world.model.avatar.owned, this.allOwned);
   }
 
   private noteDespawn(id: number, tick: number): void {
@@ -208,15 +227,19 @@ export class SnapshotStream implements Subject {
   }
 
   private sendDelta(now: number): number {
-    const { baselines, tally, view, tick, owned, lossless } = this;
+    const { baselines, tally, view, tick, lossless } = this;
     const { encoder, increments } = this.world;
     const { baseline } = baselines;
-    const versions = view.versions();
+    const trickle = this.world.showsMaps ? new Trickle(() => this.bulkBytes(now)) : null;
+    const owned = (this.owned =
+      trickle?.values(this.world.model.avatar.owned, baseline.owned, this.allOwned) ?? this.allOwned);
+    const versions = trickle ? trickle.versions(baseline.versions, view.versions()) : view.versions();
+    this.budgetBytes += trickle?.usedBytes ?? 0;
     this.emitters?.review(tick, baseline, versions);
     const plain = encoder.encode(this, versions);
     const { edits } = encoder;
     this.behind = edits !== null && this.emitters !== null && this.emitters.areLeftOut(edits, baselines, versions);
-    const mayChain = lossless && !edits && !view.isPinned && !this.throttled;
+    const mayChain = lossless && !edits && !view.isPinned && !this.throttled && !trickle?.isActive;
     const chaining =
       mayChain && encoder.extend(this.budgetBytes, (out) => increments.writeCoders(out, view.table!, view.handles));
     const bytes = this.behind ? encoder.markBehind() : mayChain ? chaining || encoder.encode(this, versions) : plain;

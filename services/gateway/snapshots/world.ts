@@ -13,6 +13,8 @@ export class World {
   readonly increments: IncrementEncoder;
   readonly events = new HeardEvents();
   readonly clientSpec: SchemaSpec;
+  /** Whether a snapshot can hold a map. */
+  readonly showsMaps: boolean;
   private readonly weights: number[];
 
   constructor(
@@ -24,6 +26,8 @@ export class World {
     this.encoder = new SnapshotEncoder(this.model);
     this.increments = new IncrementEncoder(this.model);
     this.clientSpec = clientSpec(spec);
+    const { kinds, avatar } = this.model;
+    this.showsMaps = avatar.owned.maps.length > 0 || kinds.list.some(({ shown }) => shown.maps.length > 0);
     this.weights = this.model.kinds.list.map(() => 1);
   }
 

@@ -1,5 +1,5 @@
 import type { Counter } from 'prom-client';
-import type { Entities } from '../../../lib/model/entities.ts';
+import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import type { Point } from '../../../lib/model/space.ts';
 import { NO_COPY } from '../../../lib/replication/copies.ts';
@@ -70,7 +70,7 @@ export class Publisher {
     this.copies = staged.length < entities.end ? grown(staged, entities.end) : staged;
     for (let index = 0; index < entities.end; index++) {
       if (this.copies[index] !== 0) this.table.redate(this.copies[index] - 1, tick);
-      if (this.copies[index] !== 0 || !entities.isPresent(index)) continue;
+      if (this.copies[index] !== 0 || !entities.isPresent(index) || isUnseen(entities.idOf(index))) continue;
       load(at, entities.settled, index);
       const carry = newcomers.size > 0 ? newcomers.get(index)?.carry : undefined;
       const track = carry?.track && carry.tick === tick ? new Track(...carry.track) : Track.still(tick, at);

@@ -24,7 +24,7 @@ export class HostedRegion implements ViewerHost {
     loaded: LoadedRegion,
     readonly publisher: Publisher,
     private readonly schemaVersion: number,
-    private readonly links: Pick<GatewayLinks, 'reply' | 'noteDeparture'>,
+    private readonly links: Pick<GatewayLinks, 'reply' | 'noteDeparture' | 'watches'>,
     readonly firstTick: number,
   ) {
     this.index = loaded.region.index;
@@ -83,7 +83,9 @@ export class HostedRegion implements ViewerHost {
     return copies;
   }
 
-  private async send({ replies, ...draft }: Draft, nextOwner?: string | null): Promise<void> {
-    if (await this.courier.send({ ...draft, schemaVersion: this.schemaVersion, nextOwner })) this.links.reply(replies);
+  private async send({ replies, moments, ...draft }: Draft, nextOwner?: string | null): Promise<void> {
+    if (!(await this.courier.send({ ...draft, schemaVersion: this.schemaVersion, nextOwner }))) return;
+    this.links.reply(replies);
+    this.links.watches.release(this, moments, nextOwner !== undefined);
   }
 }

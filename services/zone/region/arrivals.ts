@@ -1,4 +1,5 @@
 import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
+import { type Target, targetNamed } from '../../../lib/model/identity.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import { openEntry } from '../../../lib/store/entries.ts';
@@ -11,9 +12,23 @@ import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { Rows } from './rows.ts';
 import type { Sessions } from './sessions.ts';
-import { checkLetter, checkLogin, checkRow, type Row } from './stored-shapes.ts';
+import type { Sleep } from './sleep.ts';
+import { checkLetter, checkLogin, checkRow, type Row, type WokenRecord } from './stored-shapes.ts';
+import type { Woken } from './woken.ts';
 
-/** Takes in what a region's inbox holds: entities, messages and logins. */
+/** An entry of the inbox, checked. It has one of these. */
+interface Arrival {
+  row?: Row;
+  letter?: Letter;
+  /** Goes with `letter`: the player whose avatar is put away. */
+  offline?: string;
+  undeliverable?: Letter;
+  login?: SessionEntry;
+  sleeper?: { index: number; row: string };
+  alarm?: Target;
+}
+
+/** Takes in what a region's inbox holds: entities, messages, logins and sleepers. */
 export class Arrivals {
   /** Avatars that `migrate` could not bring up to date. They went back to the store as they were. */
   private readonly unfit = new Set<number>();
@@ -26,6 +41,8 @@ export class Arrivals {
     private readonly mail: Mail,
     private readonly outbox: Outbox,
     private readonly sessions: Sessions,
+    private readonly woken: Woken,
+    private readonly sleep: Sleep,
     private readonly troubles: Troubles,
   ) {}
 
@@ -38,9 +55,12 @@ export class Arrivals {
         if ((entry.row.carry?.tick ?? -1) >= tick) return taken;
         this.adopt(entry.row, text.slice(1), tick);
       } else if (entry?.letter) {
-        const letter = this.revive(entry.letter);
-        if (letter) this.mail.receive(letter, tick);
-      } else if (entry?.login && this.unfit.has(entry.login.id)) {
+        const letter = this.mail.revive(entry.letter, tick);
+        if (letter) this.mail.receive(letter, tick, entry.offline);
+      } else if (entry?.undeliverable) this.mail.giveUp(entry.undeliverable, tick);
+      else if (entry?.sleeper) this.sleep.fill(entry.sleeper.index, entry.sleeper.row, tick);
+      else if (entry?.alarm) this.woken.wake(entry.alarm);
+      else if (entry?.login && this.unfit.has(entry.login.id)) {
         this.outbox.close(entry.login, 'failed', 'the stored avatar could not be migrated');
       } else if (entry?.login) yield* this.sessions.admit(entry.login, this.region);
     }
@@ -50,6 +70,7 @@ export class Arrivals {
   /** Adds the entity of a row that has its mail and session in it, or forgets one that `migrate` has deleted. */
   settle(row: Row, state: EntityState | null, tick: number): number {
     const { residents, outbox } = this;
+    if (row.woken) return this.settleWoken(row, row.woken, state, tick);
     const record = state && this.rows.reviveAvatar(state.kind, row.avatar);
     const index = state ? residents.add(state) : NO_INDEX;
     if (state) {
@@ -61,7 +82,7 @@ export class Arrivals {
       if (row.avatar) outbox.add('refused', { id: row.id, player: row.avatar.player.id });
     }
     for (const stored of row.mail ?? []) {
-      const letter = this.revive(stored);
+      const letter = this.mail.revive(stored, tick);
       if (letter && state) this.mail.boxes.add(index, letter);
       else if (letter) this.mail.receive(letter, tick);
     }
@@ -75,23 +96,27 @@ export class Arrivals {
     if (avatar) this.changes.noteSession(avatar);
   }
 
-  /** A message may have waited through a change of schema. Null if `migrate` deletes it, or can't take it. */
-  revive(stored: Letter): Letter | null {
-    try {
-      return this.rows.reviveLetter(stored);
-    } catch (error) {
-      this.troubles.errors.report(error, `migrate of the message ${stored.name}`);
-      this.outbox.bury(stored);
-      return null;
-    }
+  private settleWoken({ id }: Row, record: WokenRecord, state: EntityState | null, tick: number): number {
+    const index = state ? this.residents.add(state) : NO_INDEX;
+    if (state) this.woken.describe(index, record, tick);
+    else this.woken.retire(id);
+    return index;
   }
 
   /** What is damaged becomes a dead letter, so that the entries behind it can go on. */
-  private open(text: string): { row?: Row; letter?: Letter; login?: SessionEntry } | undefined {
+  private open(text: string): Arrival | undefined {
     try {
-      const { type, value } = openEntry(text);
-      if (type !== 'entity') return type === 'letter' ? { letter: checkLetter(value) } : { login: checkLogin(value) };
-      const row = checkRow(value);
+      const entry = openEntry(text);
+      if (entry.type === 'letter') return { letter: checkLetter(entry.value), offline: entry.offline };
+      if (entry.type === 'undeliverable') return { undeliverable: checkLetter(entry.value) };
+      if (entry.type === 'session') return { login: checkLogin(entry.value) };
+      if (entry.type === 'alarm') return { alarm: targetNamed(entry.name) };
+      if (entry.type === 'sleeper') {
+        const index = this.residents.find(entry.id);
+        if (this.woken.records.get(index)?.waking) return { sleeper: { index, row: entry.row } };
+        throw new Error("a sleeper's row has come, and nothing waits for it");
+      }
+      const row = checkRow(entry.value);
       if (this.residents.find(row.id) === NO_INDEX) return { row };
       throw new Error(`the entity ${row.id} has arrived where it is already`);
     } catch (error) {

@@ -40,6 +40,9 @@ export class Avatar implements Actor {
   private stored: AvatarRecord;
   /** The commands whose answers go out after the next commit. */
   private readonly owed = new Set<number>();
+  /** The same for the final answers of commands that asked, and for its watches. */
+  private readonly owedLate = new Set<number>();
+  private owesWatches = false;
   private servedSeating = -1;
   private ticksUnseen: number;
   private named: { values: Values; input: Named } | null = null;
@@ -73,6 +76,14 @@ export class Avatar implements Actor {
     const { values } = this.inputs;
     if (this.named?.values !== values) this.named = { values, input: Object.freeze(this.model.input.named(values)) };
     return this.named.input;
+  }
+
+  get askCount(): number {
+    return this.stored.asks?.length ?? 0;
+  }
+
+  get watches(): readonly string[] {
+    return this.stored.watches ?? [];
   }
 
   get viewTick(): number {
@@ -132,6 +143,19 @@ export class Avatar implements Actor {
     this.stored.open = open;
   }
 
+  setWatches(watches: readonly string[]): void {
+    this.stored.watches = [...watches];
+    this.owesWatches = true;
+  }
+
+  /** A gateway is served from here for the first time. True if it must be told what it may have missed. */
+  catchUp(): boolean {
+    const { events, asks = [], watches } = this.stored;
+    for (const { number } of asks) this.owedLate.add(number);
+    this.owesWatches = watches !== undefined;
+    return events.length > 0 || this.owesWatches || asks.some(({ status }) => status !== 'pending');
+  }
+
   kick(reason: string): void {
     this.stored.kicked = reason;
   }
@@ -141,6 +165,8 @@ export class Avatar implements Actor {
     const { stored } = this;
     const oldest = commands.at(-1)?.oldest ?? 0;
     stored.outcomes = stored.outcomes.filter((outcome) => outcome.number >= oldest);
+    for (const { settled } of commands)
+      if (settled) stored.asks = stored.asks?.filter(({ number }) => !settled.includes(number));
     this.commands = commands.filter((command) => command.number > stored.lastCommand);
     for (const { number } of commands) if (number <= stored.lastCommand) this.owed.add(number);
     return this.commands.length < commands.length;
@@ -150,14 +176,23 @@ export class Avatar implements Actor {
     this.stored.lastCommand = outcome.number;
     this.stored.outcomes.push(outcome);
     this.owed.add(outcome.number);
+    if (outcome.asked) (this.stored.asks ??= []).push(outcome);
+  }
+
+  answerAsk(outcome: Outcome): void {
+    const { asks = [] } = this.stored;
+    const place = asks.findIndex(({ number, status }) => number === outcome.number && status === 'pending');
+    if (place < 0) return;
+    asks[place] = outcome;
+    this.owedLate.add(outcome.number);
   }
 
   /** False if an older event had to give way. */
-  addEvent(event: Omit<GameEvent, 'number'>, tick: number): boolean {
+  addEvent(event: Omit<GameEvent, 'number' | 'from'>, tick: number): boolean {
     const { stored } = this;
     // Following the tick keeps the numbers rising when the store loses writes.
     stored.lastEvent = Math.max(stored.lastEvent + 1, tick * MAX_PENDING_EVENTS);
-    if (stored.events.push({ number: stored.lastEvent, ...event }) <= MAX_PENDING_EVENTS) return true;
+    if (stored.events.push({ number: stored.lastEvent, ...event, from: this.id }) <= MAX_PENDING_EVENTS) return true;
     stored.events.shift();
     return false;
   }
@@ -175,8 +210,14 @@ export class Avatar implements Actor {
         const outcome = stored.outcomes.find((each) => each.number === number);
         return { number, message: encodeAnswer(model, outcome ?? { number, status: 'unknown' }, tick) };
       });
+    const lateAnswers = (stored.asks ?? [])
+      .filter(({ number, status }) => status !== 'pending' && this.owedLate.has(number))
+      .map((outcome) => ({ number: outcome.number, message: encodeAnswer(model, outcome, tick) }));
+    const watches = this.owesWatches ? { targets: [...this.watches] } : undefined;
     this.owed.clear();
+    this.owedLate.clear();
+    this.owesWatches = false;
     const events = stored.events.map((event) => ({ number: event.number, message: encodeEvent(model, event) }));
-    return { seat: stored.seat, answers, events, tick, closeCause: '', closeReason: '' };
+    return { seat: stored.seat, answers, lateAnswers, events, watches, tick, closeCause: '', closeReason: '' };
   }
 }

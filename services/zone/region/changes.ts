@@ -1,10 +1,11 @@
 import type { Letter } from '../../../lib/cluster/entries.ts';
-import type { Entities } from '../../../lib/model/entities.ts';
+import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
 import { IndexList } from '../../../lib/runtime/columns.ts';
 import type { Commit } from '../../../lib/store/store.ts';
 import type { Avatar } from './avatar.ts';
+import { MapRecords } from './map-records.ts';
 import { letterKey, rowKey, type Rows, sessionKey } from './rows.ts';
-import type { Carry } from './stored-shapes.ts';
+import type { Carry, WokenRecord } from './stored-shapes.ts';
 
 /** Rows of an earlier schema or format are rewritten this many to a commit. They can be read as they are, so there is no hurry. */
 const REWRITES_PER_COMMIT = 500;
@@ -23,6 +24,8 @@ export class Changes {
   readonly touched = new IndexList();
   readonly edited = new IndexList();
 
+  readonly maps = new MapRecords();
+
   /** For the next commit. A mere move waits for a periodic one. */
   private readonly rows = new IndexList();
   private readonly moved = new IndexList();
@@ -36,6 +39,8 @@ export class Changes {
   constructor(
     private readonly entities: Entities,
     private readonly codec: Rows,
+    /** By index. */
+    private readonly woken: ReadonlyMap<number, WokenRecord>,
   ) {}
 
   get isUnsaved(): boolean {
@@ -47,13 +52,14 @@ export class Changes {
   }
 
   noteEdit(index: number): void {
+    this.rows.add(index);
+    if (isUnseen(this.entities.idOf(index))) return;
     this.touched.add(index);
     this.edited.add(index);
-    this.rows.add(index);
   }
 
   noteMove(index: number): void {
-    this.touched.add(index);
+    if (!isUnseen(this.entities.idOf(index))) this.touched.add(index);
     this.moved.add(index);
   }
 
@@ -98,11 +104,18 @@ export class Changes {
 
   dropEntity(index: number, avatar: Avatar | undefined): void {
     const id = this.entities.idOf(index);
-    this.touched.add(index);
+    if (!isUnseen(id)) this.touched.add(index);
     this.dropRecord(rowKey(id));
+    this.maps.drop(id, this.deleted);
     if (!avatar) return;
     this.sessions.delete(avatar);
     this.dropRecord(sessionKey(id));
+  }
+
+  /** Those of an entity that `migrate` has deleted. */
+  dropRecordsOf(id: number): void {
+    this.deleted.push(rowKey(id), sessionKey(id));
+    this.maps.drop(id, this.deleted);
   }
 
   dropRecord(key: string): void {
@@ -126,7 +139,9 @@ export class Changes {
       if (!entities.isPresent(index)) continue;
       this.part(index);
       const state = entities.stateOf(index);
-      saved.push(rowKey(state.id), this.codec.encode(state, carries && { carry: carries.get(index) }));
+      const apart = this.maps.save(state, saved, deleted);
+      const woken = isUnseen(state.id) ? this.woken.get(index) : undefined;
+      saved.push(rowKey(state.id), this.codec.encode(state, { carry: carries?.get(index), apart, woken }));
     }
     for (const { id, record } of this.sessions) saved.push(sessionKey(id), JSON.stringify(record));
     for (const { holder, serial, letter } of this.letters)

@@ -1,15 +1,18 @@
 import type { Counter } from 'prom-client';
-import type { Letter, OutputEntry } from '../../../lib/cluster/entries.ts';
-import type { Entities } from '../../../lib/model/entities.ts';
+import { isComingBack, type Letter, type OutputEntry } from '../../../lib/cluster/entries.ts';
+import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
+import { nameOf } from '../../../lib/model/identity.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
 import type { GameEvent } from '../../../lib/protocol/commands.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
-import type { Scope } from '../rules/scope.ts';
+import type { Actor, Scope } from '../rules/scope.ts';
 import type { Avatar } from './avatar.ts';
 import type { Changes } from './changes.ts';
 import type { Mail } from './mail.ts';
+import type { Moments } from './moments.ts';
 import { MAX_OUTBOX, type Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
+import type { Woken } from './woken.ts';
 
 /** A nearby event, until the region is published. */
 export interface Emission {
@@ -30,6 +33,8 @@ export class Effects implements Scope {
     private readonly changes: Changes,
     private readonly mail: Mail,
     private readonly outbox: Outbox,
+    private readonly woken: Woken,
+    private readonly moments: Moments,
     private readonly overflows: Counter,
     /** The region and its epoch: nothing else in the world's life has this name. */
     private readonly tenure: () => string,
@@ -41,18 +46,36 @@ export class Effects implements Scope {
     return MAX_OUTBOX - this.outbox.size;
   }
 
-  actorOf(index: number): Avatar | undefined {
-    return this.residents.avatars.get(index);
+  actorOf(index: number): Actor | undefined {
+    const { avatars } = this.residents;
+    const player = avatars.has(index) ? undefined : this.woken.records.get(index)?.kept?.avatar.player;
+    if (!player) return avatars.get(index);
+    const { input } = this.woken.model;
+    return { player, input: input.named(input.initial), viewTick: Infinity, askCount: 0, watches: [] };
   }
 
-  noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean): void {
-    if (wrote === 'fields') this.changes.noteEdit(index);
-    else if (wrote === 'position') this.changes.noteMove(index);
+  noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean, tick: number): void {
+    if (wrote === 'fields') {
+      this.changes.noteEdit(index);
+      if (this.entities.kindOf(index).keyed) this.woken.noteWrite(index, tick);
+    } else if (wrote === 'position') this.changes.noteMove(index);
+    if (wrote !== 'nothing') this.moments.noteCall(index, wrote === 'fields', tick);
     if (hasEffects) this.changes.noteEffect(index);
   }
 
-  send(letter: Letter, tick: number): void {
-    this.mail.send(letter, tick);
+  send(index: number, letter: Letter, tick: number): void {
+    const record = isUnseen(this.entities.idOf(index)) ? this.woken.records.get(index) : undefined;
+    this.mail.send(record ? { ...letter, life: record.life, woken: record.kept && true } : letter, tick);
+  }
+
+  setWatches(index: number, watches: readonly string[]): void {
+    const avatar = this.residents.avatars.get(index)!;
+    avatar.setWatches(watches);
+    this.replyAfterCommit(avatar);
+  }
+
+  tellWatchers(index: number, message: Uint8Array, tick: number): void {
+    this.moments.noteEvent(index, message, tick);
   }
 
   /** Stores an avatar's session, and then sends its answers and events. */
@@ -62,7 +85,7 @@ export class Effects implements Scope {
   }
 
   tellPlayer(index: number, event: Omit<GameEvent, 'number'>, tick: number): void {
-    const avatar = this.actorOf(index)!;
+    const avatar = this.residents.avatars.get(index)!;
     this.replyAfterCommit(avatar);
     if (avatar.addEvent(event, tick)) return;
     this.overflows.inc({ queue: 'events' });
@@ -89,19 +112,30 @@ export class Effects implements Scope {
   }
 
   despawn(index: number, tick: number): void {
-    if (!this.entities.isPresent(index)) return;
+    if (this.entities.kindOf(index).keyed) return this.endLife(index, tick);
+    this.moments.noteExit(index, { reason: 'despawned' }, tick);
     this.residents.remove(index);
     this.outbox.add('despawned', this.entities.idOf(index));
     for (const letter of this.mail.boxes.takeAll(index) ?? []) this.mail.giveBack(letter, 'missing', tick);
   }
 
   kick(index: number, reason: string): void {
-    const avatar = this.actorOf(index)!;
+    const avatar = this.residents.avatars.get(index)!;
     avatar.kick(reason);
     this.changes.noteSession(avatar);
   }
 
   notePublished(): void {
     empty(this.emissions);
+  }
+
+  /** The call has left it with its defaults. What others have sent it stays. */
+  private endLife(index: number, tick: number): void {
+    const record = this.woken.records.get(index)!;
+    record.life = undefined;
+    const isTimer = (letter: Letter): boolean =>
+      !isComingBack(letter) && letter.from !== null && nameOf(letter.from) === record.name;
+    for (const { ask } of this.mail.boxes.takeSome(index, isTimer, tick))
+      this.mail.answer(ask, { status: 'returned', reason: 'missing' }, tick);
   }
 }

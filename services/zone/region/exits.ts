@@ -1,6 +1,9 @@
+import { offlineOf } from '../../../lib/cluster/entries.ts';
+import { nameOf } from '../../../lib/model/identity.ts';
 import type { Avatar } from './avatar.ts';
 import type { Surroundings } from './mail.ts';
 import type { Mailboxes } from './mailboxes.ts';
+import type { Moments } from './moments.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { Rows } from './rows.ts';
@@ -16,6 +19,7 @@ export class Exits {
     private readonly residents: Residents,
     private readonly mailboxes: Mailboxes,
     private readonly outbox: Outbox,
+    private readonly moments: Moments,
     private readonly surroundings: Surroundings,
   ) {}
 
@@ -33,6 +37,7 @@ export class Exits {
       avatar: avatar?.record,
       carry: this.carryOf(index, momentum, tick),
     };
+    this.moments.noteExit(index, { reason: 'moved', region }, tick);
     this.residents.remove(index, true);
     this.outbox.add('departures', { id: state.id, region, row: this.rows.encode(state, extras) });
   }
@@ -43,12 +48,19 @@ export class Exits {
     this.outbox.replyNow(avatar, tick);
     this.outbox.close(record, record.kicked === undefined ? 'unavailable' : 'kicked', record.kicked);
     const state = this.residents.entities.stateOf(index);
-    const row = this.rows.encode(state, {
-      mail: this.mailboxes.takeAll(index),
-      avatar: { ...record, seat: 0, events: [] },
-    });
+    const mail = this.mailboxes.takeAll(index);
+    const row = this.rows.encode(state, { mail, avatar: { ...record, seat: 0, events: [] } });
+    const region = this.surroundings.regionAt(state);
+    const next = mail?.find(offlineOf);
     avatar.unseat();
+    this.moments.noteExit(index, { reason: 'offline' }, tick);
     this.residents.remove(index);
-    this.outbox.add('logouts', { id, region: this.surroundings.regionAt(state), player: player.id, row });
+    this.outbox.add('logouts', { id, region, player: player.id, row });
+    if (next)
+      this.outbox.add('alarms', {
+        name: nameOf({ player: player.id }),
+        region,
+        atMs: next.due * this.rows.model.tickMs,
+      });
   }
 }

@@ -80,6 +80,21 @@ export class Mailboxes {
     this.schedule(id, mailbox);
   }
 
+  takeSome(index: number, isTaken: (letter: Letter) => boolean, tick: number): Letter[] {
+    const id = this.entities.idOf(index);
+    const mailbox = this.lettersOf(index);
+    const taken = mailbox.filter(({ letter }) => isTaken(letter));
+    const left = mailbox.filter(({ letter }) => !isTaken(letter));
+    this.count -= taken.length;
+    this.byId.set(id, left);
+    for (const filed of taken) this.changes.dropLetter(filed);
+    if (!this.isDue(index) || !(left[0]?.letter.due <= tick)) {
+      this.due.delete(index);
+      this.schedule(id, left);
+    }
+    return taken.map(({ letter }) => letter);
+  }
+
   takeAll(index: number): Letter[] | undefined {
     this.due.delete(index);
     this.changes.part(index);

@@ -8,7 +8,7 @@ export const MAX_OUTBOX = 100_000;
 
 export type Sendings = Pick<
   Commit,
-  'spawned' | 'despawned' | 'departures' | 'logouts' | 'refused' | 'posts' | 'appends'
+  'spawned' | 'despawned' | 'departures' | 'logouts' | 'refused' | 'sleeps' | 'alarms' | 'wakes' | 'posts' | 'appends'
 >;
 
 export interface AddressedReply {
@@ -51,7 +51,10 @@ export class Outbox {
 
   close({ gateway, seat }: { gateway: string; seat: number }, closeCause: CloseCause, closeReason = ''): void {
     if (seat === 0) return;
-    this.replies.push({ gateway, reply: { seat, answers: [], events: [], tick: 0, closeCause, closeReason } });
+    this.replies.push({
+      gateway,
+      reply: { seat, answers: [], lateAnswers: [], events: [], watches: undefined, tick: 0, closeCause, closeReason },
+    });
     this.size++;
   }
 
@@ -66,5 +69,16 @@ export class Outbox {
 }
 
 export function nothing(): Sendings {
-  return { spawned: [], despawned: [], departures: [], logouts: [], refused: [], posts: [], appends: [] };
+  return {
+    spawned: [],
+    despawned: [],
+    departures: [],
+    logouts: [],
+    refused: [],
+    sleeps: [],
+    alarms: [],
+    wakes: [],
+    posts: [],
+    appends: [],
+  };
 }

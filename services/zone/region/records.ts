@@ -9,7 +9,7 @@ import type { Arrivals } from './arrivals.ts';
 import type { Changes } from './changes.ts';
 import type { Mail } from './mail.ts';
 import type { Residents } from './residents.ts';
-import { parseKey, rowKey, sessionKey, type Rows } from './rows.ts';
+import { parseKey, type Rows } from './rows.ts';
 import { checkAvatar, checkLetter, checkRow, parseStored, type AvatarRecord, type Row } from './stored-shapes.ts';
 
 /** A row that is more than a line in the columns, and so waits for the region's first tick to be known. */
@@ -38,9 +38,8 @@ export class Records {
   ) {}
 
   get count(): number {
-    return (
-      this.residents.entities.size + this.held.size + this.sessions.size + this.mail.boxes.count + this.unusable.size
-    );
+    const { residents, held, sessions, mail, unusable, changes } = this;
+    return residents.entities.size + held.size + sessions.size + mail.boxes.count + unusable.size + changes.maps.count;
   }
 
   get renewedCount(): number {
@@ -67,6 +66,10 @@ export class Records {
     for (let i = 0; i < records.length; i += 2) {
       const [key, text] = [records[i]!, records[i + 1]];
       const { id, part } = parseKey(key);
+      if (part === 'map') {
+        this.check(() => this.changes.maps.load(id, key, text), '');
+        continue;
+      }
       if (part === 'row') this.forget(id);
       else if (part === 'session') this.sessions.delete(id);
       else if (!this.unusable.delete(key)) this.mail.boxes.restore(id, part, null);
@@ -76,6 +79,11 @@ export class Records {
       else if (part === 'row') {
         const row = this.check(checkRow, text);
         if (row.id !== id) throw this.damaged(`The row ${key} holds the entity ${row.id}`);
+        // Its maps may be on a later page.
+        if (row.apart) {
+          this.held.set(id, { row, state: null });
+          continue;
+        }
         const call = new PureCall('migrate', id, () => this.rows.decode(row));
         if (this.rulebook.migrates(row.v)) yield call;
         else call.run();
@@ -99,22 +107,28 @@ export class Records {
   finish(tick: number): void {
     const { changes, arrivals, mail } = this;
 
-    for (const [id, { row, state }] of this.held) {
+    const strays: Letter[] = [];
+
+    for (const [id, { row, state: decoded }] of this.held) {
+      const state = row.apart ? this.orRefuse(row, () => this.rows.decode(changes.maps.assemble(row))) : decoded;
+      if (state && row.apart && row.v === this.rulebook.model.spec.version) changes.maps.noteCurrent(state);
       const avatar = row.avatar ?? this.sessions.get(id);
       const index = this.orRefuse(row, () => arrivals.settle({ ...row, avatar }, state, tick));
       this.sessions.delete(id);
       if (index !== NO_INDEX) this.noteRewrite(index, row);
       else {
-        for (const key of [rowKey(id), sessionKey(id)]) changes.dropRecord(key);
-        for (const letter of mail.boxes.takeAllOf(id) ?? []) mail.receive(letter, tick);
+        changes.dropRecordsOf(id);
+        strays.push(...(mail.boxes.takeAllOf(id) ?? []));
       }
     }
+    // Only now, or one could wake what has yet to be added.
+    for (const letter of strays) mail.receive(letter, tick);
     const [stray] = this.sessions.keys();
     if (stray !== undefined) throw this.damaged(`The entity ${stray} has a session, but is no avatar`);
 
     for (const [key, stored] of this.unusable) {
       // It fails again, and is then filed as a dead letter.
-      arrivals.revive(stored);
+      mail.revive(stored, tick);
       changes.dropRecord(key);
     }
     this.held.clear();
@@ -143,7 +157,7 @@ export class Records {
 
   private put(row: Row, state: EntityState | null): void {
     const { model } = this.rulebook;
-    if (!state || state.kind === model.avatar || row.avatar || row.mail || row.carry) {
+    if (!state || state.kind === model.avatar || row.avatar || row.mail || row.carry || row.woken) {
       this.held.set(row.id, { row, state });
       return;
     }

@@ -1,10 +1,13 @@
 import { Entities } from '../../../lib/model/entities.ts';
+import { type Identity, isKeyAddress } from '../../../lib/model/identity.ts';
 import type { Command } from '../../../lib/protocol/commands.ts';
+import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
 import type { Commit } from '../../../lib/store/store.ts';
 import type { Caller } from '../rules/call.ts';
 import type { Work } from '../rules/game-call.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
+import { Answers } from './answers.ts';
 import { Arrivals } from './arrivals.ts';
 import type { Avatar } from './avatar.ts';
 import { Changes } from './changes.ts';
@@ -12,19 +15,22 @@ import { Effects } from './effects.ts';
 import { Exits, type Momentum } from './exits.ts';
 import { Mail, type Surroundings } from './mail.ts';
 import { Mailboxes } from './mailboxes.ts';
+import { type Moment, Moments } from './moments.ts';
 import { type AddressedReply, Outbox, type Sendings } from './outbox.ts';
 import { Records } from './records.ts';
 import { Residents } from './residents.ts';
 import type { Rows } from './rows.ts';
 import { Runner } from './runner.ts';
 import { Sessions } from './sessions.ts';
-import type { Carry } from './stored-shapes.ts';
+import { Sleep } from './sleep.ts';
+import type { Carry, WokenRecord } from './stored-shapes.ts';
+import { Woken } from './woken.ts';
 
 /** A little under a second, so that a crash rolls back no more than that. */
 const PERIOD_MS = 900;
 
-/** What a region wants stored, all of it or none, and the replies that may go out once it is. */
-export type Draft = Sendings & Pick<Commit, 'saved' | 'deleted'> & { replies: AddressedReply[] };
+/** What a region wants stored, all of it or none, and what may be told once it is. */
+export type Draft = Sendings & Pick<Commit, 'saved' | 'deleted'> & { replies: AddressedReply[]; moments: Moment[] };
 
 export interface RegionOptions {
   rulebook: Rulebook;
@@ -49,11 +55,14 @@ export class Region {
   readonly effects: Effects;
   readonly exits: Exits;
   readonly records: Records;
+  readonly woken: Woken;
+  readonly moments: Moments;
 
   private readonly outbox = new Outbox();
   private readonly mailboxes: Mailboxes;
   private readonly arrivals: Arrivals;
   private readonly runner: Runner;
+  private readonly sleep: Sleep;
   private readonly caller: Caller;
   private readonly periodTicks: number;
   private periodicTick = Infinity;
@@ -68,22 +77,46 @@ export class Region {
     this.periodTicks = Math.max(1, Math.floor(PERIOD_MS / rulebook.model.tickMs));
 
     const entities = (this.entities = new Entities(rulebook.model, rulebook.selfMakers));
-    const changes = (this.changes = new Changes(entities, rows));
+    const wokenRecords = new Map<number, WokenRecord>();
+    const changes = (this.changes = new Changes(entities, rows, wokenRecords));
     const residents = (this.residents = new Residents(rulebook, entities, changes));
+    const woken = (this.woken = new Woken(wokenRecords, rulebook, residents, changes, outbox));
+    const moments = (this.moments = new Moments(rulebook, entities, wokenRecords));
     const mailboxes = (this.mailboxes = new Mailboxes(entities, changes));
-    const mail = new Mail(surroundings, residents, mailboxes, outbox, overflows);
-    this.effects = new Effects(residents, changes, mail, outbox, overflows, () => `${this.index}-${this.epoch}`);
-    this.exits = new Exits(rows, residents, mailboxes, outbox, surroundings);
-    const sessions = new Sessions(rulebook, caller, residents, changes, outbox, this.exits, graceTicks);
-    this.arrivals = new Arrivals(this.index, rows, residents, changes, mail, outbox, sessions, troubles);
-    this.runner = new Runner(rulebook, caller, residents, this.effects, mail, sessions, returned);
+    const mail = new Mail(surroundings, rows, residents, woken, mailboxes, outbox, troubles);
+    const sleep = (this.sleep = new Sleep(
+      this.index,
+      rows,
+      woken,
+      residents,
+      changes,
+      mail,
+      outbox,
+      moments,
+      troubles,
+    ));
+    this.effects = new Effects(
+      residents,
+      changes,
+      mail,
+      outbox,
+      woken,
+      moments,
+      overflows,
+      () => `${this.index}-${this.epoch}`,
+    );
+    this.exits = new Exits(rows, residents, mailboxes, outbox, moments, surroundings);
+    const sessions = new Sessions(rulebook, caller, residents, changes, outbox, this.exits, sleep, graceTicks);
+    const answers = new Answers(rulebook.model, residents, this.effects, mail);
+    this.arrivals = new Arrivals(this.index, rows, residents, changes, mail, outbox, sessions, woken, sleep, troubles);
+    this.runner = new Runner(rulebook, caller, residents, this.effects, mail, sessions, woken, answers, returned);
     this.records = new Records(this.index, rulebook, rows, residents, changes, mail, this.arrivals);
   }
 
   /** The first tick in which it has something to do, if nothing arrives: 0 for the next, or Infinity. */
   get nextTick(): number {
     const busy = this.residents.awake.size > 0 || this.changes.touched.size > 0 || this.hasUnsaved();
-    return busy ? 0 : this.mailboxes.nextTick;
+    return busy ? 0 : Math.min(this.mailboxes.nextTick, this.woken.bedtimes.nextTick);
   }
 
   /** Ends the loading. `upgrading` says that the store has yet to learn that the region has this schema. */
@@ -105,6 +138,18 @@ export class Region {
   *run(tick: number): Work {
     this.caller.enter(this.effects, tick);
     yield* this.runner.run(tick);
+    this.sleep.step(tick);
+  }
+
+  /** Has its commits bring an entity's moments, and wakes it if it is keyed. NO_INDEX if it is not here. */
+  watch(identity: Identity): number {
+    const index = isKeyAddress(identity) ? this.woken.wake(identity) : this.entities.find(identity);
+    if (index !== NO_INDEX) this.moments.watch(index);
+    return index;
+  }
+
+  unwatch(identity: Identity): void {
+    this.moments.unwatch(isKeyAddress(identity) ? this.woken.find(identity) : this.entities.find(identity));
   }
 
   /** Takes all of a session's unanswered commands. */
@@ -131,7 +176,7 @@ export class Region {
     const nextPeriod = (from: number): number => from + this.periodTicks - ((from + this.index) % this.periodTicks);
     if (this.periodicTick === Infinity) this.periodicTick = nextPeriod(tick - 1);
     const periodic = tick >= this.periodicTick;
-    if (!periodic && !this.outbox.isUrgent && !this.changes.hasOutdated) return null;
+    if (!periodic && !this.outbox.isUrgent && !this.changes.hasOutdated && tick < this.moments.dueTick) return null;
 
     const draft = this.draft(tick, periodic);
     if (periodic || !this.hasUnsaved()) this.periodicTick = Infinity;
@@ -148,11 +193,17 @@ export class Region {
   }
 
   private hasUnsaved(): boolean {
-    return this.owesCommit || this.outbox.isUrgent || this.changes.isUnsaved || this.changes.hasOutdated;
+    return (
+      this.owesCommit ||
+      this.outbox.isUrgent ||
+      this.changes.isUnsaved ||
+      this.changes.hasOutdated ||
+      !this.moments.isEmpty
+    );
   }
 
   private draft(tick: number, withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Draft {
     this.owesCommit = false;
-    return { ...this.changes.take(withMoves, carries), ...this.outbox.take(tick) };
+    return { ...this.changes.take(withMoves, carries), ...this.outbox.take(tick), moments: this.moments.take(tick) };
   }
 }

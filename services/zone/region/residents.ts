@@ -1,5 +1,5 @@
-import type { Address } from '../../../lib/cluster/entries.ts';
-import type { Entities } from '../../../lib/model/entities.ts';
+import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
+import type { KeyAddress, Target } from '../../../lib/model/identity.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
 import { IndexList } from '../../../lib/runtime/columns.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
@@ -33,7 +33,7 @@ export class Residents {
   ) {}
 
   /** NO_INDEX if nobody here has that address. */
-  find(address: Address): number {
+  find(address: Exclude<Target, KeyAddress> | null): number {
     if (address === null) return NO_INDEX;
     return typeof address === 'number'
       ? this.entities.find(address)
@@ -43,6 +43,7 @@ export class Residents {
   /** Whether its rules run in every tick. */
   isRestless(index: number): boolean {
     const kind = this.entities.kindOf(index);
+    if (isUnseen(this.entities.idOf(index))) return false;
     return this.rulebook.kinds[kind.index].tick !== undefined || kind === this.rulebook.model.avatar;
   }
 

@@ -1,12 +1,16 @@
 import type { Letter } from '../../../lib/cluster/entries.ts';
 import { hashOf } from '../../../lib/cluster/schema-record.ts';
+import { isKeyAddress, targetNamed } from '../../../lib/model/identity.ts';
 import type { Catalogue, KindModel, Model, PayloadModel } from '../../../lib/model/model.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
+import type { Outcome } from '../../../lib/protocol/commands.ts';
 import { reviveRecord } from '../../../lib/schema/evolution.ts';
 import type { Id } from '../../../lib/schema/fields.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
+import type { SortedMap } from '../../../lib/schema/sorted-map.ts';
+import { mapValues, type Value } from '../../../lib/schema/spec.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
-import type { AvatarRecord, Carry, Row } from './stored-shapes.ts';
+import type { AvatarRecord, Carry, Row, StoredMaps } from './stored-shapes.ts';
 
 const CARRY_MS = 1000;
 
@@ -15,16 +19,22 @@ export const rowKey = (id: number): string => `${id}`;
 export const sessionKey = (id: number): string => `${id}:session`;
 export const letterKey = (id: number, serial: number): string => `${id}:${serial}`;
 
-export function parseKey(key: string): { id: number; part: 'row' | 'session' | number } {
+/** A number is a letter's serial. */
+export function parseKey(key: string): { id: number; part: 'row' | 'session' | 'map' | number } {
   const colon = key.indexOf(':');
   if (colon < 0) return { id: Number(key), part: 'row' };
   const part = key.slice(colon + 1);
-  return { id: Number(key.slice(0, colon)), part: part === 'session' ? part : Number(part) };
+  return {
+    id: Number(key.slice(0, colon)),
+    part: part === 'session' ? part : part.startsWith('map') ? 'map' : Number(part),
+  };
 }
+
+type RowExtras = Pick<Row, 'mail' | 'avatar' | 'carry' | 'apart' | 'woken'>;
 
 /** Turns entities, letters and sessions into what is stored, and back, through any change of schema since. */
 export class Rows {
-  private readonly model: Model;
+  readonly model: Model;
   private readonly schema: string;
 
   constructor(private readonly rulebook: Rulebook) {
@@ -32,8 +42,15 @@ export class Rows {
     this.schema = hashOf(this.model.spec).slice(0, 8);
   }
 
-  encode({ id, kind, x, y, z, values }: EntityState, extras?: Pick<Row, 'mail' | 'avatar' | 'carry'>): string {
+  encode({ id, kind, x, y, z, values }: EntityState, extras?: RowExtras): string {
     const { space, spec } = this.model;
+    const fields: Record<string, Value | undefined> = kind.all.named(values);
+    let maps: StoredMaps | undefined;
+    for (const field of kind.all.maps) {
+      const name = kind.all.names[field];
+      (maps ??= {})[name] = extras?.apart ? [] : [...(values[field] as SortedMap<Value>)];
+      fields[name] = undefined;
+    }
     return JSON.stringify({
       v: spec.version,
       id,
@@ -41,19 +58,41 @@ export class Rows {
       x: space.x.fromFine(x),
       y: space.y.fromFine(y),
       z: space.elevated ? space.z.fromFine(z) : undefined,
-      fields: kind.all.named(values),
+      fields: fields as Named,
+      maps,
+      apart: extras?.apart || undefined,
+      woken: extras?.woken,
       mail: extras?.mail,
       avatar: extras?.avatar,
       carry: extras?.carry,
     } satisfies Row);
   }
 
-  /** Null if `migrate` deletes it. */
-  decode({ v, id, kind: kindName, x, y, z, fields }: Row): EntityState | null {
-    const current = this.rulebook.migrate({ type: 'entity', id: id as Id, kind: kindName, x, y, z, fields }, v);
+  /** Null if `migrate` deletes it. A keyed entity is then left with its defaults, if its kind is still there. */
+  decode({ v, id, kind: kindName, x, y, z, fields: plain, maps, woken }: Row): EntityState | null {
+    const { model, rulebook } = this;
+    const fields = maps ? { ...plain, ...mapValues(maps, (entries) => new Map(entries)) } : plain;
+    const target = woken ? targetNamed(woken.name) : null;
+    if (target && woken?.waking) return rulebook.blank(id, target);
+    if (isKeyAddress(target)) {
+      const current = rulebook.migrate({ type: 'keyed', ...target, fields }, v);
+      const blank = rulebook.blank(id, target);
+      if (!current) return blank;
+      if (!blank) throw new Error(`the schema has no keyed kind ${target.kind}, so migrate must return null for it`);
+      if (current.kind !== target.kind || current.key !== target.key)
+        throw new Error("migrate can't change a keyed entity's address");
+      return { ...blank, values: reviveRecord(blank.kind.all, current.fields) };
+    }
+    const current = rulebook.migrate(
+      { type: 'entity', id: (woken?.kept?.id ?? id) as Id, kind: kindName, x, y, z, fields },
+      v,
+    );
+    // An avatar that has been lent can't leave the directory, so it has to go back as something.
+    if (!current && woken) throw new Error("migrate can't delete an avatar while it is woken for a message");
     if (!current) return null;
-    const kind = this.model.kinds.get(current.kind);
-    return this.rulebook.place(id, kind, reviveRecord(kind.all, current.fields), current);
+    const kind = model.kinds.get(current.kind);
+    if (kind.keyed) throw new Error(`a ${kind.name} is keyed, but this entity has a place`);
+    return rulebook.place(id, kind, reviveRecord(kind.all, current.fields), current);
   }
 
   carry(tick: number, things: Omit<Carry, 'tick' | 'schema'>): Carry {
@@ -67,14 +106,19 @@ export class Rows {
 
   /** Null if `migrate` deletes it. */
   reviveLetter(letter: Letter): Letter | null {
-    const { messages, spec } = this.model;
-    const current = this.rulebook.migrate({ type: 'message', name: letter.name, payload: letter.payload }, letter.v);
+    const { messages, replies, spec } = this.model;
+    const { name, payload, answer } = letter;
+    if (answer && Object.keys(payload).length === 0) return { ...letter, v: spec.version };
+    const current = this.rulebook.migrate(
+      { type: answer ? ('reply' as const) : ('message' as const), name, payload },
+      letter.v,
+    );
     if (!current) return null;
     return {
       ...letter,
       v: spec.version,
       name: current.name,
-      payload: revivePayload(messages, current.name, current.payload),
+      payload: revivePayload(answer ? replies : messages, current.name, current.payload),
     };
   }
 
@@ -86,14 +130,16 @@ export class Rows {
         `a ${kind.name} is ${record ? 'no avatar, but this entity is one' : 'an avatar, but this entity is none'}`,
       );
     }
+    const reviveOutcome = (outcome: Outcome): Outcome => {
+      if (outcome.name === undefined) return outcome;
+      const result = fitted(results, outcome.name, outcome.result);
+      return result ? { ...outcome, result } : { number: outcome.number, status: 'unknown', asked: outcome.asked };
+    };
     return (
       record && {
         ...record,
-        outcomes: record.outcomes.map((outcome) => {
-          if (outcome.name === undefined) return outcome;
-          const result = fitted(results, outcome.name, outcome.result);
-          return result ? { ...outcome, result } : { number: outcome.number, status: 'unknown' };
-        }),
+        outcomes: record.outcomes.map(reviveOutcome),
+        asks: record.asks?.map(reviveOutcome),
         events: record.events.flatMap((event) => {
           const payload = fitted(events, event.name, event.payload);
           return payload ? [{ ...event, payload }] : [];

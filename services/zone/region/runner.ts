@@ -1,15 +1,20 @@
 import type { Counter } from 'prom-client';
+import type { Ask, Letter } from '../../../lib/cluster/entries.ts';
 import type { Command, Outcome } from '../../../lib/protocol/commands.ts';
 import type { AnyKindRules } from '../../../lib/schema/game.ts';
 import type { Caller } from '../rules/call.ts';
 import type { Work } from '../rules/game-call.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
+import type { Answers } from './answers.ts';
 import type { Avatar } from './avatar.ts';
 import type { Effects } from './effects.ts';
 import type { Mail } from './mail.ts';
 import { MAX_OUTBOX } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { Sessions } from './sessions.ts';
+import type { Woken } from './woken.ts';
+
+const NOT_ASKED: Ask = { hops: 0, path: [] };
 
 /** Runs a region's rules in their promised order: an entity's messages, its tick, then its commands. */
 export class Runner {
@@ -20,6 +25,8 @@ export class Runner {
     private readonly effects: Effects,
     private readonly mail: Mail,
     private readonly sessions: Sessions,
+    private readonly woken: Woken,
+    private readonly answers: Answers,
     private readonly returned: Counter,
   ) {}
 
@@ -36,7 +43,12 @@ export class Runner {
       const kind = entities.kindOf(index);
       const rules = kinds[kind.index];
       const avatar = kind === model.avatar ? residents.avatars.get(index) : undefined;
-      if (entities.isPresent(index) && residents.hasStarted(index, tick)) {
+      if (kind.keyed || (kind === model.avatar && !avatar)) {
+        someSleep = true;
+        if (this.woken.records.get(index)?.waking || !boxes.isDue(index)) continue;
+        yield* this.deliverMail(index, rules, tick);
+        this.woken.noteUse(index, tick);
+      } else if (entities.isPresent(index) && residents.hasStarted(index, tick)) {
         if (avatar && sessions.opens(avatar)) yield* sessions.open(avatar);
         if (boxes.isDue(index)) yield* this.deliverMail(index, rules, tick);
         if (rules.tick && entities.isPresent(index) && !caller.rests(index, 'tick')) {
@@ -60,36 +72,69 @@ export class Runner {
       const section = letter.returned === undefined ? 'messages' : 'returned';
       if (caller.rests(index, section, letter.name)) return;
       mail.boxes.takeFirst(index, tick);
-      if (section === 'returned') this.returned.inc();
-
-      const handler = rules[section]?.[letter.name];
-      // Frozen, because a message that goes back must be the one that was sent.
-      const occasion = { letter, payload: Object.freeze(letter.payload) };
-      const verdict = handler ? yield* caller.call(index, `${section}.${letter.name}`, handler, occasion) : 'unhandled';
+      if (letter.answer) this.answers.pass(index, letter, tick);
+      else if (section === 'messages') yield* this.handleMessage(index, rules, letter, tick);
+      else yield* this.handleReturn(index, rules, letter, tick);
       // Taking the letter is an effect too.
-      effects.noteCall(index, 'nothing', true);
-      if (verdict !== 'done') mail.giveBack(letter, verdict === 'rejected' ? caller.rejection! : verdict, tick);
+      effects.noteCall(index, 'nothing', true, tick);
     }
+  }
+
+  private *handleMessage(index: number, rules: AnyKindRules, letter: Letter, tick: number): Work {
+    const { caller, mail } = this;
+    const { name, ask = NOT_ASKED } = letter;
+    const handler = rules.messages?.[name];
+    if (letter.offline === 'return' && this.woken.records.get(index)?.kept)
+      return mail.giveBack(letter, 'offline', tick);
+    if (!handler) return mail.giveBack(letter, 'unhandled', tick);
+
+    const result = ask.command && this.rulebook.model.replies.find(name)?.fields;
+    // Frozen, because a message that goes back must be the one that was sent.
+    const occasion = { letter, payload: Object.freeze(letter.payload), result, asking: { name, ask } };
+    const verdict = yield* caller.call(index, `messages.${name}`, handler, occasion);
+    if (verdict !== 'done') mail.giveBack(letter, verdict === 'rejected' ? caller.rejection! : verdict, tick);
+    else if (!caller.asked) mail.answer(ask, { status: 'done' }, tick, result && { name, payload: caller.result! });
+  }
+
+  private *handleReturn(index: number, rules: AnyKindRules, letter: Letter, tick: number): Work {
+    const { name, life, payload } = letter;
+    const handler = rules.returned?.[name];
+    const isSender = life === undefined || life === this.woken.records.get(index)?.life;
+    const occasion = { letter, payload: Object.freeze(payload) };
+    this.returned.inc();
+    const verdict = handler && isSender && (yield* this.caller.call(index, `returned.${name}`, handler, occasion));
+    if (verdict !== 'done') this.mail.bury(letter);
+    this.answers.pass(index, letter, tick);
   }
 
   private *runCommands(avatar: Avatar, rules: AnyKindRules): Work {
     const { commands, inputs, record } = avatar;
     while (commands.length > 0 && record.kicked === undefined && !inputs.holds(commands[0].afterInput)) {
       if (this.caller.rests(avatar.index, 'commands', commands[0].type.name)) return;
-      avatar.conclude(yield* this.runCommand(avatar.index, rules, commands.shift()!));
+      avatar.conclude(yield* this.runCommand(avatar, rules, commands.shift()!));
       this.effects.replyAfterCommit(avatar);
     }
   }
 
-  private *runCommand(index: number, rules: AnyKindRules, { number, type, payload, viewTick }: Command): Work<Outcome> {
+  private *runCommand(
+    { index, record }: Avatar,
+    rules: AnyKindRules,
+    { number, type, payload, viewTick }: Command,
+  ): Work<Outcome> {
     const { caller } = this;
     const { name } = type;
     const handler = rules.commands?.[name];
     if (!handler) return { number, status: 'failed', reason: `the game has no rule for the command ${name}` };
 
     const result = this.rulebook.model.results.find(name)?.fields;
-    const occasion = { payload: type.fields.named(payload), viewTick, result };
+    const occasion = {
+      payload: type.fields.named(payload),
+      viewTick,
+      result,
+      asking: { name, ask: { hops: 0, command: { session: record.session, number }, path: [] } },
+    };
     const status = yield* caller.call(index, `commands.${name}`, handler, occasion);
+    if (status === 'done' && caller.asked) return { number, status: 'pending', asked: true };
     if (status === 'done') return result ? { number, status, name, result: caller.result } : { number, status };
     // The error itself may hold what the player must not see, so it stays in the zone's log.
     return {

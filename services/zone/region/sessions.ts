@@ -8,6 +8,7 @@ import type { Changes } from './changes.ts';
 import type { Exits } from './exits.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
+import type { Sleep } from './sleep.ts';
 
 /** An avatar's comings and goings: first login, new connections, the grace period, kicks and logout. */
 export class Sessions {
@@ -18,6 +19,7 @@ export class Sessions {
     private readonly changes: Changes,
     private readonly outbox: Outbox,
     private readonly exits: Exits,
+    private readonly sleep: Sleep,
     /** How long an avatar stays after its socket has gone. */
     private readonly graceTicks: number,
   ) {}
@@ -29,6 +31,7 @@ export class Sessions {
     const avatar = entry.create && known === NO_INDEX ? yield* this.join(entry) : residents.avatars.get(known);
     if (!avatar) {
       if (entry.create) return;
+      this.sleep.recall(entry.player);
       const laps = nextLap(entry.laps, region);
       if (laps) outbox.add('posts', { kind: 'session', to: entry.id, body: JSON.stringify({ ...entry, laps }) });
       else outbox.close(entry, 'failed', 'the stored avatar is damaged');
@@ -70,6 +73,7 @@ export class Sessions {
     if (!avatar.record.open) return;
     avatar.setOpen(false);
     yield* this.callRule(avatar, 'disconnected');
+    if (avatar.watches.length > 0) avatar.setWatches([]);
   }
 
   private *callRule(avatar: Avatar, name: 'connected' | 'disconnected'): Work {

@@ -1,9 +1,11 @@
 import * as v from 'valibot';
-import { isPlayerId, type Letter, type SessionEntry } from '../../../lib/cluster/entries.ts';
+import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
 import { PATIENCE } from '../../../lib/cluster/link/input-rows.ts';
+import { isPlayerId } from '../../../lib/cluster/targets.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { Player } from '../../../lib/schema/rules.ts';
-import { isRecord, type Values } from '../../../lib/schema/spec.ts';
+import type { MapKey } from '../../../lib/schema/sorted-map.ts';
+import { isRecord, type Value, type Values } from '../../../lib/schema/spec.ts';
 import { isId } from '../../../lib/schema/values.ts';
 
 // Only zones write these. They are checked all the same, so that a bad restore or an edit by hand is named at once,
@@ -16,15 +18,46 @@ const player = v.custom<string>(isPlayerId);
 const named = v.custom<Named>(isRecord);
 const laps = v.optional(v.tuple([count, count]));
 
+const address = v.object({ kind: v.string(), key: v.string() });
+const identity = v.union([id, address]);
+const flag = v.optional(v.boolean());
+const name = v.custom<string>(isTargetName);
+/** By field: each map's entries. Their keys and values are checked against the schema. */
+const MAPS = v.record(
+  v.string(),
+  v.custom<[MapKey, Value][]>((entries) => Array.isArray(entries) && entries.every(Array.isArray)),
+);
+
+const OUTCOME = v.object({
+  number: count,
+  status: v.picklist(['done', 'rejected', 'failed', 'unknown', 'returned', 'pending']),
+  asked: flag,
+  reason: v.optional(v.string()),
+  name: v.optional(v.string()),
+  result: v.optional(named),
+});
+
 const LETTER = v.object({
   returned: v.optional(v.string()),
   v: count,
   name: v.string(),
   payload: named,
-  from: v.nullable(id),
-  to: v.union([v.nullable(id), v.object({ player })]),
+  from: v.nullable(identity),
+  to: v.union([v.nullable(id), v.object({ player }), address]),
   due: v.number(),
   laps,
+  offline: v.optional(v.picklist(['return', 'wake'])),
+  player: v.optional(player),
+  woken: flag,
+  life: v.optional(count),
+  ask: v.optional(
+    v.object({
+      hops: count,
+      command: v.optional(v.object({ session: count, number: count })),
+      path: v.array(v.object({ to: identity, name: v.string() })),
+    }),
+  ),
+  answer: v.optional(v.object({ status: v.picklist(['done', 'returned', 'unknown']), reason: v.optional(v.string()) })),
 });
 
 const CONNECTION = { session: count, connection: count, gateway: v.string(), seat: count };
@@ -39,15 +72,11 @@ const AVATAR = v.object({
   /** Why this session was ended, if a rule ended it. */
   kicked: v.optional(v.string()),
   lastCommand: count,
-  outcomes: v.array(
-    v.object({
-      number: count,
-      status: v.picklist(['done', 'rejected', 'failed', 'unknown']),
-      reason: v.optional(v.string()),
-      name: v.optional(v.string()),
-      result: v.optional(named),
-    }),
-  ),
+  outcomes: v.array(OUTCOME),
+  /** The commands that have asked, from then until the client is known to have their answers. */
+  asks: v.optional(v.array(OUTCOME)),
+  /** The names of what it watches. Absent until this session first does. */
+  watches: v.optional(v.array(name)),
   lastEvent: count,
   events: v.array(v.object({ number: count, from: count, name: v.string(), payload: named })),
 });
@@ -77,15 +106,29 @@ const CARRY = v.object({
   events: v.optional(v.array(v.tuple([count, count, v.string()]))),
 });
 
+const WOKEN = v.object({
+  name,
+  /** Its row is on its way from the store, and this one only holds its place. */
+  waking: flag,
+  /** Tells a keyed entity from what had its address before a despawn. Absent until it is written. */
+  life: v.optional(count),
+  /** What an avatar takes back to sleep as it is: its id, its session, and the mail that waits for a login. */
+  kept: v.optional(v.object({ id, avatar: AVATAR, mail: v.array(LETTER) })),
+});
+
 const ROW = v.object({
   /** The schema's version when it was written. */
   v: count,
-  id,
+  id: v.custom<number>((value) => isId(value) || isId(-(value as number))),
   kind: v.string(),
   x: v.number(),
   y: v.number(),
   z: v.optional(v.number()),
   fields: named,
+  /** They are empty here if they are stored `apart`. */
+  maps: v.optional(MAPS),
+  apart: flag,
+  woken: v.optional(WOKEN),
   /** Only in a row that travels or sleeps, and in one of format 1. A region stores these two apart. */
   mail: v.optional(v.array(LETTER)),
   avatar: v.optional(AVATAR),
@@ -96,6 +139,9 @@ const ROW = v.object({
 export type Row = v.InferOutput<typeof ROW>;
 /** The stored part of an avatar, beside its fields. Seat 0 is nowhere. */
 export type AvatarRecord = v.InferOutput<typeof AVATAR>;
+/** What a region knows of a keyed entity, or of an avatar that is logged out, beside its fields. */
+export type WokenRecord = v.InferOutput<typeof WOKEN>;
+export type StoredMaps = v.InferOutput<typeof MAPS>;
 /** What makes a change of owner invisible. It is of use only right after its tick, and under the same schema. */
 export type Carry = v.InferOutput<typeof CARRY>;
 
@@ -112,6 +158,7 @@ function checker<Shape extends v.GenericSchema>(what: string, shape: Shape): (va
 const ABORT_EARLY = { abortEarly: true };
 
 export const checkRow = checker('entity', ROW);
+export const checkMaps = checker('map', MAPS);
 export const checkAvatar = checker('session', AVATAR);
 export const checkLetter: (value: unknown) => Letter = checker('message', LETTER);
 export const checkLogin: (value: unknown) => SessionEntry = checker('login', LOGIN);
@@ -123,4 +170,8 @@ export function parseStored(text: string): unknown {
   } catch {
     return text;
   }
+}
+
+export function isTargetName(name: unknown): boolean {
+  return typeof name === 'string' && v.is(v.union([id, player, v.tuple([v.string(), v.string()])]), parseStored(name));
 }

@@ -1,5 +1,5 @@
 import type { Counter } from 'prom-client';
-import type { Letter } from '../../../lib/cluster/entries.ts';
+import type { Ask, Letter } from '../../../lib/cluster/entries.ts';
 import type { Point } from '../../../lib/model/space.ts';
 import type { AnyEntity } from '../../../lib/model/state.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
@@ -8,7 +8,7 @@ import type { Layout, Named } from '../../../lib/schema/layout.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
 import type { RuleErrors } from '../telemetry/rule-errors.ts';
-import type { CallState } from './ctx.ts';
+import { ASKED, type CallState } from './ctx.ts';
 import type { GameCall, Work } from './game-call.ts';
 import type { Scope } from './scope.ts';
 import type { Suspects } from './suspects.ts';
@@ -21,8 +21,10 @@ export interface Occasion {
   letter?: Letter;
   params?: Named;
   viewTick?: number;
-  /** The fields of a command's result. */
+  /** The fields of a command's result, or of a reply. */
   result?: Layout;
+  /** Set if the rule may ask: what it handles, and the ask that has led to it. */
+  asking?: { name: string; ask: Ask };
 }
 
 const PLAIN: Occasion = {};
@@ -40,8 +42,11 @@ export class Caller implements CallState, GameCall {
   scope!: Scope;
   index = 0;
   rejection: string | null = null;
-  /** The last command's checked result. */
+  /** The last call's checked result or reply, unless it has `asked`. */
   result: Named | undefined;
+  asked = false;
+  despawns = false;
+  watches: readonly string[] | null = null;
 
   private readonly ctx: object;
   private readonly effects: (() => void)[] = [];
@@ -76,6 +81,10 @@ export class Caller implements CallState, GameCall {
 
   get letter(): Letter | null {
     return this.occasion.letter ?? null;
+  }
+
+  get asking(): Occasion['asking'] {
+    return this.occasion.asking;
   }
 
   get params(): Named | null {
@@ -129,13 +138,17 @@ export class Caller implements CallState, GameCall {
     const { states } = this.scope.entities;
     if (states.open === index) states.set(index, saved, saved.values);
     empty(this.effects);
-    this.rejection = this.failure = null;
+    this.rejection = this.failure = this.watches = null;
+    this.asked = this.despawns = false;
     states.before = saved.values;
     states.open = index;
     try {
       const returned = payload ? rule(self, payload, this.ctx) : rule(self, this.ctx);
       refusePromise(returned);
-      if (result && this.rejection === null) this.result = result.named(result.accept(returned));
+      if (this.rejection !== null) return;
+      if (this.asked && returned !== ASKED)
+        throw new Error('a rule must return what ctx.ask gave it. To ignore the answer, use ctx.send');
+      if (result && !this.asked) this.result = result.named(result.accept(returned));
     } catch (error) {
       this.fail(error);
     }
@@ -149,9 +162,13 @@ export class Caller implements CallState, GameCall {
     this.rejection = reason;
   }
 
+  noteFull(queue: string): void {
+    this.overflows.inc({ queue });
+  }
+
   later(effect: () => void, must?: 'must'): void {
     if (!must && this.effects.length >= this.scope.room) {
-      this.overflows.inc({ queue: 'outbox' });
+      this.noteFull('outbox');
       throw new Error("the region's outbox is full: the store is out of reach, or the rules send too much");
     }
     this.effects.push(effect);
@@ -171,11 +188,16 @@ export class Caller implements CallState, GameCall {
 
     const at = 3 * index;
     const moved = positions[at] !== saved.x || positions[at + 1] !== saved.y || positions[at + 2] !== saved.z;
-    const edited = !sameValues(values[index], saved.values);
+    const kind = this.despawns ? scope.entities.kindOf(index) : null;
+    // Before its effects, since those whom the defaults shut out must not hear of them.
+    if (kind?.keyed) values[index] = kind.all.initial;
+    const edited = this.despawns || !sameValues(values[index], saved.values);
     if (!edited) values[index] = saved.values;
     if (edited || moved || effects.length > 0)
-      scope.noteCall(index, edited ? 'fields' : moved ? 'position' : 'nothing', effects.length > 0);
+      scope.noteCall(index, edited ? 'fields' : moved ? 'position' : 'nothing', effects.length > 0, this.tick);
     for (let i = 0; i < effects.length; i++) effects[i]();
+    if (this.watches) scope.setWatches(index, this.watches);
+    if (this.despawns) scope.despawn(index, this.tick);
     return 'done';
   }
 }

@@ -1,7 +1,11 @@
-import { acceptAddress, type Letter } from '../../../lib/cluster/entries.ts';
-import type { Entities } from '../../../lib/model/entities.ts';
+import type { Ask, Letter } from '../../../lib/cluster/entries.ts';
+import { acceptOffline, acceptTarget, isNobody } from '../../../lib/cluster/targets.ts';
+import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
+import { type Identity, isKeyAddress, nameOf } from '../../../lib/model/identity.ts';
 import type { Catalogue, PayloadModel } from '../../../lib/model/model.ts';
 import { encodeEvent, MAX_REASON_LENGTH } from '../../../lib/protocol/commands.ts';
+import { MAX_PENDING_ASKS } from '../../../lib/protocol/protocol.ts';
+import { MAX_WATCHES } from '../../../lib/protocol/watch.ts';
 import type { Random } from '../../../lib/runtime/random.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
@@ -20,7 +24,15 @@ export interface CallState {
   readonly params: Named | null;
   /** The running command's, or Infinity. */
   readonly viewTick: number;
+  /** Set if it may ask: what it handles, and the ask that has led to it. */
+  readonly asking: { name: string; ask: Ask } | undefined;
+  asked: boolean;
+  despawns: boolean;
+  /** The avatar's watches, if the call has changed them. */
+  watches: readonly string[] | null;
   reject(reason: string): void;
+  /** Counts a refusal. */
+  noteFull(queue: string): void;
   /** Puts something off until the call has succeeded. It throws if the region has no room for it, unless it `must` be. */
   later(effect: () => void, must?: 'must'): void;
 }
@@ -32,7 +44,10 @@ export interface Sources {
 }
 
 const REJECTION = Object.freeze({});
-const AUDIENCES = ['self', 'nearby', 'everyone'];
+export const ASKED = Object.freeze({});
+const AUDIENCES = ['self', 'nearby', 'watchers', 'everyone'];
+/** The longest chain of asks. */
+export const MAX_HOPS = 16;
 
 /** The one `ctx` of a zone. It checks its arguments at once, and puts off what they ask for until the call succeeds. */
 export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, sources: Sources): object {
@@ -44,7 +59,15 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
       throw new Error('ctx works only while the rule that got it is running');
     return call.scope.entities;
   };
-  const ownId = (): number => running().idOf(call.index);
+  const ownId = (): Identity => running().identityOf(call.index);
+  /** False for a keyed entity, and for an avatar that is woken while it is logged out. */
+  const isInWorld = (): boolean => !isUnseen(running().idOf(call.index));
+  /** The same, where a keyed entity has no business. */
+  const hasPlace = (what: string): boolean => {
+    const { keyed, name } = running().kindOf(call.index);
+    if (keyed) throw new Error(`a ${name} is keyed and has no place, so it has no ctx.${what}`);
+    return isInWorld();
+  };
   const actor = (what: string): Actor => {
     const entities = running();
     const found = call.scope.actorOf(call.index);
@@ -57,6 +80,35 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
   };
   const reasonOf = (reason: unknown): string => String(reason).slice(0, MAX_REASON_LENGTH);
 
+  const letterOf = (to: unknown, name: string, payload: unknown, afterTicks: number, offline: unknown): Letter => {
+    const from = ownId();
+    const { player } = call.scope.actorOf(call.index) ?? {};
+    const message = { v, name, payload: checked(model.messages, name, payload), from, to: acceptTarget(model, to) };
+    return {
+      ...message,
+      due: call.tick + Math.max(1, afterTicks),
+      offline: acceptOffline(offline),
+      player: player?.id,
+    };
+  };
+  const refuseAsk = (queue: string, reason: string): void => {
+    call.noteFull(queue);
+    call.reject(reason);
+  };
+  const setWatch = (what: 'watch' | 'unwatch', given: unknown): void => {
+    const known = actor(what).watches;
+    const watches = call.watches ?? known;
+    const target = acceptTarget(model, given, "a watch's");
+    if (isNobody(target) || !isInWorld()) return;
+    const name = nameOf(target!);
+    if (watches.includes(name) === (what === 'watch')) return;
+    if (what === 'watch' && watches.length >= MAX_WATCHES) {
+      call.noteFull('watches');
+      throw new Error(`an avatar watches at most ${MAX_WATCHES} targets. Unwatch another first`);
+    }
+    call.watches = what === 'watch' ? [...watches, name] : watches.filter((each) => each !== name);
+  };
+
   return Object.freeze({
     dt: 1 / model.spec.world.tickRate,
     random: sources.random,
@@ -66,6 +118,9 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
     },
     get from() {
       return call.letter?.from;
+    },
+    get fromPlayer() {
+      return call.letter?.player ?? null;
     },
     get to() {
       return call.letter?.to;
@@ -94,28 +149,47 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
 
     // A joining avatar is nowhere yet: what its zone happens to see depends on how the world is shared out.
     get: (id: number | null, options?: LookBack) =>
-      call.params ? undefined : senses.get(running(), call.index, id, options),
+      call.params || !hasPlace('get') ? undefined : senses.get(running(), call.index, id, options),
     nearby: (radius: number, kind?: string, options?: LookBack) =>
-      call.params ? [] : senses.nearby(running(), call.index, radius, kind, options),
+      call.params || !hasPlace('nearby') ? [] : senses.nearby(running(), call.index, radius, kind, options),
 
-    send(to: unknown, name: string, payload: unknown, { afterTicks = 1 }: { afterTicks?: number } = {}) {
+    send(to: unknown, name: string, payload: unknown, { afterTicks = 1, offline = 'wait' } = {}) {
       if (!Number.isSafeInteger(afterTicks) || afterTicks < 0) refuse('afterTicks', 'a whole number', afterTicks);
-      const due = call.tick + Math.max(1, afterTicks);
-      const from = ownId();
-      const letter = { v, name, payload: checked(model.messages, name, payload), from, to: acceptAddress(to), due };
-      call.later(() => call.scope.send(letter, call.tick));
+      const letter = letterOf(to, name, payload, afterTicks, offline);
+      call.later(() => call.scope.send(call.index, letter, call.tick));
     },
+
+    ask(to: unknown, name: string, payload: unknown, { offline = 'return' } = {}) {
+      const letter = letterOf(to, name, payload, 1, offline);
+      if (!call.asking) throw new Error('only a command or a message handler can ask. Use ctx.send');
+      if (call.asked) throw new Error('a rule can ask only once, since it must return that ask. Use ctx.send');
+      const { hops, command, path } = call.asking.ask;
+      if (hops >= MAX_HOPS) refuseAsk('hops', `a chain of asks has at most ${MAX_HOPS} hops`);
+      if (command && hops === 0 && actor('ask').askCount >= MAX_PENDING_ASKS)
+        refuseAsk('asks', `${MAX_PENDING_ASKS} asks are waiting for their answers`);
+      letter.ask = { hops: hops + 1, command, path: command ? [...path, { to: ownId(), name: call.asking.name }] : [] };
+      call.asked = true;
+      call.later(() => call.scope.send(call.index, letter, call.tick));
+      return ASKED;
+    },
+
+    watch: (target: unknown) => setWatch('watch', target),
+    unwatch: (target: unknown) => setWatch('unwatch', target),
 
     emit(name: string, payload: unknown, options: { to: string }) {
       const event = { from: ownId(), name, payload: checked(model.events, name, payload) };
       const to = options?.to;
-      if (!AUDIENCES.includes(to)) refuse("an event's `to`", "'self', 'nearby' or 'everyone'", to);
+      const encode = (): Uint8Array => encodeEvent(model, { ...event, number: 0 });
+      if (!AUDIENCES.includes(to)) refuse("an event's `to`", "'self', 'nearby', 'watchers' or 'everyone'", to);
       if (to === 'self') {
         actor("emit(…, { to: 'self' })");
-        call.later(() => call.scope.tellPlayer(call.index, event, call.tick));
+        if (isInWorld()) call.later(() => call.scope.tellPlayer(call.index, event, call.tick));
       } else if (to === 'nearby') {
-        call.later(() => call.scope.emitNearby(call.index, encodeEvent(model, { ...event, number: 0 }), call.tick));
-      } else call.later(() => call.scope.broadcast({ ...event, tick: call.tick }));
+        if (hasPlace("emit(…, { to: 'nearby' })"))
+          call.later(() => call.scope.emitNearby(call.index, encode(), call.tick));
+      } else if (to === 'everyone') call.later(() => call.scope.broadcast({ ...event, tick: call.tick }));
+      else if (isInWorld() || isKeyAddress(event.from))
+        call.later(() => call.scope.tellWatchers(call.index, encode(), call.tick));
     },
 
     spawn(kind: string, fields: unknown) {
@@ -129,7 +203,7 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
       if (running().kindOf(call.index) === model.avatar) {
         throw new Error("an avatar can't despawn. To remove its player, use ctx.kick(reason)");
       }
-      call.later(() => call.scope.despawn(call.index, call.tick), 'must');
+      call.despawns = true;
     },
 
     output(name: string, payload: unknown) {
@@ -141,7 +215,7 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
       actor('kick');
       if (call.params) throw new Error('to refuse a login in join, use ctx.reject(reason)');
       const kicked = reasonOf(reason ?? 'kicked');
-      call.later(() => call.scope.kick(call.index, kicked), 'must');
+      if (isInWorld()) call.later(() => call.scope.kick(call.index, kicked), 'must');
     },
   });
 }

@@ -1,3 +1,4 @@
+import { isKeyAddress, type Target } from '../../../lib/model/identity.ts';
 import type { KindModel, Model } from '../../../lib/model/model.ts';
 import { type EntityState, type MakeSelf, selfMaker } from '../../../lib/model/state.ts';
 import type { AnyKindRules, AnyRules } from '../../../lib/schema/game.ts';
@@ -17,7 +18,7 @@ export class Rulebook {
     readonly rules: AnyRules,
     private readonly watchdog: Pick<Watchdog, 'compute'>,
   ) {
-    this.kinds = model.kinds.list.map(({ name }) => rules.entities?.[name] ?? {});
+    this.kinds = model.kinds.list.map(({ name, keyed }) => (keyed ? rules.keyed : rules.entities)?.[name] ?? {});
     this.selfMakers = model.kinds.list.map((kind) => selfMaker(kind, model.space));
   }
 
@@ -35,10 +36,17 @@ export class Rulebook {
     };
   }
 
+  /** The defaults of a keyed entity, or of a player's avatar. Null if there is no such keyed kind. */
+  blank(id: number, target: Target): EntityState | null {
+    const kind = isKeyAddress(target) ? this.model.kinds.find(target.kind) : this.model.avatar;
+    return kind?.keyed === isKeyAddress(target) ? { id, kind, x: 0, y: 0, z: 0, values: kind.all.initial } : null;
+  }
+
   /** Checks what a game passed to `spawn`. */
   spawn(id: number, kindName: string, given: unknown): EntityState {
     const kind = this.model.kinds.get(kindName);
     if (kind === this.model.avatar) throw new ValueError(`a ${kind.name} is an avatar, which only a login can make`);
+    if (kind.keyed) throw new ValueError(`a ${kind.name} is keyed, and every key exists already. Send it a message`);
     if (!isRecord(given)) refuse(`the fields of a new ${kind.name}`, 'an object with x and y', given);
     const { x, y, z, ...fields } = given;
     if (z !== undefined && !this.model.space.elevated) throw new ValueError(`${kind.name}.z needs world.elevation`);

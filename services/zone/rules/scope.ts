@@ -10,6 +10,10 @@ export interface Actor {
   readonly player: Player;
   readonly input: Named;
   readonly viewTick: number;
+  /** Its commands that wait for an answer, or whose answer its client may not have. */
+  readonly askCount: number;
+  /** The names of the targets. */
+  readonly watches: readonly string[];
 }
 
 /** The region in which a call runs, as the call sees it. Entities go by their indices. No method throws. */
@@ -20,9 +24,11 @@ export interface Scope {
 
   actorOf(index: number): Actor | undefined;
   /** What a call that succeeded has done to its entity. It comes before the call's effects. */
-  noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean): void;
+  noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean, tick: number): void;
 
-  send(letter: Letter, tick: number): void;
+  send(index: number, letter: Letter, tick: number): void;
+  setWatches(index: number, watches: readonly string[]): void;
+  tellWatchers(index: number, message: Uint8Array, tick: number): void;
   tellPlayer(index: number, event: Omit<GameEvent, 'number'>, tick: number): void;
   emitNearby(index: number, message: Uint8Array, tick: number): void;
   broadcast(event: Omit<GameEvent, 'number'>): void;

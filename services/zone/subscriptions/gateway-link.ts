@@ -10,7 +10,6 @@ import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
 import { NO_SLOT, type Table } from '../../../lib/replication/table.ts';
 import { Track } from '../../../lib/replication/track.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
-import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
 import type { Feed } from './feed.ts';
 import type { Interest } from './interest.ts';
@@ -34,6 +33,7 @@ export class GatewayLink {
   private readonly entities: LinkEntities;
   private readonly words = new Words();
   private readonly out = new BitWriter();
+  private readonly ownedOut = new BitWriter();
   private readonly row = emptyViewerRow();
   private readonly track = Track.scratch();
 
@@ -81,7 +81,7 @@ export class GatewayLink {
 
   /** Hands what the gateway sent to the avatars. What names an avatar that is not here, it will send again. */
   takeUplinks(): void {
-    for (const { inputs, commands, eventAcks, detached } of this.uplinks.splice(0)) {
+    for (const { inputs, commands, eventAcks, endedWatches, detached } of this.uplinks.splice(0)) {
       readInputRows(new BitReader(inputs), this.model, (seat, list, patience) =>
         this.present(seat)?.avatar.inputs.add(list, patience),
       );
@@ -93,6 +93,13 @@ export class GatewayLink {
         );
       }
       for (const { seat, number } of eventAcks) this.present(seat)?.avatar.acknowledgeEvents(number);
+      for (const { seat, target } of endedWatches) {
+        const viewer = this.present(seat);
+        viewer?.host.region.effects.setWatches(
+          viewer.avatar.index,
+          viewer.avatar.watches.filter((each) => each !== target),
+        );
+      }
       for (const seat of detached) {
         const viewer = this.present(seat);
         if (!viewer) continue;
@@ -142,7 +149,7 @@ export class GatewayLink {
     const rows = { changes: entities.takeChanges(), entities: entities.takeRows(out.reset(), tick) };
     const frame = { tick, ...rows, ...viewers, claims, departures: this.departures.splice(0), events };
     const addressed = Array.from(directed, ([event, seats]) => onLink(event, 0, seats));
-    this.end.send({ frame: { ...frame, directed: addressed }, replies: [] });
+    this.end.send({ frame: { ...frame, directed: addressed }, replies: [], watches: [] });
   }
 
   private planTour(tick: number): void {
@@ -210,7 +217,7 @@ export class GatewayLink {
     }
   }
 
-  private newOwned(viewer: Viewer): Values | null {
+  private newOwned(viewer: Viewer): Uint8Array | null {
     const kind = this.model.avatar;
     if (viewer.sentOwned !== null && kind.owned.names.length === 0) return null;
     const { values } = viewer.avatar;
@@ -218,7 +225,13 @@ export class GatewayLink {
     const first = kind.shown.names.length;
     const owned = values.slice(first, first + kind.owned.names.length);
     viewer.seenValues = values;
-    return viewer.sentOwned !== null && sameValues(viewer.sentOwned, owned) ? null : (viewer.sentOwned = owned);
+    const { sentOwned } = viewer;
+    if (sentOwned !== null && sameValues(sentOwned, owned)) return null;
+    viewer.sentOwned = owned;
+    const out = this.ownedOut.reset();
+    if (sentOwned) kind.owned.writeChanges(out, sentOwned, owned);
+    else kind.owned.write(out, owned);
+    return out.view();
   }
 }
 

@@ -14,6 +14,7 @@ import { GatewayLink } from './gateway-link.ts';
 import type { Interest } from './interest.ts';
 import { Sights } from './sights.ts';
 import { Viewer, type ViewerHost } from './viewer.ts';
+import type { Watches } from './watches/watches.ts';
 
 /** A link with this many messages waiting, either way, is closed. Its gateway dials again and gets a keyframe. */
 const MAX_BACKLOG = 200;
@@ -30,6 +31,7 @@ export class GatewayLinks implements Audience {
     private readonly model: Model,
     private readonly table: Table,
     private readonly interest: Interest,
+    readonly watches: Watches,
     private readonly troubles: Troubles,
   ) {
     this.sights = new Sights(table);
@@ -42,7 +44,9 @@ export class GatewayLinks implements Audience {
     this.links.set(gateway, link);
     return {
       message: (uplink) => {
-        if (this.links.get(gateway) === link && link.uplinks.push(uplink) > MAX_BACKLOG) this.overflow(gateway);
+        if (this.links.get(gateway) !== link) return;
+        if (uplink.watches.length > 0) this.watches.request(end, uplink.watches);
+        if (link.uplinks.push(uplink) > MAX_BACKLOG) this.overflow(gateway);
       },
       closed: () => {
         if (this.links.get(gateway) === link) this.drop(gateway);
@@ -65,7 +69,7 @@ export class GatewayLinks implements Audience {
       const link = this.links.get(record.gateway);
       if (!link || record.seat === 0 || !(parting || residents.hasStarted(index, tick))) continue;
       link.add(new Viewer(host, avatar));
-      if (record.events.length > 0 && !parting) effects.replyAfterCommit(avatar);
+      if (!parting && avatar.catchUp()) effects.replyAfterCommit(avatar);
     }
   }
 
@@ -105,6 +109,7 @@ export class GatewayLinks implements Audience {
       else link.sendFrame(tick, events);
     }
     this.feed.recycle();
+    yield* this.watches.sendNews(tick);
   }
 
   /** A reply for a gateway that is not here is dropped. The gateway asks again when it is back. */
@@ -112,7 +117,7 @@ export class GatewayLinks implements Audience {
     if (addressed.length === 0) return;
     for (const [id, { end }] of this.links) {
       const replies = addressed.filter(({ gateway }) => gateway === id).map(({ reply }) => reply);
-      if (replies.length > 0) end.send({ frame: undefined, replies });
+      if (replies.length > 0) end.send({ frame: undefined, replies, watches: [] });
     }
   }
 
@@ -125,6 +130,7 @@ export class GatewayLinks implements Audience {
   private drop(gateway: string): void {
     const link = this.links.get(gateway);
     this.links.delete(gateway);
+    if (link) this.watches.forget(link.end);
     link?.removeAll();
     link?.end.close();
   }

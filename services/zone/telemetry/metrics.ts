@@ -1,7 +1,7 @@
 import type { Registry } from 'prom-client';
 import { MetricMaker } from '../../../lib/runtime/metrics.ts';
 
-const QUEUES = ['link', 'outbox', 'mail', 'summaries', 'events'];
+const QUEUES = ['link', 'outbox', 'mail', 'summaries', 'events', 'asks', 'hops', 'watches'];
 
 export type ZoneMetrics = ReturnType<typeof zoneMetrics>;
 
@@ -13,6 +13,10 @@ export function zoneMetrics(registry: Registry, tickMs: number) {
     regions: make.gauge('regions', 'Regions that this zone owns.'),
     worldRegions: make.gauge('world_regions', 'Regions that the world has.'),
     entities: make.gauge('entities', 'Entities that this zone owns.'),
+    awakeKeys: make.gauge('awake_keys', 'Keyed entities, and logged-out avatars, that are awake in this zone.'),
+    wakes: make.counterBy('wakes_total', 'Sleepers that were woken.', 'what', ['key', 'avatar']),
+    watchedTargets: make.gauge('watched_targets', "This zone's entities and keys that some gateway watches."),
+    watchChecks: make.counter('watch_checks_total', 'Calls of canWatch.'),
     tickDuration: make.histogram(
       'tick_duration_seconds',
       'Time spent working in a tick, without the wait for neighbours.',

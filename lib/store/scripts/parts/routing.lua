@@ -1,7 +1,10 @@
 -- Files entries in inboxes and mailboxes. entries.ts says what an entry is.
--- A place, in the directory, is a region or a player; a post's target is an id or a player. A player's name comes as a
--- JSON string, and its quotes tell it from a number.
+-- A place, in the directory, is a region or a player; a post's target is an id, a player, or @ and a region. A player's
+-- name comes as a JSON string, and its quotes tell it from a number.
 local DIRECTORY, PLAYERS, AVATARS = PREFIX .. 'directory', PREFIX .. 'players', PREFIX .. 'avatars'
+
+-- Stands for the row of an avatar that is logged out, while its region has it to handle a message.
+local LENT = '*'
 
 local function isPlayer(place)
   return place:sub(1, 1) == '"'
@@ -13,6 +16,8 @@ local function takePost()
   post.body = takeText()
   post.sender = takeOptional(takeText)
   post.seenIn = takeOptional(takeText)
+  local flags = takeText()
+  post.returns, post.wakes, post.wakesSender, post.awaited = flags:find('r'), flags:find('w'), flags:find('S'), flags:find('A')
   return post
 end
 
@@ -45,6 +50,7 @@ local function settle(id, player, region, firstEntry)
   local mailbox = PREFIX .. 'mailbox:' .. player
   for _, entry in ipairs(call('LRANGE', mailbox, 0, -1)) do deliver(region, entry) end
   call('DEL', mailbox)
+  ring('login:' .. player)
 end
 
 local function routeSession(id, entry)
@@ -58,7 +64,9 @@ local function routeSession(id, entry)
     -- If that is damaged, some region must still be given it, to file it as a dead letter.
     local region, row = avatar:match('^(%d+) (.*)$')
     place = region or '0'
-    call('HDEL', AVATARS, player)
+    -- Its region will put it back, and post the session again.
+    if row == LENT then return deliver(place, entry) end
+call('HDEL', AVATARS, player)
     settle(id, player, place, 'E' .. (row or avatar))
   end
   deliver(place, entry)
@@ -66,6 +74,7 @@ end
 
 local function locate(post)
   if not post.to then return nil end
+  if post.to:sub(1, 1) == '@' then return post.to:sub(2) end
   if not isPlayer(post.to) then return call('HGET', DIRECTORY, post.to) or post.seenIn end
   local known = readPlayer(post.to)
   if known then return call('HGET', DIRECTORY, known.id) end
@@ -76,6 +85,9 @@ end
 local function routeLetter(post, entry, mayRefuse)
   local place = locate(post)
   if not place then return 'missing' end
+  if isPlayer(place) and post.returns then return 'offline' end
+  local home = isPlayer(place) and post.wakes and (call('HGET', AVATARS, place) or ''):match('^(%d+) ')
+  if home then place, entry = home, 'O' .. cjson.encode({ place, entry }) end
   if isPlayer(place) then
     if mayRefuse and lengthOf('mailbox:' .. place) >= LIMITS.mailboxEntries then return 'full' end
     call('RPUSH', PREFIX .. 'mailbox:' .. place, entry)
@@ -87,10 +99,13 @@ local function routeLetter(post, entry, mayRefuse)
 end
 
 -- A letter with no sender was accepted from the back end, and has no way back.
-local function route(post)
+local function route(post, origin)
   if post.kind == 'session' then return routeSession(post.to, 'S' .. post.body) end
   local failure = routeLetter(post, 'L' .. post.body, post.kind == 'message' and post.sender)
   if not failure then return end
-  if post.kind == 'return' then return bury(post.body) end
-  if routeLetter({ to = post.sender }, 'R' .. cjson.encode({ failure, post.body })) then bury(post.body, failure) end
+  local reason = post.kind == 'message' and failure or nil
+  local back = reason and { to = post.sender, wakes = post.wakesSender }
+  if back and not routeLetter(back, 'R' .. cjson.encode({ reason, post.body })) then return end
+  if post.awaited then return deliver(origin, 'U' .. cjson.encode({ reason or '', post.body })) end
+  bury(post.body, reason)
 end

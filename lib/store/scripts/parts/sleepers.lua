@@ -1,0 +1,28 @@
+-- Keyed entities that sleep, by name, and the time of each sleeper's first timer, by its region and its name.
+local KEYED, ALARMS = PREFIX .. 'keyed', PREFIX .. 'alarms'
+
+-- Moves a sleeper's row to the inbox of its region. That is empty if nothing is stored, or the avatar is not asleep there.
+local function wake(region, name, id)
+  local row
+  if isPlayer(name) then
+    local home, stored = (call('HGET', AVATARS, name) or ''):match('^(%d+) (.*)$')
+    if home == region and stored ~= LENT then
+      row = stored
+      call('HSET', AVATARS, name, home .. ' ' .. LENT)
+    end
+  else
+    row = call('HGET', KEYED, name)
+    if row then call('HDEL', KEYED, name) end
+  end
+  if row then call('ZREM', ALARMS, region .. ' ' .. name) end
+  deliver(region, 'K' .. cjson.encode({ id, row or '' }))
+end
+
+local function ringAlarms(now)
+  local due = call('ZRANGEBYSCORE', ALARMS, '-inf', digits(now + LIMITS.alarmLeadMs), 'LIMIT', 0, LIMITS.alarmsPerBeat)
+  for _, alarm in ipairs(due) do
+    local region, name = alarm:match('^(%d+) (.*)$')
+    call('ZREM', ALARMS, alarm)
+    deliver(region, 'W' .. name)
+  end
+end
