@@ -4,11 +4,13 @@ import { messageOf } from '../runtime/errors.ts';
 import { encodeCommand, type Command, type Outcome } from '../protocol/commands.ts';
 import type { Model } from '../model/model.ts';
 import {
+  encodeSignal,
   MAX_COMMANDS_IN_FLIGHT,
   MAX_MESSAGE_BYTES,
   MAX_PENDING_ASKS,
   MESSAGE_ALLOWANCE,
   messageCost,
+  TO_GATEWAY,
 } from '../protocol/protocol.ts';
 import { ShardlessError } from './errors.ts';
 
@@ -78,7 +80,9 @@ export class Commands {
     }
   }
 
-  reconnected(): void {
+  reconnected(send: (bytes: Uint8Array) => void): void {
+    for (const { command, answer } of [...this.asking.values(), ...this.pending])
+      if (answer?.status === 'pending') send(encodeSignal(TO_GATEWAY.remind, command.number));
     for (const entry of this.pending) entry.sent = false;
   }
 

@@ -79,7 +79,7 @@ export class Play {
     this.shown = 0;
     this.resumed = false;
     this.watched.reconnected();
-    this.commands.reconnected();
+    this.commands.reconnected((bytes) => this.connection.send(bytes));
     this.gameEvents.reconnected();
   }
 

@@ -1,7 +1,7 @@
 import { atMost, bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
 import type { Point } from '../model/space.ts';
-import { ChangeCodec } from '../replication/change-codec.ts';
+import { ChangeReader } from '../replication/change-reader.ts';
 import { CodedRows } from '../replication/coded-rows.ts';
 import { type Coder, readCoder } from '../replication/coder.ts';
 import { readWhole } from '../replication/version-codec.ts';
@@ -102,11 +102,11 @@ export interface CodedView {
 export class IncrementReader {
   /** The one entity that is being read. */
   private readonly rows: CodedRows;
-  private readonly codec: ChangeCodec;
+  private readonly codec: ChangeReader;
 
   constructor(private readonly model: Model) {
     this.rows = new CodedRows(model);
-    this.codec = new ChangeCodec(this.rows);
+    this.codec = new ChangeReader(this.rows);
   }
 
   /** What a complete delta may end with, so that increments can follow it. Null if it does not. */

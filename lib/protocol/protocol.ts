@@ -8,7 +8,7 @@ import type { UdpPeer } from './udp.ts';
 export const PROTOCOL_VERSION = 2;
 
 /** A message's first byte. All are even and below 128, because any other opens a snapshot. */
-export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6, udp: 8 } as const;
+export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6, udp: 8, remind: 10 } as const;
 export const TO_CLIENT = {
   welcome: 0,
   goodbye: 2,
@@ -106,7 +106,7 @@ export function decodeJson(bytes: Uint8Array): Record<string, unknown> {
   return body;
 }
 
-/** A ping, a pong or a probe: a type byte and a number. */
+/** A ping, a pong, a probe or a reminder: a type byte and a number. */
 export function encodeSignal(type: number, value: number): Uint8Array {
   const out = startMessage(type);
   out.wide(value);

@@ -1,6 +1,7 @@
 import { connect } from '../../lib/client/connect.ts';
 import { playerName } from '../support/bank-game.ts';
 import { PROTOCOL_1, withHello } from '../support/hello.ts';
+import { mindWatches } from './generated/social.ts';
 
 /** One player, who logs in and out and sends random commands, and remembers what it was told of each. */
 export class Customer {
@@ -24,7 +25,8 @@ export class Customer {
     const { client, random } = this;
     const roll = random();
     if (!client) return roll < 0.15 ? this.logIn() : undefined;
-    if (roll < 0.015) void client.close();
+    // A social game needs players who are offline.
+    if (roll < 0.015 || (this.scenario.social && roll > 0.985)) void client.close();
     else if (roll < 0.025) this.logIn();
     else if (roll < 0.35)
       do this.command(...this.scenario.choose(this));
@@ -38,11 +40,15 @@ export class Customer {
     connect('ws://test', {
       token: JSON.stringify({ sub: this.name }),
       network: random() < 0.3 ? { latencyMs: 60 * random(), loss: 0.2 * random() } : {},
-      platform: withHello(cluster.platform(this.below(cluster.gateways.length)), random() < 0.2 ? PROTOCOL_1 : {}),
+      platform: withHello(
+        cluster.platform(this.below(cluster.gateways.length)),
+        random() < 0.2 && !this.scenario.social ? PROTOCOL_1 : {},
+      ),
     })
       .then(
         (client) => {
           this.clients.push(client);
+          if (this.scenario.social) mindWatches(client, (what) => this.fault(what));
           client.on('status', (status, error) => {
             if (status === 'closed' && error && error.code !== 'replaced') this.fault(`was closed: ${error.message}`);
           });
@@ -66,7 +72,9 @@ export class Customer {
       },
       (error) => {
         outcomes.set(n, error.code);
-        const excused = error.code === 'rejected' || error.code === 'busy' || client.status === 'closed';
+        const mayBeLost = error.code === 'unknown' && name === 'ask' && this.scenario.hasLostWrites;
+        const excused =
+          ['rejected', 'returned', 'busy'].includes(error.code) || mayBeLost || client.status === 'closed';
         if (!excused) this.fault(`got "${error.message}" for ${name} ${n} in a session that goes on`);
       },
     );

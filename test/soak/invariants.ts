@@ -16,6 +16,7 @@ export class Invariants {
   }
 
   noteLoss(kept) {
+    this.scenario.hasLostWrites = true;
     // Those that wrote or read what is lost can commit no more, though their epochs stand.
     for (const region of runningRegions(this.cluster)) this.doubted.add(region);
     const before = this.scenario.audit(storedWorld(this.cluster.store.keys)).ledgers;
@@ -62,8 +63,9 @@ export class Invariants {
     const stored = new Set(this.ledgers.get(name));
     const faults = [];
     for (const [n, outcome] of outcomes) {
-      if (outcome === 'pending' || outcome === 'unknown' || stored.has(n) === (outcome === 'done')) continue;
-      if (outcome !== 'done') faults.push(`${name}'s command ${n} was ${outcome}, but took effect`);
+      const hasRun = outcome === 'done' || outcome === 'returned';
+      if (outcome === 'pending' || outcome === 'unknown' || stored.has(n) === hasRun) continue;
+      if (!hasRun) faults.push(`${name}'s command ${n} was ${outcome}, but took effect`);
       else if (!this.lost.get(name)?.includes(n)) faults.push(`${name}'s command ${n} was done, but is not stored`);
     }
     return faults;
@@ -75,7 +77,10 @@ export class Invariants {
     const current = runningRegions(this.cluster).filter(
       (region) => data.regions.get(region.index)?.epoch === region.epoch && !this.doubted.has(region),
     );
-    const names = current.flatMap(({ index, entities }) => [`region ${index}`, ...idsIn(entities)]);
+    const names = current.flatMap(({ index, entities }) => [
+      `region ${index}`,
+      ...idsIn(entities).filter((id) => id > 0),
+    ]);
     return names.filter((name, i) => names.indexOf(name) !== i).map((name) => `${name} has two owners`);
   }
 }

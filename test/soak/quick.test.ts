@@ -18,7 +18,10 @@ test.each(SEEDS)('the game keeps its invariants (replay: npm run soak -- --seed 
 test('these seeds meet every fault and every kind of outcome', async () => {
   const all = await Promise.all(SEEDS.map(history));
   expect(new Set(all.flatMap(({ struck }) => struck))).toEqual(new Set(Object.keys(FAULTS)));
-  expect(all.flatMap(({ outcomes }) => outcomes)).toEqual(expect.arrayContaining(['done', 'rejected', 'unknown']));
+  expect(all.flatMap(({ outcomes }) => outcomes)).toEqual(
+    expect.arrayContaining(['done', 'rejected', 'returned', 'unknown']),
+  );
+  expect(all.flatMap(({ watched }) => watched)).toEqual(expect.arrayContaining(['vault', 'player', 'walker']));
   expect(Math.max(...all.map(({ effects }) => effects))).toBeGreaterThan(300);
   expect(all.some(({ lostCommands }) => lostCommands > 0)).toBe(true);
 });

@@ -1,18 +1,22 @@
 import { REGIONS } from '../support/bank-game.ts';
 import { runningRegions } from '../support/regions.ts';
 import { storedRows } from '../support/stored-world.ts';
+import { judgeSocial } from './generated/social.ts';
 
 /** Lists what keeps a world from being at rest: all mail delivered, and zones, store and clients agreeing. */
-export function unrest({ cluster, customers, data }, schema) {
+export function unrest({ cluster, customers, data, scenario }, schema) {
   const faults = [];
   const regions = runningRegions(cluster);
   if (regions.length !== REGIONS) faults.push(`${regions.length} regions are running`);
   for (const index of data.inboxes.keys()) faults.push(`inbox ${index} is not empty`);
 
   const live = new Map(
-    regions.flatMap(({ entities }) => Array.from(entities.indices(), (i) => [entities.idOf(i), entities.selfOf(i)])),
+    regions
+      .flatMap(({ entities }) => Array.from(entities.indices(), (i) => [entities.idOf(i), entities.selfOf(i)]))
+      .filter(([id]) => id > 0),
   );
   const stored = storedRows(data);
+  for (const { name, mail } of data.unseen) if (mail) faults.push(`${name} is waiting for mail`);
   if (live.size !== stored.length) faults.push(`${live.size} entities run, but ${stored.length} are stored`);
   for (const { id, kind, x, y, fields, mail } of stored) {
     const self = live.get(id);
@@ -24,7 +28,10 @@ export function unrest({ cluster, customers, data }, schema) {
     for (const [n, outcome] of outcomes) if (outcome === 'pending') faults.push(`${name}'s command ${n} is pending`);
     const open = clients.filter(({ status }) => status !== 'closed').length;
     if (open !== 1 || client?.status !== 'connected') faults.push(`${name} has ${open} clients, ${client?.status}`);
-    else faults.push(...judgeView(client, stored, schema).map((fault) => `${name}'s view ${fault}`));
+    else {
+      const wrong = [...judgeView(client, stored, schema), ...(scenario.social ? judgeSocial(client, data) : [])];
+      faults.push(...wrong.map((fault) => `${name}'s view ${fault}`));
+    }
   }
   return faults;
 }

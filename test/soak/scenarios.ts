@@ -42,7 +42,11 @@ export function generatedScenario(tickRate, isBusy, seed) {
   return {
     game: generatedGame(plan, tickRate, isBusy),
     audit: (data) => auditGenerated(plan, data),
-    choose: ({ random }) => [random() < 0.8 ? 'act' : 'renege', {}],
+    choose({ random }) {
+      if (plan.social && random() < 0.6) return [random() < 0.6 ? 'ask' : 'watch', {}];
+      return [random() < 0.8 ? 'act' : 'renege', {}];
+    },
+    social: plan.social,
     output: 'filed',
   };
 }

@@ -9,7 +9,8 @@ import { Trouble } from './trouble.ts';
 const TICK_RATE = 10;
 const TICK_MS = 1000 / TICK_RATE;
 const CALM_TICKS = 6;
-const TROUBLED_TICKS = 60;
+/** A social game runs for longer, so that keys fall asleep and wake under faults. */
+const TROUBLED_TICKS = { plain: 60, social: 130 };
 const FAULTS_PER_TICK = 0.11;
 /** For each stage of the recovery. */
 const PATIENCE_MS = 20_000;
@@ -63,7 +64,7 @@ export async function simulate(seed, log = () => {}) {
   const moment = () => TICK_MS - (clock.now() % TICK_MS) + random() * (random() < 0.5 ? 4 : TICK_MS);
 
   for (const customer of customers) customer.logIn();
-  for (let tick = 0; tick < CALM_TICKS + TROUBLED_TICKS; tick++) {
+  for (let tick = 0; tick < CALM_TICKS + TROUBLED_TICKS[scenario.social ? 'social' : 'plain']; tick++) {
     await advance(moment());
     for (const customer of customers) customer.act();
     if (tick >= CALM_TICKS && random() < FAULTS_PER_TICK) trouble.strike();
@@ -87,6 +88,7 @@ export async function simulate(seed, log = () => {}) {
   });
 
   const outcomes = customers.flatMap((customer) => [...customer.outcomes.values()]);
+  const watched = customers.flatMap(({ client }) => Array.from(client?.watched ?? [], ({ kind }) => kind));
   await world.close();
   return {
     struck: [...trouble.struck],
@@ -94,6 +96,7 @@ export async function simulate(seed, log = () => {}) {
     lostCommands: [...invariants.lost.values()].flat().length,
     effects: invariants.audit.effects ?? 0,
     outputs: consumed.size,
+    watched,
     endMs: clock.now(),
     ledgers: [...invariants.ledgers],
   };

@@ -34,8 +34,15 @@ export function auditBank(stored: Stored): Audit & { gold: number } {
 export function auditStored(stored: Stored): Audit {
   const waiting = [...stored.inboxes.values(), ...stored.mailboxes.values()].flat();
   const entries = (wanted: string) => waiting.flatMap(({ type, value }) => (type === wanted ? [value] : []));
-  const rows = [...storedRows(stored), ...stored.avatars.values(), ...entries('entity')];
-  const letters = [...entries('letter'), ...(stored.logs.get('dead') ?? []), ...rows.flatMap((row) => row.mail ?? [])];
+  const rows = [
+    ...storedRows(stored),
+    ...stored.avatars.values(),
+    ...entries('entity'),
+    ...stored.unseen.filter(({ avatar }) => avatar),
+  ];
+  const keyed = stored.unseen.filter(({ avatar }) => !avatar);
+  const mail = [...rows, ...keyed].flatMap((row) => row.mail ?? []);
+  const letters = [...entries('letter'), ...entries('undeliverable'), ...(stored.logs.get('dead') ?? []), ...mail];
   const audit: Audit = { faults: [], rows, letters, entities: new Map(), ledgers: new Map() };
   const { faults, entities, ledgers } = audit;
 
@@ -50,6 +57,9 @@ export function auditStored(stored: Stored): Audit {
     const wrong = ledger.findIndex((n: number, i: number) => i > 0 && n <= ledger[i - 1]);
     if (wrong >= 0) faults.push(`${player}'s command ${ledger[wrong]} ran after ${ledger[wrong - 1]}`);
   }
+
+  const names = keyed.flatMap(({ name, waking }) => (waking ? [] : [name]));
+  for (const [i, name] of names.entries()) if (names.indexOf(name) < i) faults.push(`the key ${name} exists twice`);
 
   const listed = new Set(stored.directory);
   const unborn = new Set(entries('session').flatMap(({ id, create }) => (create ? [id] : [])));

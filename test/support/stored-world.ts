@@ -19,11 +19,27 @@ export function storedWorld({ hashes, lists }: Pick<Keys, 'hashes' | 'lists'>) {
     name,
     list.map(name.startsWith('dead') ? openDeadLetter : (entry) => JSON.parse(entry)),
   ]);
+  const inboxes = opened('inbox:', Number);
+  const fetched = [...inboxes.values()].flat().flatMap(({ type, row }) => (type === 'sleeper' && row ? [row] : []));
+  const asleep = hash('avatars').map(([name, text]) => [JSON.parse(name), text.replace(/^\d+ /, '')]);
   return {
-    regions: new Map(regions.sort(([a], [b]) => a - b)),
-    inboxes: opened('inbox:', Number),
+    regions: new Map(
+      regions
+        .sort(([a], [b]) => a - b)
+        .map(([index, region]) => [index, { ...region, rows: region.rows.filter(({ woken }) => !woken) }]),
+    ),
+    /** Keyed entities wherever they are, avatars that are woken, and the blanks that wait for either. */
+    unseen: [
+      ...regions.flatMap(([, { rows }]) => rows.filter(({ woken }) => woken)),
+      ...[...fetched, ...hash('keyed').map(([, text]) => text)].map((text) => JSON.parse(text)),
+    ].map(({ woken: { kept, ...woken } = {}, ...row }) => ({
+      ...row,
+      ...woken,
+      ...(kept && { ...kept, mail: [...kept.mail, ...(row.mail ?? [])] }),
+    })),
+    inboxes,
     mailboxes: opened('mailbox:', JSON.parse),
-    avatars: new Map(hash('avatars').map(([name, text]) => [JSON.parse(name), JSON.parse(text.replace(/^\d+ /, ''))])),
+    avatars: new Map(asleep.flatMap(([player, text]) => (text === '*' ? [] : [[player, JSON.parse(text)]]))),
     logs: new Map(logs),
     directory: hash('directory').map(([id]) => Number(id)),
   };
@@ -35,13 +51,21 @@ export function storedRows({ regions }) {
 
 function rowsIn(records: [string, string][]) {
   const rows = new Map(records.flatMap(([key, text]) => (key.includes(':') ? [] : [[key, JSON.parse(text)]])));
-  for (const [key, text] of records) {
+  // The record of all of an entity's maps comes before those of their changes.
+  for (const [key, text] of records.toSorted(([a], [b]) => b.endsWith(':maps') - a.endsWith(':maps'))) {
     const [id, part] = key.split(':');
     if (part === undefined) continue;
     const row = rows.get(id);
     if (!row) throw new Error(`the record ${key} has no row`);
     if (part === 'session') row.avatar = JSON.parse(text);
-    else (row.mail ??= []).push(JSON.parse(text));
+    else if (part === 'maps') Object.assign(row.maps, JSON.parse(text));
+    else if (part === 'map') {
+      const [field, entry] = JSON.parse(key.slice(key.indexOf('[')));
+      row.maps[field] = [
+        ...row.maps[field].filter(([each]) => each !== entry),
+        ...JSON.parse(text).map((value) => [entry, value]),
+      ];
+    } else (row.mail ??= []).push(JSON.parse(text));
   }
   return [...rows.values()];
 }

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter } from '../../lib/model/bits.ts';
-import { ChangeCodec } from '../../lib/replication/change-codec.ts';
+import { ChangeReader } from '../../lib/replication/change-reader.ts';
+import { ChangeWriter } from '../../lib/replication/change-writer.ts';
 import { CodedRows } from '../../lib/replication/coded-rows.ts';
 import { coderOf, readCoder, writeCoder } from '../../lib/replication/coder.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
@@ -13,7 +14,7 @@ test("the two ends of a stream of changes agree on every entity's state and code
     fc.property(anySetting, fc.nat(), fc.constantFrom(0, 2 ** 32 - 20), (setting, seed, first) => {
       const herd = new Herd(setting, seededRandom(seed), 4, first);
       const [near, far] = [new CodedRows(setting.model), new CodedRows(setting.model)];
-      const [writer, reader] = [new ChangeCodec(near), new ChangeCodec(far)];
+      const [writer, reader] = [new ChangeWriter(near), new ChangeReader(far)];
       for (const rows of [near, far]) herd.members.forEach(({ version }, row) => rows.set(row, version, 0));
       for (let tick = first + 1; tick < first + 60; tick++) {
         herd.step(tick);

@@ -16,8 +16,8 @@ export class UplinkQueue implements UplinkTarget {
     writeInputRow(this.inputs, this.model, seat, inputs, first, patience);
   }
 
-  addCommands(seat: number, commands: Uint8Array[]): void {
-    this.rest.commands.push({ seat, commands });
+  addCommands(seat: number, commands: Uint8Array[], asks: number[]): void {
+    this.rest.commands.push({ seat, commands, asks });
   }
 
   addEventAck(seat: number, number: number): void {

@@ -143,9 +143,13 @@ export class Session implements SocketHandler {
     if (this.protocol === 1 && reply.answers.some(({ message }) => message[0] === TO_CLIENT.asked))
       this.refuseProtocol1('asks');
     if (this.protocol === 1 && reply.watches) this.refuseProtocol1('watching');
-    for (const { number, message } of reply.answers) if (upstream.noteAnswer(number)) connection.sendReliably(message);
+    for (const { number, message } of reply.answers) {
+      if (!upstream.noteAnswer(number)) continue;
+      if (message[0] === TO_CLIENT.asked) upstream.addAsk(number, false);
+      connection.sendReliably(message);
+    }
     for (const { number, message } of this.protocol > 1 ? reply.lateAnswers : []) {
-      upstream.noteAnswer(number);
+      upstream.noteLateAnswer(number);
       connection.sendReliably(message);
     }
     if (reply.watches && connection.open)
@@ -196,6 +200,8 @@ export class Session implements SocketHandler {
     else if (byUdp) throw new WireError('only updates and pings may come by UDP');
     else if (bytes[0] === TO_GATEWAY.command) {
       if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) connection.close('commands');
+    } else if (bytes[0] === TO_GATEWAY.remind && this.protocol > 1) {
+      if (!this.upstream.addAsk(decodeSignal(bytes), true)) connection.close('commands');
     } else if (bytes[0] === TO_GATEWAY.udp) this.takeOffer(bytes, now);
     else throw new WireError('a message has an unknown type');
   }

@@ -1,7 +1,7 @@
 import { PATIENCE, type Patience } from '../../../lib/cluster/link/input-rows.ts';
 import type { WatchRequest } from '../../../lib/cluster/link/link.ts';
 import { enqueueInputs, MAX_INPUTS, type NumberedInput } from '../../../lib/protocol/inputs.ts';
-import { MAX_COMMANDS_IN_FLIGHT } from '../../../lib/protocol/protocol.ts';
+import { MAX_COMMANDS_IN_FLIGHT, MAX_PENDING_ASKS } from '../../../lib/protocol/protocol.ts';
 
 const RESEND_COMMANDS_MS = 500;
 
@@ -9,7 +9,7 @@ const RESEND_COMMANDS_MS = 500;
 export interface UplinkTarget {
   /** Those from `first` on. */
   addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void;
-  addCommands(seat: number, commands: Uint8Array[]): void;
+  addCommands(seat: number, commands: Uint8Array[], asks: number[]): void;
   addEventAck(seat: number, number: number): void;
   addWatchRequest(request: WatchRequest): void;
   addEndedWatch(seat: number, target: string): void;
@@ -29,6 +29,9 @@ export class Upstream {
   private readonly commands = new Map<number, Uint8Array>();
   private newestCommand = 0;
   private commandsDueAt = 0;
+  /** The commands that have asked, and have no final answer. */
+  private readonly asks = new Set<number>();
+  private asksDue = false;
   private lastEvent = 0;
   private eventAckDue = false;
 
@@ -42,6 +45,7 @@ export class Upstream {
     this.route = route;
     this.sentInput = 0;
     this.commandsDueAt = 0;
+    this.asksDue = true;
   }
 
   forget(route: UplinkTarget): void {
@@ -67,6 +71,17 @@ export class Upstream {
     this.newestCommand = number;
     this.commandsDueAt = 0;
     return this.commands.set(number, Uint8Array.from(bytes)).size <= MAX_COMMANDS_IN_FLIGHT;
+  }
+
+  /** False if the client has too many. `isReminder` says that it was made through another connection. */
+  addAsk(number: number, isReminder: boolean): boolean {
+    this.asksDue ||= isReminder;
+    return this.asks.add(number).size <= 2 * MAX_PENDING_ASKS;
+  }
+
+  noteLateAnswer(number: number): void {
+    this.asks.delete(number);
+    this.commands.delete(number);
   }
 
   /** True the first time. */
@@ -96,11 +111,11 @@ export class Upstream {
       if (first >= 0) route.addInputs(seat, inputs, first, this.patience);
       this.sentInput = this.newestInput;
     }
-    if (this.commands.size > 0 && now >= this.commandsDueAt) {
-      route.addCommands(seat, [...this.commands.values()]);
+    if ((this.commands.size > 0 && now >= this.commandsDueAt) || (this.asksDue && this.asks.size > 0)) {
+      route.addCommands(seat, [...this.commands.values()], this.asksDue ? [...this.asks] : []);
       this.commandsDueAt = now + RESEND_COMMANDS_MS;
     }
     if (this.eventAckDue) route.addEventAck(seat, this.lastEvent);
-    this.eventAckDue = false;
+    this.eventAckDue = this.asksDue = false;
   }
 }

@@ -3,7 +3,7 @@ import { readChangeHeads, readEntityRows, type EntityTable } from '../../../lib/
 import { BitReader, WireError } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import { Words } from '../../../lib/model/words.ts';
-import { ChangeCodec } from '../../../lib/replication/change-codec.ts';
+import { ChangeReader } from '../../../lib/replication/change-reader.ts';
 import { CodedRows } from '../../../lib/replication/coded-rows.ts';
 import type { Coder } from '../../../lib/replication/coder.ts';
 import type { Version } from '../../../lib/replication/version.ts';
@@ -34,13 +34,13 @@ export class LinkTable implements EntityTable {
   /** By handle: the number of its last entry in the history. */
   private latest = new Float64Array(0);
   private neededTick = Infinity;
-  private readonly codec: ChangeCodec;
+  private readonly codec: ChangeReader;
   private source = new BitReader(new Uint8Array(0));
 
   constructor(model: Model) {
     this.rows = new CodedRows(model);
     this.history = new RowHistory(model);
-    this.codec = new ChangeCodec(this.rows);
+    this.codec = new ChangeReader(this.rows);
   }
 
   /** Throws a `WireError` if the frame can't be read. */

@@ -117,6 +117,7 @@ export class Avatar implements Actor {
       this.inputs = new InputQueue(this.model);
       this.commands = [];
       this.owed.clear();
+      this.owedLate.clear();
     }
     Object.assign(this.stored, { player, connection, gateway, seat });
     this.seating++;
@@ -165,11 +166,20 @@ export class Avatar implements Actor {
     const { stored } = this;
     const oldest = commands.at(-1)?.oldest ?? 0;
     stored.outcomes = stored.outcomes.filter((outcome) => outcome.number >= oldest);
-    for (const { settled } of commands)
+    for (const { settled } of commands) {
       if (settled) stored.asks = stored.asks?.filter(({ number }) => !settled.includes(number));
+      for (const number of settled ?? []) this.owedLate.delete(number);
+    }
     this.commands = commands.filter((command) => command.number > stored.lastCommand);
     for (const { number } of commands) if (number <= stored.lastCommand) this.owed.add(number);
     return this.commands.length < commands.length;
+  }
+
+  /** True if it can say more of some of these asks than that they are pending. */
+  remind(numbers: readonly number[]): boolean {
+    const answered = numbers.filter((number) => this.lateOutcomeOf(number).status !== 'pending');
+    for (const number of answered) this.owedLate.add(number);
+    return answered.length > 0;
   }
 
   conclude(outcome: Outcome): void {
@@ -210,8 +220,8 @@ export class Avatar implements Actor {
         const outcome = stored.outcomes.find((each) => each.number === number);
         return { number, message: encodeAnswer(model, outcome ?? { number, status: 'unknown' }, tick) };
       });
-    const lateAnswers = (stored.asks ?? [])
-      .filter(({ number, status }) => status !== 'pending' && this.owedLate.has(number))
+    const lateAnswers = Array.from(this.owedLate, (number) => this.lateOutcomeOf(number))
+      .filter(({ status }) => status !== 'pending')
       .map((outcome) => ({ number: outcome.number, message: encodeAnswer(model, outcome, tick) }));
     const watches = this.owesWatches ? { targets: [...this.watches] } : undefined;
     this.owed.clear();
@@ -219,5 +229,10 @@ export class Avatar implements Actor {
     this.owesWatches = false;
     const events = stored.events.map((event) => ({ number: event.number, message: encodeEvent(model, event) }));
     return { seat: stored.seat, answers, lateAnswers, events, watches, tick, closeCause: '', closeReason: '' };
+  }
+
+  /** One that it does not have was lost with the store's latest writes. */
+  private lateOutcomeOf(number: number): Outcome {
+    return this.stored.asks?.find((each) => each.number === number) ?? { number, status: 'unknown', asked: true };
   }
 }

@@ -74,8 +74,8 @@ export class Effects implements Scope {
     this.replyAfterCommit(avatar);
   }
 
-  tellWatchers(index: number, message: Uint8Array, tick: number): void {
-    this.moments.noteEvent(index, message, tick);
+  tellWatchers(index: number, message: Uint8Array, isReset: boolean, tick: number): void {
+    this.moments.noteEvent(index, message, isReset, tick);
   }
 
   /** Stores an avatar's session, and then sends its answers and events. */
@@ -133,6 +133,7 @@ export class Effects implements Scope {
   private endLife(index: number, tick: number): void {
     const record = this.woken.records.get(index)!;
     record.life = undefined;
+    this.moments.noteReset(index, tick);
     const isTimer = (letter: Letter): boolean =>
       !isComingBack(letter) && letter.from !== null && nameOf(letter.from) === record.name;
     for (const { ask } of this.mail.boxes.takeSome(index, isTimer, tick))

@@ -21,6 +21,8 @@ export interface Moment {
   readonly state: EntityState;
   /** What that call emitted to its watchers. */
   readonly event?: Uint8Array;
+  /** All that a call emitted which reset a keyed entity, a stamp each. It is not for those whom only the defaults let in. */
+  readonly lastWords?: readonly Uint8Array[];
   readonly exit?: Exit;
 }
 
@@ -34,6 +36,7 @@ export class Moments {
   private readonly watched = new Set<number>();
   private readonly changed = new Set<number>();
   private list: Moment[] = [];
+  private readonly lastWords: Uint8Array[] = [];
   private stamp = 0;
 
   constructor(
@@ -69,8 +72,14 @@ export class Moments {
     if (edited) this.dueTick = Math.min(this.dueTick, tick + Math.floor(PROMPT_MS / this.rulebook.model.tickMs));
   }
 
-  noteEvent(index: number, event: Uint8Array, tick: number): void {
-    this.note(index, tick, { event });
+  noteEvent(index: number, event: Uint8Array, isReset: boolean, tick: number): void {
+    if (isReset) this.lastWords.push(event);
+    else this.note(index, tick, { event });
+  }
+
+  /** It comes after the events of the call that did it. */
+  noteReset(index: number, tick: number): void {
+    if (this.lastWords.length > 0) this.note(index, tick, { lastWords: this.lastWords.splice(0) });
   }
 
   noteExit(index: number, exit: Exit, tick: number): void {
@@ -86,12 +95,12 @@ export class Moments {
     return list;
   }
 
-  private note(index: number, tick: number, more?: Pick<Moment, 'event' | 'exit'>): void {
+  private note(index: number, tick: number, more?: Pick<Moment, 'event' | 'lastWords' | 'exit'>): void {
     const { entities } = this;
     if (this.watched.has(index)) this.dueTick = 0;
     else if (!this.rulebook.kinds[entities.kindOf(index).index].canWatch) return;
     this.changed.delete(index);
-    this.stamp = Math.max(this.stamp + 1, tick * STAMPS_PER_TICK);
+    this.stamp = Math.max(this.stamp + 1, tick * STAMPS_PER_TICK) + (more?.lastWords?.length ?? 0);
     this.list.push({
       identity: entities.identityOf(index),
       stamp: this.stamp,

@@ -152,9 +152,10 @@ export class Region {
     this.moments.unwatch(isKeyAddress(identity) ? this.woken.find(identity) : this.entities.find(identity));
   }
 
-  /** Takes all of a session's unanswered commands. */
-  offer(avatar: Avatar, commands: Command[]): void {
-    if (avatar.offer(commands)) this.effects.replyAfterCommit(avatar);
+  /** Takes all of a session's unanswered commands, and some of the asks that its client waits for. */
+  offer(avatar: Avatar, commands: Command[], asks: readonly number[]): void {
+    const owesAnswers = avatar.offer(commands);
+    if (avatar.remind(asks) || owesAnswers) this.effects.replyAfterCommit(avatar);
   }
 
   /** Its socket has gone. */

@@ -189,7 +189,9 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
           call.later(() => call.scope.emitNearby(call.index, encode(), call.tick));
       } else if (to === 'everyone') call.later(() => call.scope.broadcast({ ...event, tick: call.tick }));
       else if (isInWorld() || isKeyAddress(event.from))
-        call.later(() => call.scope.tellWatchers(call.index, encode(), call.tick));
+        call.later(() =>
+          call.scope.tellWatchers(call.index, encode(), call.despawns && isKeyAddress(event.from), call.tick),
+        );
     },
 
     spawn(kind: string, fields: unknown) {

@@ -28,7 +28,8 @@ export interface Scope {
 
   send(index: number, letter: Letter, tick: number): void;
   setWatches(index: number, watches: readonly string[]): void;
-  tellWatchers(index: number, message: Uint8Array, tick: number): void;
+  /** `isReset` says that the call has also put a keyed entity back to its defaults. */
+  tellWatchers(index: number, message: Uint8Array, isReset: boolean, tick: number): void;
   tellPlayer(index: number, event: Omit<GameEvent, 'number'>, tick: number): void;
   emitNearby(index: number, message: Uint8Array, tick: number): void;
   broadcast(event: Omit<GameEvent, 'number'>): void;

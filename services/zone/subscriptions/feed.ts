@@ -1,7 +1,7 @@
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import { Words } from '../../../lib/model/words.ts';
-import { ChangeCodec } from '../../../lib/replication/change-codec.ts';
+import { ChangeWriter } from '../../../lib/replication/change-writer.ts';
 import { CodedRows } from '../../../lib/replication/coded-rows.ts';
 import { coderOf } from '../../../lib/replication/coder.ts';
 import { NO_COPY } from '../../../lib/replication/copies.ts';
@@ -33,7 +33,7 @@ export class Feed {
   private readonly unheld = new IndexList();
   /** A coarse track can stray without any write, so these are looked at in every tick. */
   private readonly coarse = new Set<number>();
-  private readonly codec: ChangeCodec;
+  private readonly codec: ChangeWriter;
   private readonly out = new BitWriter();
   private readonly track = Track.scratch();
   private readonly shown = Track.scratch();
@@ -44,7 +44,7 @@ export class Feed {
     readonly detail: Detail,
   ) {
     this.rows = new CodedRows(model);
-    this.codec = new ChangeCodec(this.rows);
+    this.codec = new ChangeWriter(this.rows);
     this.bySlot = detail.grains.map(() => new Int32Array(0));
   }
 

@@ -90,6 +90,7 @@ export class GatewayLink {
         viewer?.host.region.offer(
           viewer.avatar,
           batch.commands.map((bytes) => decodeCommand(bytes, this.model)),
+          batch.asks,
         );
       }
       for (const { seat, number } of eventAcks) this.present(seat)?.avatar.acknowledgeEvents(number);

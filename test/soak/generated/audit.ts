@@ -17,7 +17,10 @@ export function auditGenerated(plan, data) {
     ...payloads('output:filed'),
     ...payloads('broadcasts'),
   ];
-  for (const { token } of carried) count(token, 1);
+  for (const { token } of carried) if (token) count(token, 1);
+  for (const { maps } of new Set([...audit.rows, ...data.unseen]))
+    for (const [token] of maps?.held ?? []) count(token, 1);
+  for (const { id, fields } of audit.rows) for (const n of fields.asked ?? []) count(`${id} asks ${n}`, -1);
   for (const { id, generation, steps, tokens } of lives) {
     for (const token of tokens) count(token, 1);
     for (let step = 1; step <= steps; step++) {

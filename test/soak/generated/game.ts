@@ -1,13 +1,24 @@
 import { defineGame, defineSchema, t } from 'shardless';
 import { playerName, SIZE } from '../../support/bank-game.ts';
 import { MAX_STEPS, movesOf, stepsOf } from './plan.ts';
+import {
+  canWatch,
+  GOSSIP,
+  gossip,
+  SOCIAL_FIELDS,
+  socialEffects,
+  someOffline,
+  somePlayer,
+  someVault,
+  VAULT,
+} from './social.ts';
 
 /** What a generated rule throws on purpose. */
 export class Planned extends Error {}
 
 const n = t.int(0, 1e9);
 const token = t.string(40);
-const fields = {
+const plainFields = {
   writes: t.int(0, 1000),
   generation: t.int(0, 9).server(),
   /** The token of the spawn that made it, and those of the messages that it has kept. */
@@ -18,15 +29,24 @@ const parcel = { token, hops: t.int(0, 9) };
 
 /** A game whose rules mix every write and effect. Each effect carries a token, which must stay in exactly one place. */
 export function generatedGame(plan, tickRate, isBusy) {
+  const { social } = plan;
+  const ifSocial = (things) => (social ? things : {});
+  const fields = { ...plainFields, ...ifSocial(SOCIAL_FIELDS) };
   const schema = defineSchema({
     world: { width: SIZE, height: SIZE, regions: [2, 2], tickRate },
     interest: { radius: 25, hysteresis: 3, detail: plan.detail },
     avatar: 'player',
-    entities: { player: { ...fields, ledger: t.list(n, 4000).server() }, walker: fields, stone: fields },
-    commands: { act: { n }, renege: { n }, walk: { n, x: place, y: place } },
-    results: { act: { n }, renege: { n }, walk: { n } },
-    messages: { parcel },
-    events: { news: { token } },
+    entities: {
+      player: { ...fields, ledger: t.list(n, 4000).server(), asked: t.list(n, 4000).server() },
+      walker: fields,
+      stone: fields,
+    },
+    keyed: ifSocial({ vault: VAULT }),
+    commands: { act: { n }, renege: { n }, walk: { n, x: place, y: place }, ask: { n }, watch: { n } },
+    results: { act: { n }, renege: { n }, walk: { n }, ask: { n }, watch: { n } },
+    messages: { parcel, query: { ...parcel, n } },
+    replies: ifSocial({ query: { n } }),
+    events: { news: { token }, gossip: GOSSIP },
     outputs: { filed: { token }, ended: { id: t.entity(), generation: n, steps: n, tokens: t.list(token, 4096) } },
   });
 
@@ -43,7 +63,14 @@ export function generatedGame(plan, tickRate, isBusy) {
     stride: (self) => moveTo(self, { x: self.x + (self.y < SIZE / 2 ? 2 : -2), y: self.y }),
     teleport: (self, ctx) => moveTo(self, somewhere(ctx)),
   };
+  const anyone = (self, ctx) => {
+    const target = [someVault, somePlayer, someone][below(ctx, self.key ? 2 : 3)](ctx);
+    // What a key sends itself is a timer, which its despawn would cancel.
+    return self.key && target.key === self.key ? null : target;
+  };
+  const tokensOf = (self) => [...(self.tokens ?? []), ...(self.held?.keys() ?? [])];
   const effects = {
+    ...socialEffects,
     spawn(self, token, ctx) {
       const kind = below(ctx, 2) ? 'walker' : 'stone';
       ctx.spawn(kind, { ...somewhere(ctx), generation: self.generation + 1, tokens: [token] });
@@ -61,8 +88,9 @@ export function generatedGame(plan, tickRate, isBusy) {
     const planned = plan.step(self.id, self.generation, steps);
     writes[planned.write](self, ctx);
     for (const { kind, token } of planned.effects) effects[kind](self, token, ctx);
+    if (social) gossip(self, ctx);
     if (self.kind === 'player' || ctx.random() >= plan.mortality) return;
-    ctx.output('ended', { id: self.id, generation: self.generation, steps, tokens: self.tokens });
+    ctx.output('ended', { id: self.id, generation: self.generation, steps, tokens: tokensOf(self) });
     ctx.despawn();
   }
 
@@ -76,13 +104,30 @@ export function generatedGame(plan, tickRate, isBusy) {
     if (ctx.random() < plan.undone) fail(ctx);
   }
 
-  function receive(self, { token, hops }, ctx) {
+  function vaultStep(self, ctx) {
+    gossip(self, ctx);
+    if (ctx.random() >= plan.mortality) return;
+    for (const token of tokensOf(self)) ctx.output('filed', { token });
+    ctx.despawn();
+  }
+
+  /** `n` is given for a query. */
+  function receive(self, { token, hops, n }, ctx) {
     const fate = plan.fate(ctx.random);
-    if (fate === 'keep') self.tokens = [...self.tokens, token];
-    else if (fate === 'forward' && hops < 3) ctx.send(someone(ctx), 'parcel', { token, hops: hops + 1 });
-    else ctx.output('filed', { token });
-    if (ctx.random() < 0.5) step(self, ctx);
+    let answer = { n };
+    if (fate === 'keep' && social) self.held.set(token, hops);
+    else if (fate === 'keep') self.tokens = [...self.tokens, token];
+    else if (fate !== 'forward' || hops >= 3) ctx.output('filed', { token });
+    else if (n && !ctx.reason)
+      answer = ctx.ask(anyone(self, ctx), 'query', { token, hops: hops + 1, n }, someOffline(ctx));
+    else ctx.send(social ? anyone(self, ctx) : someone(ctx), 'parcel', { token, hops: hops + 1 });
+    if (ctx.random() < 0.5) (self.key ? vaultStep : step)(self, ctx);
     if (fate === 'reject' || fate === 'throw') fail(ctx, fate);
+    return answer;
+  }
+
+  function watch(self, ctx) {
+    for (let i = 0; i < 4; i++) ctx[i === 0 ? 'unwatch' : 'watch'](anyone(self, ctx));
   }
 
   const command = (rule) => (self, payload, ctx) => {
@@ -91,8 +136,9 @@ export function generatedGame(plan, tickRate, isBusy) {
     return { n: payload.n };
   };
   const mailRules = () => ({
-    messages: plan.handles() ? { parcel: receive } : {},
-    returned: plan.handles() ? { parcel: receive } : {},
+    messages: plan.handles() ? { parcel: receive, query: receive } : {},
+    returned: plan.handles() ? { parcel: receive, query: receive } : {},
+    ...ifSocial({ canWatch }),
   });
   const tick = (self, ctx) => void (ctx.random() < 2.5 * ctx.dt && act(self, ctx));
 
@@ -115,10 +161,16 @@ export function generatedGame(plan, tickRate, isBusy) {
           act: command((self, _, ctx) => step(self, ctx)),
           renege: command((self, _, ctx) => (step(self, ctx), ctx.reject('reneged'))),
           walk: command((self, { x }) => (self.x = x)),
+          watch: command((self, _, ctx) => watch(self, ctx)),
+          ask(self, { n }, ctx) {
+            Object.assign(self, { ledger: [...self.ledger, n], asked: [...self.asked, n] });
+            return ctx.ask(anyone(self, ctx), 'query', { token: `${self.id} asks ${n}`, hops: 0, n }, someOffline(ctx));
+          },
         },
       },
       walker: { ...mailRules(), tick },
       stone: mailRules(),
     },
+    keyed: social ? { vault: mailRules() } : {},
   });
 }

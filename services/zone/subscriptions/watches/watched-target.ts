@@ -60,6 +60,7 @@ export class WatchedTarget {
       }
       yield* this.admit(subscription, earlier, news);
       if (moment.event && subscription.allowedCount > 0) news.event = moment.event;
+      if (moment.lastWords) addLastWords(subscription, moment, news);
       this.send(subscription, news);
     }
   }
@@ -103,7 +104,7 @@ export class WatchedTarget {
     const { sent, allowedCount } = subscription;
     subscription.sent = allowedCount > 0 ? this.values : null;
     if (allowedCount > 0 && sent !== this.values) news[sent ? 'changes' : 'whole'] = this.encodeFrom(sent);
-    const parts = [news.refused, news.allowed, news.whole, news.changes, news.event, news.exit];
+    const parts = [news.refused, news.allowed, news.whole, news.changes, news.missed, news.event, news.exit];
     if (parts.some(({ length }) => length > 0)) subscription.send(news);
   }
 
@@ -119,4 +120,14 @@ export class WatchedTarget {
     }
     return (this.encoded = { from, to: values, bytes: out.finish() }).bytes;
   }
+}
+
+function addLastWords({ watchers }: Subscription, { stamp, lastWords }: Moment, news: WatchNews): void {
+  const newcomers = new Set(news.allowed);
+  const heirs = [...watchers.values()].flatMap(({ number, allowed }) =>
+    allowed && !newcomers.has(number) ? number : [],
+  );
+  if (heirs.length > 0)
+    for (const [i, event] of lastWords!.entries())
+      news.missed.push({ stamp: stamp - lastWords!.length + 1 + i, event, watchers: heirs });
 }
