@@ -10,6 +10,8 @@ import { runBare, runCluster } from './processes/cluster.ts';
 import { runReleased } from './released.ts';
 import { UDP_LOSS } from './replays.ts';
 import { runShardless } from './shardless.ts';
+import { runMaps, runSleepers } from './social/storage.ts';
+import { runAskDelay, runChat, runHotKey } from './social/traffic.ts';
 
 const roam = { name: 'roam', size: 2000 } as const;
 const steer = { name: 'steer', size: 2000 } as const;
@@ -51,6 +53,11 @@ export const SCENARIOS = {
   placement: async () => measurePlacement(),
   nearRedis: () => runDistance(0),
   farRedis: () => runDistance(50),
+  maps: runMaps,
+  sleepers: runSleepers,
+  hotKey: runHotKey,
+  askDelay: runAskDelay,
+  chat: runChat,
 };
 
 export type ScenarioName = keyof typeof SCENARIOS;

@@ -1,5 +1,6 @@
 import { IDLE_ROWS } from './idle/targets.ts';
 import type { Results } from './scenarios.ts';
+import { SOCIAL_ROWS } from './social/targets.ts';
 import { quantile } from './statistics.ts';
 import { atMost, fixed, fraction, multiple, type Verdict } from './verdicts.ts';
 import { TICK_RATE } from './workloads.ts';
@@ -69,4 +70,5 @@ export const ROWS: ((results: Results) => Verdict)[] = [
     },
   ]),
   ...IDLE_ROWS,
+  ...SOCIAL_ROWS,
 ];

@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { isKeyAddress, type KeyAddress, MAX_KEY_BYTES, nameOf, type Target } from '../model/identity.ts';
 import type { Model } from '../model/model.ts';
 import type { Offline } from '../schema/rules.ts';
-import { isRecord } from '../schema/spec.ts';
+import { isRecord, type SchemaSpec } from '../schema/spec.ts';
 import { isId, refuse } from '../schema/values.ts';
 
 const MAX_PLAYER_LENGTH = 256;
@@ -45,7 +45,7 @@ export function acceptOffline(offline: unknown): Exclude<Offline, 'wait'> | unde
 }
 
 /** The region that runs a keyed entity. It is part of the stored format. */
-export function homeOf(address: KeyAddress, { spec }: Model): number {
+export function homeOf(address: KeyAddress, { spec }: { readonly spec: SchemaSpec }): number {
   const [columns, rows] = spec.world.regions;
   return crc32(nameOf(address)) % (columns * rows);
 }

@@ -16,6 +16,7 @@ export function zoneMetrics(registry: Registry, tickMs: number) {
     awakeKeys: make.gauge('awake_keys', 'Keyed entities, and logged-out avatars, that are awake in this zone.'),
     wakes: make.counterBy('wakes_total', 'Sleepers that were woken.', 'what', ['key', 'avatar']),
     watchedTargets: make.gauge('watched_targets', "This zone's entities and keys that some gateway watches."),
+    watchBytes: make.counter('watch_sent_bytes_total', 'Bytes sent to gateways for their watches.'),
     watchChecks: make.counter('watch_checks_total', 'Calls of canWatch.'),
     tickDuration: make.histogram(
       'tick_duration_seconds',

@@ -105,8 +105,8 @@ export function generatedGame(plan, tickRate, isBusy) {
   }
 
   function vaultStep(self, ctx) {
-    gossip(self, ctx);
-    if (ctx.random() >= plan.mortality) return;
+    if (ctx.random() >= plan.mortality) return gossip(self, ctx);
+    ctx.emit('gossip', { banned: [...self.banned.keys()] }, { to: 'watchers' });
     for (const token of tokensOf(self)) ctx.output('filed', { token });
     ctx.despawn();
   }

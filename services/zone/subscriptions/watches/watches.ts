@@ -1,6 +1,7 @@
 import type { Downlink, LinkEnd, WatchNews, WatchRequest } from '../../../../lib/cluster/link/link.ts';
 import { type Identity, nameOf, targetNamed } from '../../../../lib/model/identity.ts';
 import { NO_INDEX } from '../../../../lib/runtime/id-index.ts';
+import { Downlink as DownlinkCodec } from '../../../../proto/generated/link.ts';
 import type { Exit, Moment } from '../../region/moments.ts';
 import type { Region } from '../../region/region.ts';
 import type { Steps, Work } from '../../rules/game-call.ts';
@@ -20,7 +21,6 @@ export interface WatchHost {
   readonly region: Region;
   /** Its commits no longer count, or it has sent its last. */
   readonly hasEnded: boolean;
-
   readonly courier: { readonly stale: boolean };
 }
 
@@ -94,7 +94,10 @@ export class Watches {
     for (const targets of this.targets.values()) count += targets.size;
     this.troubles.metrics.watchedTargets.set(count);
     for (const [gateway, { news }] of this.peers) {
-      if (news.length > 0) gateway.send({ frame: undefined, replies: [], watches: news.splice(0) });
+      if (news.length === 0) continue;
+      const downlink = { frame: undefined, replies: [], watches: news.splice(0) };
+      this.troubles.metrics.watchBytes.inc(DownlinkCodec.encode(downlink).finish().length);
+      gateway.send(downlink);
     }
   }
 
