@@ -84,7 +84,8 @@ export function runChat(): Promise<{ few: ChatBytes; all: ChatBytes }> {
         const watchers = players.slice(0, count);
         await Promise.all(watchers.map((player) => player.command('watch', { key: guild.key })));
         await waitFor(() => watchers.every((player) => player.watched.get(guild)), 'the watchers', 60_000);
-        const idle = await ratesOf(read, () => setTimeout(WATCH_MS));
+        await setTimeout(WATCH_MS);
+        const before = await ratesOf(read, () => setTimeout(WATCH_MS / 2));
         const lines = (LINES_PER_SECOND * WATCH_MS) / 1000;
         const say = (i: number): Promise<unknown> =>
           setTimeout((1000 * i) / LINES_PER_SECOND).then(() =>
@@ -93,7 +94,11 @@ export function runChat(): Promise<{ few: ChatBytes; all: ChatBytes }> {
         heard = 0;
         const busy = await ratesOf(read, () => Promise.all(Array.from({ length: lines }, (_, i) => say(i))));
         await waitFor(() => heard === lines * count, 'every watcher to hear every line', 30_000);
-        return { redis: busy.redis - idle.redis, link: busy.link - idle.link };
+        const after = await ratesOf(read, () => setTimeout(WATCH_MS / 2));
+        return {
+          redis: busy.redis - (before.redis + after.redis) / 2,
+          link: busy.link - (before.link + after.link) / 2,
+        };
       };
       return { few: await measure(GATEWAYS), all: await measure(WATCHERS) };
     },

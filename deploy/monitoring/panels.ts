@@ -164,6 +164,17 @@ export const PANELS: Record<string, Panel[]> = {
       queries: { '{{instance}}': of('entities') },
     },
     {
+      title: 'Keys and watches',
+      description:
+        'A key is awake while it gets messages or is watched. Many watches of one target share a subscription.',
+      unit: 'short',
+      queries: {
+        'awake keys': sum(of('awake_keys')),
+        watches: sum(of('watches')),
+        subscriptions: sum(of('watch_subscriptions')),
+      },
+    },
+    {
       title: 'CPU',
       description: 'A process can use little more than one core.',
       unit: 'percentunit',

@@ -15,6 +15,7 @@ import messages
 from bits import ProtocolError
 from schema import Json, at_rest
 from snapshots import View, Views
+from watches import Watches
 from websocket import WebSocket
 
 PATIENCE = 15
@@ -45,6 +46,7 @@ class Follower:
         self.schema, self.avatar = welcome["schema"], welcome["self"]
         self.protocol = welcome.get("protocol", 1)
         self.views = Views(self.schema, self.protocol)
+        self.watches = Watches(self.schema)
         self.view: View | None = None
         self.applied = 0
         self.applied_at = time.monotonic()
@@ -93,8 +95,12 @@ class Follower:
             self.views.note_probe(messages.decode_number(data))
             self.send_update()
         elif kind == "answer" and self.awaiting_answer:
-            self.awaiting_answer = False
-            self.print_message(kind, messages.decode_answer(self.schema, data))
+            answer = messages.decode_answer(self.schema, data)
+            self.awaiting_answer = answer["status"] == "pending"
+            if not self.awaiting_answer:
+                self.print_message(kind, answer)
+        elif kind == "watch" and (news := self.watches.apply(data)):
+            self.print_message(kind, news)
         elif kind == "event":
             self.print_message(kind, messages.decode_event(self.schema, data))
 

@@ -6,9 +6,10 @@ import json
 import math
 
 from bits import Reader, Writer
-from schema import Json, read_name, read_record, write_record
+from schema import Json, kinds_of, read_name, read_record, write_record
 
 TYPES = {0: "welcome", 2: "goodbye", 4: "answer", 6: "event", 8: "probe", 10: "pong", 12: "redirect"}
+TYPES.update({16: "answer", 18: "watch"})
 
 
 def type_of(data: bytes) -> str:
@@ -30,7 +31,8 @@ def decode_number(data: bytes) -> int:
 def decode_answer(schema: Json, data: bytes) -> Json:
     r = Reader(data[1:])
     answer: Json = {"number": r.wide(), "tick": r.wide()}
-    answer["status"] = ("done", "rejected", "failed", "unknown")[r.bits(2)]
+    failures = ("returned", "pending") if data[0] == 16 else ("rejected", "failed")
+    answer["status"] = ("done", *failures, "unknown")[r.bits(2)]
     if answer["status"] != "done":
         answer["reason"] = r.text()
     elif r.flag():
@@ -39,9 +41,13 @@ def decode_answer(schema: Json, data: bytes) -> Json:
     return answer
 
 
+def read_identity(r: Reader, schema: Json) -> int | Json:
+    return r.wide() or {"kind": read_name(r, kinds_of(schema)), "key": r.text()}
+
+
 def decode_event(schema: Json, data: bytes) -> Json:
     r = Reader(data[1:])
-    event: Json = {"number": r.wide(), "everyone": r.flag(), "from": r.wide()}
+    event: Json = {"number": r.wide(), "everyone": r.flag(), "from": read_identity(r, schema)}
     event["name"] = read_name(r, schema["events"])
     event["payload"] = read_record(r, schema["events"][event["name"]])
     r.align()

@@ -18,6 +18,16 @@ def with_audience(record: Record, audience: str | None) -> Record:
     return {name: field for name, field in record.items() if field.get("audience") == audience}
 
 
+class Map(list):  # type: ignore[type-arg]
+    """Pairs of key and value, in order of key. An incomplete one is a step towards a large map, and is not for the game."""
+
+    incomplete = False
+
+
+def kinds_of(schema: Json) -> Json:
+    return {**schema["entities"], **schema.get("keyed", {})}
+
+
 def read_name(r: Reader, names: Json) -> str:
     return list(names)[r.index(len(names))]
 
@@ -57,6 +67,8 @@ def read_value(r: Reader, field: Field) -> Any:
         return r.wide() or None
     if kind == "list":
         return [read_value(r, field["item"]) for _ in range(r.bits(field["maxLength"].bit_length()))]
+    if kind == "map":
+        return _read_map_edits(r, field, [])
     return read_record(r, field["fields"])
 
 
@@ -67,11 +79,28 @@ def read_changed_value(r: Reader, field: Field, old: Any) -> Any:
         if width >= 8 and r.flag():
             change = r.bits(width - 3) - 2 ** (width - 4) if width <= 12 else r.signed(3)
             return (nearest_step(field, old) + change) * size
+    if field["type"] == "map":
+        return _read_map_edits(r, field, old if r.flag() else [])
     if r.protocol > 1 and field["type"] == "struct":
         return read_changed_record(r, field["fields"], old)
     if r.protocol > 1 and field["type"] == "list" and r.flag():
         return _read_list_edits(r, field["item"], old)
     return read_value(r, field)
+
+
+def _read_map_edits(r: Reader, field: Field, old: list[Any]) -> Map:
+    entries, key, incomplete = dict(old), None, r.flag()
+    while r.flag():
+        key = read_value(r, field["key"]) if key is None else read_changed_value(r, field["key"], key)
+        if key not in entries:
+            entries[key] = read_value(r, field["value"])
+        elif r.flag():
+            entries[key] = read_changed_value(r, field["value"], entries[key])
+        else:
+            del entries[key]
+    new = Map(sorted(entries.items()))
+    new.incomplete = incomplete
+    return new
 
 
 def _read_list_edits(r: Reader, item: Field, old: list[Any]) -> list[Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bits import ProtocolError, Reader
 from increments import Coder, changed_places, read_change, read_coder
-from schema import Json, read_changed_record, read_name, read_record, with_audience
+from schema import Json, kinds_of, read_changed_record, read_name, read_record, with_audience
 from tracks import Space, Track
 
 
@@ -43,8 +43,9 @@ class Views:
         self._space = Space(schema["world"])
         self.latest_tick = 0
         self.probe = 0
-        self._public = {kind: with_audience(record, None) for kind, record in schema["entities"].items()}
-        self._owned = with_audience(schema["entities"][schema["avatar"]], "owner")
+        self._public = {kind: with_audience(record, None) for kind, record in kinds_of(schema).items()}
+        avatar = schema["entities"][schema["avatar"]]
+        self._owned = {**with_audience(avatar, "owner"), **with_audience(avatar, "shared")}
         self._views: dict[int, View] = {}
         self._newest_baseline = 0
 

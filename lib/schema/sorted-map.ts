@@ -108,7 +108,11 @@ export class SortedMap<V> implements ReadonlyMap<MapKey, V> {
     while (theirs.length + ours.length > 0) {
       const [a, b] = [theirs.at(-1), ours.at(-1)];
       if (a !== b && (a?.size || b?.size)) {
-        unfold((a?.size ?? 0) >= (b?.size ?? 0) ? theirs : ours);
+        // Where the trees have one shape, what they share is left out at once.
+        const alike = a?.size && b?.size && a.key === b.key;
+        if (alike || (a?.size ?? 0) >= (b?.size ?? 0)) unfold(theirs, alike ? b : undefined);
+        else unfold(ours);
+        if (alike) unfold(ours, a);
         continue;
       }
       const order = a && b ? compareKeys(a.key, b.key) : a ? -1 : 1;
@@ -127,11 +131,11 @@ export class SortedMap<V> implements ReadonlyMap<MapKey, V> {
   }
 }
 
-function unfold<V>(parts: Node<V>[]): void {
+function unfold<V>(parts: Node<V>[], twin?: Node<V>): void {
   const { key, value, left, right } = parts.pop()!;
-  if (right) parts.push(right);
-  parts.push({ key, value, left: null, right: null, size: 0 });
-  if (left) parts.push(left);
+  if (right && right !== twin?.right) parts.push(right);
+  if (value !== twin?.value) parts.push({ key, value, left: null, right: null, size: 0 });
+  if (left && left !== twin?.left) parts.push(left);
 }
 
 function sizeOf(tree: Tree<unknown>): number {

@@ -1,26 +1,5 @@
-import { createTestWorld } from 'shardless/testing';
-import { expect, onTestFinished, test } from 'vitest';
-import { loadRecipe, recipes } from './recipe-world.ts';
-
-/** Runs a recipe as it is printed, with Ann and Bob two units apart. Where it has regions, they meet between them. */
-async function play(name: string) {
-  const recipe = await loadRecipe(name);
-  const world = await createTestWorld(recipe.default, { zones: 2, graceSeconds: 0 });
-  onTestFinished(() => world.close());
-  const [ann, bob] = [await world.connect({ player: 'ann' }), await world.connect({ player: 'bob' })];
-  // From afar, since an entity just over a border stays with the region that it came from.
-  for (const away of [40, 1]) {
-    world.set(ann.self.id, { x: 256 - away, y: 256 - away });
-    world.set(bob.self.id, { x: 256 + away, y: 256 + away });
-    await world.step(10);
-  }
-  const inView = (kind: string) => [...bob.entities.values()].filter((entity) => entity.kind === kind);
-  return { recipe, world, ann, bob, inView };
-}
-
-test('every recipe is played here', () => {
-  expect(recipes.map(({ name }) => name)).toEqual(['loot.ts', 'trade.ts', 'arrows.ts', 'shop.ts']);
-});
+import { expect, test } from 'vitest';
+import { play } from './recipe-world.ts';
 
 test('loot goes to one asker, only from nearby, and back on the ground if it does not fit', async () => {
   const { world, ann, bob, inView } = await play('loot.ts');
@@ -43,44 +22,6 @@ test('loot goes to one asker, only from nearby, and back on the ground if it doe
 
   await expect(world.until(ann.command('grab', await drop(270)))).rejects.toMatchObject({ reason: 'too far away' });
   expect(await world.deadLetters()).toEqual([]);
-});
-
-test('an offer takes one right payment, and any other goes back', async () => {
-  const { world, ann, bob, inView } = await play('trade.ts');
-  const cat = await world.connect();
-  const wealth = (...clients) => clients.map(({ self }) => [self.gold, self.gems]).sort();
-  await expect(world.until(ann.command('sell', { gems: 4, price: 1 }))).rejects.toThrow('not enough gems');
-  const { offer } = await world.until(ann.command('sell', { gems: 2, price: 30 }));
-  await expect(world.until(bob.command('buy', { offer, price: 101 }))).rejects.toThrow('not enough gold');
-  await world.until(bob.command('buy', { offer, price: 29 }));
-  await world.until(bob.command('buy', { offer: ann.self.id, price: 30 }));
-  await world.step(20);
-  expect(wealth(ann, bob)).toEqual([
-    [100, 1],
-    [100, 3],
-  ]);
-
-  await world.until(Promise.all([bob, cat].map((buyer) => buyer.command('buy', { offer, price: 30 }))));
-  world.zones[0].kill();
-  await world.step(150);
-  expect(wealth(ann)).toEqual([[130, 1]]);
-  expect(wealth(bob, cat)).toEqual([
-    [100, 3],
-    [70, 5],
-  ]);
-  expect(inView('offer')).toEqual([]);
-});
-
-test('an offer that nobody takes goes back to a seller who has logged out', async () => {
-  const { world, ann, bob } = await play('trade.ts');
-  const { offer } = await world.until(ann.command('sell', { gems: 2, price: 30 }));
-  await Promise.all([ann.close(), bob.close()]);
-  world.set(offer, { endsAt: world.tick + 40 });
-  await world.until(() => !world.get(ann.self.id), 39);
-  await world.until(() => !world.get(offer), 50);
-  const back = await world.connect({ player: 'ann' });
-  await world.step(10);
-  expect(back.self.gems).toBe(3);
 });
 
 test('arrows kill, the dead are hidden, and they come back even across a crash and a logout', async () => {

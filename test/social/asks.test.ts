@@ -1,6 +1,4 @@
-import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
-import { PROTOCOL_1, withHello } from '../support/hello.ts';
 import { guild, town } from './town.ts';
 
 const keep = (self, _, { gold }) => ({ value: (self.gold += gold) });
@@ -146,11 +144,14 @@ test('an asker who logs out is refunded at the next login', async () => {
   expect([await result, again.self.gold, await world.deadLetters()]).toEqual(['unknown', 100, []]);
 });
 
-test('a client of protocol 1 is told why it is refused', async () => {
-  const { world } = await town();
-  const platform = withHello(world.cluster.platform(0), PROTOCOL_1);
-  await expect(world.until(connect('ws://test', { token: '{"sub":"old"}', platform }))).rejects.toMatchObject({
-    code: 'schema',
-    reason: expect.stringMatching(/uses maps, which protocol 1 lacks/),
-  });
+test('an ask that Redis loses is answered as unknown', async () => {
+  const { world, ann, as, pays, does, guildIn, zoneOf } = await asking();
+  await world.step(30);
+  const kept = world.cluster.store.dump();
+  zoneOf(1).pause();
+  const result = ann.command('query', does(pays(guildIn(1), keep))).catch(({ code }) => code);
+  await as(ann, () => {});
+  world.cluster.store.restart(kept);
+  zoneOf(1).resume();
+  expect([await world.until(result), ann.self.gold]).toEqual(['unknown', 100]);
 });

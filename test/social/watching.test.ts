@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { diary, guild, stock, town } from './town.ts';
+import { diary, guild, stock, town, townGame } from './town.ts';
 
 const say = (ctx, n) => ctx.emit('said', { n }, { to: 'watchers' });
 
@@ -63,6 +63,22 @@ test('nothing from the call that expels a member, or after it, reaches them, eve
   await at(address, (_, ctx) => (say(ctx, 666), ctx.despawn()));
   await world.step(5);
   expect(lines).toEqual(['enter guild', 'said 1', 'leave refused', 'enter guild', 'said 2', 'leave refused']);
+});
+
+test("a key's last words are not for those whom only its defaults let in", async () => {
+  const { world, scripts, as, at } = await town({ zones: 1 });
+  await world.until(world.zones[0].stop());
+  const { keyed } = townGame({}, {}, scripts).game.rules;
+  const canWatch = (self, { id }) => self.motto !== id;
+  await world.addZone(townGame({}, { keyed: { guild: { ...keyed.guild, canWatch } } }, scripts).game);
+  const clients = [await world.connect({ player: 'ann' }), await world.connect({ player: 'bob' })];
+  const diaries = clients.map(diary);
+  await at(guild('a'), (self) => void (self.motto = 'bob'));
+  for (const client of clients) await as(client, (_, ctx) => ctx.watch(guild('a')));
+  await world.step(10);
+  await at(guild('a'), (_, ctx) => (say(ctx, 1), say(ctx, 2), ctx.despawn()));
+  await world.step(5);
+  expect(diaries).toEqual([['enter guild', 'change motto=', 'said 1', 'said 2'], ['enter guild']]);
 });
 
 test('canWatch runs again only for the watcher whose entry has changed', async () => {
