@@ -34,7 +34,7 @@ type FieldName<S extends Schema, E = ClientEntity<S> | ClientSelf<S>> = E extend
 
 /** By map field: the keys that were set or deleted. */
 type ChangedKeys<E> = {
-  readonly [Name in E extends unknown ? MapName<E> : never]?: (E extends Record<Name, ReadonlyMap<infer K, unknown>>
+  readonly [Name in E extends unknown ? MapName<E> : never]?: (E extends Record<Name, { keys(): Iterable<infer K> }>
     ? K
     : never)[];
 };

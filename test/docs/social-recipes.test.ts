@@ -40,7 +40,7 @@ test('a trade window: both see the offers, a changed one must be accepted again,
   await world.step(1210);
   const back = await world.connect({ player: 'bob' });
   await world.step(130);
-  expect([back.self.gems, world.cluster.store.keys.hashes.get('keyed').size, await world.deadLetters()]).toEqual([
+  expect([back.self.gems, world.cluster.store.keys.hashes.get('keyed')?.size ?? 0, await world.deadLetters()]).toEqual([
     5,
     0,
     [],

@@ -1,17 +1,17 @@
 import { PATIENCE, type Patience } from '../../../lib/cluster/link/input-rows.ts';
-import type { WatchRequest } from '../../../lib/cluster/link/link.ts';
 import { enqueueInputs, MAX_INPUTS, type NumberedInput } from '../../../lib/protocol/inputs.ts';
 import { MAX_COMMANDS_IN_FLIGHT, MAX_PENDING_ASKS } from '../../../lib/protocol/protocol.ts';
+import type { WatchUplink } from '../watches/subscription.ts';
 
 const RESEND_COMMANDS_MS = 500;
 
 /** The next uplink to one zone. */
-export interface UplinkTarget {
+export interface UplinkTarget extends WatchUplink {
   /** Those from `first` on. */
   addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void;
   addCommands(seat: number, commands: Uint8Array[], asks: number[]): void;
   addEventAck(seat: number, number: number): void;
-  addWatchRequest(request: WatchRequest): void;
+
   addEndedWatch(seat: number, target: string): void;
 }
 

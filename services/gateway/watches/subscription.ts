@@ -11,7 +11,11 @@ import {
 } from '../../../lib/protocol/watch.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
-import type { UplinkTarget } from '../sessions/upstream.ts';
+
+/** The next uplink to one zone. */
+export interface WatchUplink {
+  addWatchRequest(request: WatchRequest): void;
+}
 
 /** One client's watch, as a subscription sees it. */
 export interface Listener {
@@ -33,7 +37,7 @@ export class Subscription {
   /** The region to ask, if that is known. */
   region: number | null = null;
   /** The zone that has been asked, under which number, and what is still to be sent to it. */
-  asked: { zone: UplinkTarget; number: number; request: WatchRequest | null } | null = null;
+  asked: { zone: WatchUplink; number: number; request: WatchRequest | null } | null = null;
   /** How often in a row it has been looked for in vain. */
   failures = 0;
   /** Listeners whose clients have come from another gateway, until a zone has had its say. */

@@ -6,8 +6,7 @@ import { Agenda } from '../../../lib/runtime/agenda.ts';
 import type { Cancel, Clock } from '../../../lib/runtime/clock.ts';
 import type { Store, Whereabouts } from '../../../lib/store/store.ts';
 import type { StoreFailures } from '../metrics/store-failures.ts';
-import type { UplinkTarget } from '../sessions/upstream.ts';
-import { type Listener, Subscription } from './subscription.ts';
+import { type Listener, Subscription, type WatchUplink } from './subscription.ts';
 
 const FIRST_RETRY_MS = 25;
 const LAST_RETRY_MS = 800;
@@ -23,7 +22,7 @@ export interface SubscriptionParts {
   clock: Clock;
   failures: StoreFailures;
   /** The owner of a region, if it is linked. */
-  uplinkTo(region: number): UplinkTarget | null;
+  uplinkTo(region: number): WatchUplink | null;
 }
 
 /** What a gateway's clients watch. It finds each target's zone, and again whenever the target or its region moves. */
@@ -90,7 +89,7 @@ export class Subscriptions {
   }
 
   /** The link to a zone has closed. */
-  forget(zone: UplinkTarget): void {
+  forget(zone: WatchUplink): void {
     for (const subscription of this.byNumber.values()) {
       if (subscription.asked?.zone !== zone) continue;
       this.detach(subscription);
@@ -122,7 +121,7 @@ export class Subscriptions {
     this.unsent.clear();
   }
 
-  private open(subscription: Subscription, zone: UplinkTarget, region: number): void {
+  private open(subscription: Subscription, zone: WatchUplink, region: number): void {
     const { listeners, resuming, identity, stamp } = subscription;
     subscription.asked = { zone, number: ++this.lastNumber, request: null };
     this.byNumber.set(this.lastNumber, subscription);
