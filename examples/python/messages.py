@@ -42,7 +42,7 @@ def decode_answer(schema: Json, data: bytes) -> Json:
 
 
 def read_identity(r: Reader, schema: Json) -> int | Json:
-    return r.wide() or {"kind": read_name(r, kinds_of(schema)), "key": r.text()}
+    return r.wide() or {"kind": read_name(r, kinds_of(schema)), "key": json.loads(r.text())}
 
 
 def decode_event(schema: Json, data: bytes) -> Json:

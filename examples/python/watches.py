@@ -25,12 +25,16 @@ class Watches:
             r.wide()
             self._shown[handle] = {"target": target, "kind": kind, "fields": read_record(r, self._watched(kind))}
             return self._shown[handle]
+        if operation != PART and handle not in self._shown:
+            self._parts.pop(handle, None)
+            return None
         if operation == CHANGE:
             shown = self._shown[handle]
             shown["fields"] = read_changed_record(r, self._watched(shown["kind"]), shown["fields"])
             return shown
         if operation == LEAVE:
             reason = ("unwatched", "refused", "offline", "despawned")[r.bits(2)]
+            self._parts.pop(handle, None)
             return {"target": self._shown.pop(handle)["target"], "leave": reason}
         if operation not in (EVENT, PART):
             return None

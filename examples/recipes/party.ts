@@ -57,7 +57,13 @@ export default defineGame(schema, {
           if (typeof ctx.from === 'object' && ctx.from?.key === self.party) setMates(self, members, ctx);
         },
       },
-      returned: { join: (self) => void (self.party = ''), leave() {} },
+      returned: {
+        join(self, _payload, { to }) {
+          // The player may have gone on to another party meanwhile.
+          if (typeof to === 'object' && to && 'key' in to && to.key === self.party) self.party = '';
+        },
+        leave() {},
+      },
     },
   },
   keyed: {

@@ -62,6 +62,7 @@ export default defineGame(schema, {
       commands: {
         open(self, { other }, ctx) {
           if (ctx.get(other)?.kind !== 'player' || other === self.id) return ctx.reject('nobody to trade with');
+          if (self.trade !== '') return ctx.reject('already trading');
           attend(self, `${self.id} ${ctx.tick}`, ctx);
           return ctx.ask(tradeAt(self.trade), 'open', { other });
         },
@@ -75,7 +76,8 @@ export default defineGame(schema, {
       },
       messages: {
         invite(self, _payload, ctx) {
-          if (self.trade === '' && typeof ctx.from === 'object' && ctx.from) attend(self, ctx.from.key, ctx);
+          if (self.trade !== '' || typeof ctx.from !== 'object' || !ctx.from) return ctx.reject('they are busy');
+          attend(self, ctx.from.key, ctx);
         },
         deliver(self, goods, ctx) {
           receive(self, goods);
@@ -86,7 +88,7 @@ export default defineGame(schema, {
       returned: {
         offer: receive,
         thanks: (_self, _payload, ctx) => ctx.send(ctx.to, 'thanks', {}, LATER),
-        open() {},
+        open: (self, _payload, ctx) => attend(self, '', ctx),
         accept() {},
         cancel() {},
       },
@@ -99,8 +101,8 @@ export default defineGame(schema, {
         open(self, { other }, ctx) {
           if (typeof ctx.from !== 'number' || !other || self.sides.size + self.owed > 0) return ctx.reject('in use');
           for (const avatar of [ctx.from, other]) self.sides.set(avatar, { gold: 0, gems: 0, accepts: false });
-          ctx.send(other, 'invite', {});
           ctx.send(self.address, 'cancel', {}, { afterTicks: OPEN_TICKS });
+          return ctx.ask(other, 'invite', {});
         },
         offer(self, goods, ctx) {
           if (typeof ctx.from !== 'number' || !self.sides.has(ctx.from)) return ctx.reject('the trade is over');
@@ -120,7 +122,10 @@ export default defineGame(schema, {
         // Not before: a delivery that came back would then be a dead letter.
         thanks: (self, _payload, ctx) => void (--self.owed === 0 && ctx.despawn()),
       },
-      returned: { deliver: (_self, goods, ctx) => ctx.send(ctx.to, 'deliver', goods, LATER), invite() {} },
+      returned: {
+        deliver: (_self, goods, ctx) => ctx.send(ctx.to, 'deliver', goods, LATER),
+        invite: (self, _payload, ctx) => close(self, false, ctx),
+      },
     },
   },
 });

@@ -123,5 +123,5 @@ export class Commands {
 function conclude({ answer, resolve, reject }: Pending): void {
   const { status, reason, result } = answer!;
   if (status === 'done') resolve(result);
-  else reject(new ShardlessError(status as ErrorCode, reason || 'its outcome was lost'));
+  else reject(new ShardlessError(status as ErrorCode, reason || (status === 'unknown' ? 'its outcome was lost' : '')));
 }

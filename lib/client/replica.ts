@@ -18,12 +18,15 @@ export interface ReplicaEvents {
 /** After a reconnect in a crowd, entities stay this long while partial snapshots bring them in again. */
 const REFILL_MS = 2000;
 
+/** A map that changes faster than the link can carry never arrives, and must not hold up everything else. */
+const MAP_WAIT_MS = 10_000;
+
 /** The entities that the game reads, kept equal to the latest snapshot. They outlive connections. */
 export class Replica {
   readonly entities = new Map<number, AnyEntity>();
   self!: AnyEntity;
   tick = -1;
-  /** The latest tick at which no map of the avatar's was still on its way. */
+  /** The latest tick that `self` shows all of, or whose maps are not worth waiting for any longer. */
   wholeTick = -1;
   versions: VersionList = [];
   /** Those that the latest snapshot took away. */
@@ -31,6 +34,7 @@ export class Replica {
   /** One for each of `versions`. */
   private readonly objects: LiveEntity[] = [];
   private refillUntil = -1;
+  private waitsUntil = -1;
   /** In view already, but their turn to be told to the listeners has not come. */
   private readonly unannounced = new Set<AnyEntity>();
 
@@ -88,7 +92,9 @@ export class Replica {
     this.self = this.entities.get(selfId) ?? this.self;
     assignFields(this.self, this.model.avatar.owned, snapshot.owned!, changed);
     const shown = this.model.avatar.shown.maps.length > 0 && findById(versions, selfId)?.values;
-    if (!snapshot.owned!.some(isIncomplete) && !(shown && shown.some(isIncomplete))) this.wholeTick = tick;
+    const isWhole = !snapshot.owned!.some(isIncomplete) && !(shown && shown.some(isIncomplete));
+    if (isWhole || firstOfConnection) this.waitsUntil = tick + this.model.ticksIn(MAP_WAIT_MS);
+    if (isWhole || tick > this.waitsUntil) this.wholeTick = tick;
     if (entered.includes(this.self)) changed.delete(this.self);
     const despawned = left.length > 0 ? new Set(snapshot.despawned) : null;
     this.left = left.map((entity) => [entity, despawned!.has(entity.id as number) ? 'despawned' : 'out-of-view']);

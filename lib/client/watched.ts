@@ -1,4 +1,4 @@
-import { atMost, WireError } from '../model/bits.ts';
+import { atMost } from '../model/bits.ts';
 import { headOf, isKeyAddress, nameOf, type Target } from '../model/identity.ts';
 import type { Model } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
@@ -6,10 +6,9 @@ import { decodeEvent, type GameEvent } from '../protocol/commands.ts';
 import {
   MAX_WATCH_MESSAGE_BYTES,
   openWatchMessage,
-  readRollCall,
   readWatchEnter,
+  readWatchNames,
   readWatchWrapper,
-  type RollCall,
   WATCH,
   WATCH_LEAVE_REASONS,
   type WatchEnter,
@@ -66,9 +65,10 @@ export class Watched {
     const { source, handle, operation } = openWatchMessage(bytes);
     const entry = this.byHandle.get(handle);
     if (operation === WATCH.enter) this.enter(handle, readWatchEnter(source, this.model));
-    else if (operation === WATCH.rollCall) this.dropStale(readRollCall(source));
+    else if (operation >= WATCH.rollCall) this.dropStale(readWatchNames(source), operation === WATCH.absent);
     else if (operation === WATCH.part) this.takePart(handle, ...readWatchWrapper(source, bytes));
-    else if (!entry) throw new WireError('a watch is unknown');
+    // It has left before all of its enter had come.
+    else if (!entry) this.parts.delete(handle);
     else if (operation === WATCH.change) this.update(entry, entry.kind.watched.readChanges(source, entry.values));
     else if (operation === WATCH.leave) this.leave(entry, WATCH_LEAVE_REASONS[source.bits(2)]);
     else {
@@ -105,15 +105,16 @@ export class Watched {
   private leave(entry: Entry, reason: WatchLeaveReason): void {
     this.entries.delete(nameOf(entry.identity));
     this.byHandle.delete(entry.handle);
+    this.parts.delete(entry.handle);
     this.events.emit('leave', entry.entity, reason);
   }
 
   /** A refused watcher is not told whether the target is there, so the reason is the likelier one. */
-  private dropStale(watches: RollCall): void {
+  private dropStale(names: readonly string[], areAbsent: boolean): void {
     for (const [name, entry] of this.entries) {
-      const shown = watches.get(entry.player ? nameOf({ player: entry.player }) : name);
-      const reason = shown === undefined ? 'unwatched' : entry.kind === this.model.avatar ? 'offline' : 'refused';
-      if (entry.handle === 0 && !shown) this.leave(entry, reason);
+      if (entry.handle > 0 || names.includes(entry.player ? nameOf({ player: entry.player }) : name) !== areAbsent)
+        continue;
+      this.leave(entry, !areAbsent ? 'unwatched' : entry.kind === this.model.avatar ? 'offline' : 'refused');
     }
   }
 

@@ -13,6 +13,8 @@ export type Identity = number | KeyAddress;
 export type Target = Identity | { readonly player: string };
 
 export const MAX_KEY_BYTES = 1024;
+/** A key or a player's id, as JSON at its worst. */
+export const MAX_NAME_BYTES = 8192;
 
 export function isKeyAddress(target: Target | null): target is KeyAddress {
   return typeof target === 'object' && target !== null && 'key' in target;

@@ -11,7 +11,7 @@ export interface MapHolder {
   write(map: SortedMap<Value>): void;
 }
 
-/** A map field of `self`: always the field's present value. An iterator goes over the map as it was when it began. */
+/** A map field of `self`: the field's present value, until another is assigned. An iterator goes over the map as it was when it began. */
 export class MapField implements WritableMap<MapKey, Value> {
   readonly #holder: MapHolder;
   readonly #limits: MapLimits;

@@ -1,7 +1,7 @@
 import type { SortedMap } from '../schema/sorted-map.ts';
 import type { Value, Values } from '../schema/spec.ts';
 import { headOf, type Identity, type KeyAddress } from './identity.ts';
-import { MapField, mapLimits } from './map-field.ts';
+import { MapField, type MapHolder, mapLimits } from './map-field.ts';
 import type { KindModel } from './model.ts';
 import type { Point, Space } from './space.ts';
 
@@ -42,11 +42,17 @@ export class States {
 const STATES = Symbol('states');
 const INDEX = Symbol('index');
 const ID = Symbol('id');
+const MAPS = Symbol('maps');
 const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
 interface Cursor {
   [STATES]: States;
   [INDEX]: number;
+}
+
+interface OpenMap {
+  readonly view: MapField;
+  readonly holder: MapHolder;
 }
 
 export type MakeSelf = (states: States, index: number, identity: Identity) => AnyEntity;
@@ -62,6 +68,8 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
     [STATES]: States;
     [INDEX]: number;
     readonly [ID]: Identity;
+    /** By field: those that have been asked for since they were last assigned. */
+    [MAPS]: Map<number, OpenMap> | null = null;
 
     constructor(states: States, index: number, id: Identity) {
       this[STATES] = states;
@@ -116,19 +124,42 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
   );
   kind.all.names.forEach((name, field) => {
     const accept = kind.all.acceptors[field];
-    const limits = kind.all.maps.includes(field) ? mapLimits(kind.all, field) : null;
     function read(this: Cursor): Value {
       return this[STATES].values[this[INDEX]][field];
     }
-    function open(this: Cursor): MapField {
-      return new MapField(
-        { read: () => read.call(this) as SortedMap<Value>, write: (map) => write(this, field, map) },
-        limits!,
-      );
+    if (!kind.all.maps.includes(field)) {
+      return define(name, read, function (given) {
+        write(this, field, accept(given));
+      });
     }
-    define(name, limits ? open : read, function (given) {
-      write(this, field, accept(given));
-    });
+    const limits = mapLimits(kind.all, field);
+    const open = (self: Self): OpenMap => {
+      const maps = (self[MAPS] ??= new Map());
+      if (!maps.has(field)) {
+        const holder: MapHolder = {
+          read: () => read.call(self) as SortedMap<Value>,
+          write: (map) => write(self, field, map),
+        };
+        maps.set(field, { holder, view: new MapField(holder, limits) });
+      }
+      return maps.get(field);
+    };
+    define(
+      name,
+      function () {
+        return open(this).view;
+      },
+      // As with any object, whoever has kept the old one still has its entries.
+      function (given) {
+        const { view, holder } = open(this);
+        if (given === view) return;
+        let old = holder.read();
+        write(this, field, accept(given));
+        holder.read = () => old;
+        holder.write = (map) => void (old = map);
+        this[MAPS]!.delete(field);
+      },
+    );
   });
   return (states, index, id) => new Self(states, index, id) as unknown as AnyEntity;
 }

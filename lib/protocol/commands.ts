@@ -1,6 +1,6 @@
 import { atMost, type BitReader, BitWriter, WireError } from '../model/bits.ts';
 import { readText, writeText } from '../model/field-codec.ts';
-import { type Identity, MAX_KEY_BYTES } from '../model/identity.ts';
+import { type Identity, MAX_NAME_BYTES } from '../model/identity.ts';
 import type { Model, PayloadModel } from '../model/model.ts';
 import type { Named } from '../schema/layout.ts';
 import type { Values } from '../schema/spec.ts';
@@ -9,6 +9,7 @@ import {
   MAX_COMMANDS_IN_FLIGHT,
   MAX_PENDING_ASKS,
   openMessage,
+  parseJson,
   startMessage,
   TO_CLIENT,
   TO_GATEWAY,
@@ -113,13 +114,15 @@ export function writeIdentity(out: BitWriter, model: Model, identity: Identity):
   if (typeof identity === 'number') return out.wide(identity);
   out.wide(0);
   model.kinds.write(out, model.kinds.get(identity.kind));
-  writeText(out, identity.key);
+  // JSON, since UTF-8 can't keep apart keys that differ in half of a surrogate pair.
+  writeText(out, JSON.stringify(identity.key));
 }
 
 export function readIdentity(source: BitReader, model: Model): Identity {
   const id = source.wide();
   if (id > 0 || !model.spec.keyed) return id;
-  return Object.freeze({ kind: model.kinds.read(source).name, key: readText(source, MAX_KEY_BYTES) });
+  const [{ name: kind }, key] = [model.kinds.read(source), parseJson(readText(source, MAX_NAME_BYTES))];
+  return Object.freeze({ kind, key: `${key as string}` });
 }
 
 /** Adds the tick to an encoded event, after its last byte, where a client of the first release does not look. */

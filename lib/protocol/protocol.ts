@@ -95,13 +95,16 @@ export function encodeJson(type: number, body: Hello | Welcome | Goodbye | Redir
   return new TextEncoder().encode(String.fromCharCode(type) + JSON.stringify(body));
 }
 
-export function decodeJson(bytes: Uint8Array): Record<string, unknown> {
-  let body: unknown;
+export function parseJson(text: string): unknown {
   try {
-    body = JSON.parse(decodeText(bytes.subarray(1)));
+    return JSON.parse(text);
   } catch {
     throw new WireError('a message is not JSON');
   }
+}
+
+export function decodeJson(bytes: Uint8Array): Record<string, unknown> {
+  const body = parseJson(decodeText(bytes.subarray(1)));
   if (!isRecord(body)) throw new WireError('a message is not a JSON object');
   return body;
 }

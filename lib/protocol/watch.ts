@@ -1,13 +1,13 @@
 import type { BitReader, BitWriter } from '../model/bits.ts';
 import { readText, writeText } from '../model/field-codec.ts';
-import { type Identity, MAX_KEY_BYTES } from '../model/identity.ts';
+import { type Identity, MAX_NAME_BYTES } from '../model/identity.ts';
 import type { KindModel, Model } from '../model/model.ts';
 import type { Values } from '../schema/spec.ts';
 import { readIdentity, writeIdentity } from './commands.ts';
 import { openMessage, startMessage, TO_CLIENT } from './protocol.ts';
 
 /** What follows the handle in a message of type `watch`. */
-export const WATCH = { enter: 0, change: 1, leave: 2, event: 3, part: 4, rollCall: 5 } as const;
+export const WATCH = { enter: 0, change: 1, leave: 2, event: 3, part: 4, rollCall: 5, absent: 6 } as const;
 
 export const WATCH_LEAVE_REASONS = ['unwatched', 'refused', 'offline', 'despawned'] as const;
 export type WatchLeaveReason = (typeof WATCH_LEAVE_REASONS)[number];
@@ -16,8 +16,6 @@ export const MAX_WATCHES = 256;
 /** A link carries no more. */
 export const MAX_WATCH_MESSAGE_BYTES = 2 ** 28;
 const OPERATION_BITS = 3;
-/** A key or a player's id, as JSON at its worst. */
-const MAX_NAME_BYTES = 8 * MAX_KEY_BYTES;
 
 export interface WatchEnter {
   identity: Identity;
@@ -28,9 +26,6 @@ export interface WatchEnter {
   stamp: number;
   values: Values;
 }
-
-/** Whether each of a session's watches is shown, by the target's name. */
-export type RollCall = Map<string, boolean>;
 
 export function startWatchMessage(handle: number, operation: number): BitWriter {
   const out = startMessage(TO_CLIENT.watch);
@@ -75,16 +70,14 @@ export function readWatchWrapper(source: BitReader, message: Uint8Array): [numbe
   return [source.wide(), message.subarray(message.length - (source.remaining >>> 3))];
 }
 
-export function encodeRollCall(watches: RollCall): Uint8Array {
-  const out = startWatchMessage(0, WATCH.rollCall);
-  out.golomb(watches.size, 3);
-  for (const [name, shown] of watches) {
-    writeText(out, name);
-    out.flag(shown);
-  }
+/** A `rollCall` names all that a resumed session watches, and an `absent` one of those that is not shown after all. */
+export function encodeWatchNames(operation: number, names: readonly string[]): Uint8Array {
+  const out = startWatchMessage(0, operation);
+  out.golomb(names.length, 3);
+  for (const name of names) writeText(out, name);
   return out.finish();
 }
 
-export function readRollCall(source: BitReader): RollCall {
-  return new Map(Array.from({ length: source.count(3) }, () => [readText(source, MAX_NAME_BYTES), source.flag()]));
+export function readWatchNames(source: BitReader): string[] {
+  return Array.from({ length: source.count(3) }, () => readText(source, MAX_NAME_BYTES));
 }

@@ -1,4 +1,4 @@
-import { FINE_PER_STEP, FINE_PER_TRACK, TRACK_PER_STEP, type Point } from '../model/space.ts';
+import { FINE_PER_TRACK, TRACK_PER_STEP, type Point } from '../model/space.ts';
 
 /** The nearest whole step to a number of track units. */
 export const toSteps = (value: number): number => Math.floor(value / TRACK_PER_STEP + 0.5);
@@ -57,27 +57,6 @@ export class Track {
     return this;
   }
 
-  /** Becomes `old` with the smallest residual that brings it within a grain of a fine position. */
-  follow(old: Track, tick: number, to: Point, grain: number): this {
-    RESIDUAL.x = Math.trunc((to.x / FINE_PER_STEP - toSteps(old.xAt(tick))) / grain);
-    RESIDUAL.y = Math.trunc((to.y / FINE_PER_STEP - toSteps(old.yAt(tick))) / grain);
-    RESIDUAL.z = Math.trunc((to.z / FINE_PER_STEP - toSteps(old.zAt(tick))) / grain);
-    return this.correct(old, tick, RESIDUAL, grain);
-  }
-
-  /** Becomes the line of an entity that has just moved between two fine positions, and will go on so. */
-  aim(tick: number, from: Point, to: Point): this {
-    const track = this as Writable<Track>;
-    track.since = tick;
-    track.x = toOrigin(to.x);
-    track.y = toOrigin(to.y);
-    track.z = toOrigin(to.z);
-    track.vx = Math.floor((to.x - from.x) / FINE_PER_TRACK + 0.5);
-    track.vy = Math.floor((to.y - from.y) / FINE_PER_TRACK + 0.5);
-    track.vz = Math.floor((to.z - from.z) / FINE_PER_TRACK + 0.5);
-    return this;
-  }
-
   /** Takes seven numbers. */
   store(numbers: Float64Array, at: number): void {
     numbers[at] = this.since;
@@ -120,23 +99,12 @@ export class Track {
     if (this.vx !== other.vx || this.vy !== other.vy || this.vz !== other.vz) return false;
     return this.xAt(other.since) === other.x && this.yAt(other.since) === other.y && this.zAt(other.since) === other.z;
   }
-
-  /** Whether it is within the precision of a fine position, on every axis. */
-  fits(tick: number, at: Point): boolean {
-    return (
-      Math.abs(this.xAt(tick) * FINE_PER_TRACK - at.x) < FINE_PER_STEP &&
-      Math.abs(this.yAt(tick) * FINE_PER_TRACK - at.y) < FINE_PER_STEP &&
-      Math.abs(this.zAt(tick) * FINE_PER_TRACK - at.z) < FINE_PER_STEP
-    );
-  }
 }
 
-type Writable<Shape> = { -readonly [Key in keyof Shape]: Shape[Key] };
-
-const RESIDUAL = { x: 0, y: 0, z: 0 };
+export type Writable<Shape> = { -readonly [Key in keyof Shape]: Shape[Key] };
 
 /** A new track starts on a whole step. */
-function toOrigin(fine: number): number {
+export function toOrigin(fine: number): number {
   return TRACK_PER_STEP * toSteps(fine / FINE_PER_TRACK);
 }
 

@@ -101,13 +101,19 @@ export interface CreatureCtx<S extends Schema> extends BaseCtx<S> {
   despawn(): void;
 }
 
-/** What a rule can do besides changing `self`. With no kind, what every kind can do. */
-export type Ctx<S extends Schema, K extends T.AnyKind<S> = T.Kind<S>> = [K] extends [T.AvatarKind<S>]
+type PlacedCtx<S extends Schema, K> = [K] extends [T.AvatarKind<S>]
   ? AvatarCtx<S>
   : [K] extends [T.SpawnKind<S>]
     ? CreatureCtx<S>
+    : BaseCtx<S>;
+
+/** What a rule can do besides changing `self`. With no kind, what every kind that has a place can do. */
+export type Ctx<S extends Schema, K extends T.AnyKind<S> | T.Placed = T.Placed> = [K] extends [T.Placed]
+  ? PlacedCtx<S, T.Kind<S>>
+  : [T.KeyedKind<S>] extends [never]
+    ? PlacedCtx<S, K>
     : [K] extends [T.Kind<S>]
-      ? BaseCtx<S>
+      ? PlacedCtx<S, K>
       : [K] extends [T.KeyedKind<S>]
         ? KeyedCtx<S>
         : CommonCtx<S>;
@@ -167,9 +173,11 @@ interface AvatarRules<S extends Schema, K extends T.Kind<S>> extends KindRules<S
 /** The rules of one kind of entity. */
 export type Rules<S extends Schema, K extends T.AnyKind<S>> = [K] extends [T.AvatarKind<S>]
   ? AvatarRules<S, K>
-  : [K] extends [T.Kind<S>]
-    ? KindRules<S, K>
-    : CommonRules<S, K>;
+  : [T.KeyedKind<S>] extends [never]
+    ? KindRules<S, K & T.Kind<S>>
+    : [K] extends [T.Kind<S>]
+      ? KindRules<S, K>
+      : CommonRules<S, K>;
 
 export interface Region<S extends Schema> {
   readonly bounds: { readonly x: number; readonly y: number; readonly width: number; readonly height: number };

@@ -62,8 +62,21 @@ type Writable<E> = { [Name in keyof E]: E[Name] extends OrderedMap<infer K, infe
 /** Every field of an entity or a keyed entity. */
 export type Whole<S, K> = K extends Kind<S> ? Entity<S, K, Audience> : Keyed<S, K, Audience>;
 
-/** An entity as its own rules have it: every field, writable. */
-export type Self<S extends Schema, K extends AnyKind<S> = Kind<S>> = Writable<Whole<S, K>>;
+declare const placed: unique symbol;
+
+/** Stands for all the kinds that have a place. Unlike their union, it is known even where the schema is not. */
+export type Placed = typeof placed;
+
+type PlacedSelf<S, K extends Kind<S>> = K extends unknown
+  ? Flat<{ readonly id: Id; readonly kind: K } & Position<S> & Writable<FieldsFor<S, K, Audience>>>
+  : never;
+
+/** An entity as its own rules have it: every field, writable. With no kind, any that has a place. */
+export type Self<S extends Schema, K extends AnyKind<S> | Placed = Placed> = K extends Placed
+  ? PlacedSelf<S, Kind<S>>
+  : K extends Kind<S>
+    ? PlacedSelf<S, K>
+    : Writable<Keyed<S, K, Audience>>;
 
 /** An entity as its watchers see it: public and shared fields, and no position. */
 export type Watched<S extends Schema, K extends AnyKind<S> = AnyKind<S>> = Readonly<

@@ -25,6 +25,9 @@ test('a bag: things are swapped, worn and given, and a refund that meets a full 
 test('a trade window: both see the offers, a changed one must be accepted again, and an idle trade is undone', async () => {
   const { world, ann, bob, run, logOut } = await play('trade');
   await run(ann, 'open', { other: bob.self.id });
+  const cat = await world.connect();
+  await world.step(3);
+  expect(await run(cat, 'open', { other: bob.self.id })).toBe('they are busy');
   await run(ann, 'offer', { gems: 2 });
   await run(bob, 'offer', { gold: 30 });
   await world.until(() => [...ann.watched][0]?.revision === 2);

@@ -29,6 +29,7 @@ test("the target's reply is the result, after the messages that it sent the aske
 
 test.each([
   ['no', () => guild('a'), refuse],
+  ['', () => guild('a'), (_, ctx) => ctx.reject('')],
   ['failed', () => guild('a'), () => ({ value: 'text' })],
   ['missing', () => null, keep],
   ['missing', () => 12345, keep],

@@ -88,6 +88,32 @@ test('a rule changes a map in place, a failure undoes that, and listeners are to
   });
 });
 
+test('a map that is kept across an assignment keeps its entries', async () => {
+  const { world, at } = await town();
+  const kept = [];
+  await at(guild('a'), (self) => {
+    const old = self.members.set(1, true);
+    self.members = new Map([[2, false]]);
+    const newer = self.members;
+    [self.members, self.visits] = [old, newer.size];
+    kept.push([...old], [...newer.set(3, true).keys()]);
+  });
+  expect([kept, world.get(guild('a')).members]).toEqual([[[[1, true]], [2, 3]], new Map([[1, true]])]);
+});
+
+test("a map that changes faster than its player's link can carry holds up a command for 10 s at most", async () => {
+  const { world, as, does } = await town();
+  const ann = await world.connect({ bytesPerSecond: 8000 });
+  const churn = (self, ctx) => {
+    for (let key = 0; key < 200; key++) self.bag.set(key, { item: (ctx.tick * 997) % 9999, wear: 0 });
+    ctx.send(self.id, 'run', does(churn));
+  };
+  const before = world.tick;
+  await as(ann, (self, ctx) => ((self.bag = stock(10_000)), churn(self, ctx)));
+  await as(ann, (self) => void (self.gold = 1));
+  expect([ann.self.gold, ann.self.bag.size, world.tick - before < 260]).toEqual([1, 0, true]);
+});
+
 test.each([0, 0.3])(
   "with a loss of %d, clients' maps end as the store's, through crossings and a crash",
   async (loss) => {

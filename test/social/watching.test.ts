@@ -207,6 +207,33 @@ test.each(["the target's zone", "the watcher's zone", 'the gateway'])(
   },
 );
 
+test('keys that differ in half of a surrogate pair stay apart', async () => {
+  const { world, ann, as, at } = await watching();
+  const addresses = ['Owl\ud83d', 'Owl\ud83e'].map(guild);
+  for (const [gold, address] of addresses.entries())
+    await at(address, (self) => void Object.assign(self, { gold, members: new Map([[ann.self.id, true]]) }));
+  await as(ann, (_, ctx) => addresses.forEach(ctx.watch));
+  await world.step(10);
+  expect(addresses.map((address) => ann.watched.get(address).gold)).toEqual([0, 1]);
+});
+
+test('a leave waits neither for a large change, nor after a reconnect for a watch that has no verdict', async () => {
+  const { world, ann, address, lines, as, at } = await watching();
+  ann.network.bytesPerSecond = 20_000;
+  await at(address, (self, ctx) => ((self.lots = stock(20_000)), say(ctx, 1)));
+  await at(address, (self) => void (self.members.clear(), self.lots.clear()));
+  await world.until(() => lines.includes('leave refused'), 10);
+  await at(address, (self) => void self.members.set(ann.self.id, true));
+  await as(ann, (_, ctx) => ctx.watch(12345));
+  await world.step(5);
+  world.gateways[0].kill();
+  world.set(address, { members: new Map() });
+  await world.until(() => ann.status === 'reconnecting');
+  await world.until(() => ann.status === 'connected');
+  await world.step(10);
+  expect(lines).toEqual(['enter guild', 'said 1', 'leave refused', 'enter guild', 'leave refused']);
+});
+
 test('watches end with the session', async () => {
   const { world, ann, asleep, logOut, metric } = await watching();
   await logOut(ann);

@@ -1,7 +1,8 @@
 import { nameOf } from '../../../lib/model/identity.ts';
 import {
-  encodeRollCall,
+  encodeWatchNames,
   encodeWatchWrapper,
+  openWatchMessage,
   startWatchMessage,
   WATCH,
   WATCH_LEAVE_REASONS,
@@ -36,8 +37,8 @@ export class WatchStream implements Listener {
   private readonly allowed = new Set<Subscription>();
   /** An avatar may be watched both by its id and as a player, and is then shown through only one of the two. */
   private readonly shown = new Set<Subscription>();
-  /** Until the roll call: the watches that have had no verdict. */
-  private undecided: Set<Subscription> | null;
+  /** The watches that the client may still show from another connection, until each is first denied. */
+  private readonly inherited = new Set<Subscription>();
   /** By the name of its identity: a target whose messages wait behind a large one. The others' go past it. */
   private readonly queues = new Map<string, Queue>();
   private queued = 0;
@@ -47,10 +48,8 @@ export class WatchStream implements Listener {
     private readonly outlet: WatchOutlet,
     readonly player: string,
     /** The client may still show what it watched through another connection. */
-    resumes: boolean,
-  ) {
-    this.undecided = resumes ? new Set() : null;
-  }
+    private readonly resumes: boolean,
+  ) {}
 
   get size(): number {
     return this.watches.size;
@@ -63,26 +62,24 @@ export class WatchStream implements Listener {
   /** Takes all that the avatar watches at a tick. Those from two zones can come in the wrong order. */
   setWatches(names: readonly string[], tick: number): void {
     if (tick < this.listTick) return;
-    const resumes = this.listTick < 0 && this.undecided !== null;
+    const resumes = this.listTick < 0 && this.resumes;
     const wanted = new Set(names);
     this.listTick = tick;
     for (const name of names) {
       if (this.watches.has(name)) continue;
       const watch = this.subscriptions.join(name, this, resumes);
       this.watches.set(name, watch);
-      if (resumes) this.undecided!.add(watch[0]);
+      if (resumes) this.inherited.add(watch[0]);
     }
     for (const [name, [subscription]] of this.watches) if (!wanted.has(name)) this.deny(subscription, 'unwatched');
-    this.noteVerdict(null);
+    if (resumes) this.outlet.send(encodeWatchNames(WATCH.rollCall, names));
   }
 
   allow(subscription: Subscription): void {
-    if (!this.allowed.has(subscription)) {
-      const twin = this.twinOf(subscription, this.shown);
-      this.allowed.add(subscription);
-      if (!twin || subscription.player !== undefined) this.show(subscription, twin);
-    }
-    this.noteVerdict(subscription);
+    if (this.allowed.has(subscription)) return;
+    const twin = this.twinOf(subscription, this.shown);
+    this.allowed.add(subscription);
+    if (!twin || subscription.player !== undefined) this.show(subscription, twin);
   }
 
   deny(subscription: Subscription, reason: WatchLeaveReason): void {
@@ -92,6 +89,7 @@ export class WatchStream implements Listener {
     else if (this.shown.has(subscription)) {
       const out = startWatchMessage(subscription.handle, WATCH.leave);
       out.bits(WATCH_LEAVE_REASONS.indexOf(reason), 2);
+      this.dropQueue(subscription);
       this.pass(subscription, out.finish());
       this.shown.delete(subscription);
     }
@@ -101,7 +99,7 @@ export class WatchStream implements Listener {
       this.subscriptions.leave(...watch);
       if (reason === 'despawned') this.outlet.end(subscription.name);
     }
-    this.noteVerdict(subscription);
+    if (this.inherited.delete(subscription)) this.outlet.send(encodeWatchNames(WATCH.absent, [subscription.name]));
   }
 
   pass(subscription: Subscription, bytes: Uint8Array): void {
@@ -149,11 +147,11 @@ export class WatchStream implements Listener {
     return typeof identity === 'number' ? [...among].find((other) => other.identity === identity) : undefined;
   }
 
-  private noteVerdict(subscription: Subscription | null): void {
-    if (subscription) this.undecided?.delete(subscription);
-    if (this.undecided?.size !== 0) return;
-    this.undecided = null;
-    const roll = Array.from(this.watches, ([name, [each]]) => [name, this.allowed.has(each)] as const);
-    this.outlet.send(encodeRollCall(new Map(roll)));
+  /** Of what waits for a target that is leaving, only the events are still of use. */
+  private dropQueue({ identity }: Subscription): void {
+    const messages = this.queues.get(nameOf(identity!))?.messages ?? [];
+    this.queues.delete(nameOf(identity!));
+    this.queued -= messages.length;
+    for (const { bytes } of messages) if (openWatchMessage(bytes).operation === WATCH.event) this.outlet.send(bytes);
   }
 }

@@ -1,4 +1,5 @@
 import type { Point } from '../../../lib/model/space.ts';
+import { aimAlong, fitsAt, followTo } from '../../../lib/replication/fitting.ts';
 import { Track } from '../../../lib/replication/track.ts';
 import { capacityFor, grown } from '../../../lib/runtime/columns.ts';
 
@@ -24,10 +25,10 @@ export class Tracker {
       this.turnOn(3 * index + 1, to.y - from.y),
       this.turnOn(3 * index + 2, to.z - from.z),
     );
-    if (track.fits(tick, to)) return track;
+    if (fitsAt(track, tick, to)) return track;
     const restless = turns > ROUNDING && tick - track.since <= RESTLESS_TICKS;
     const stops = to.x === from.x && to.y === from.y && to.z === from.z;
-    return restless && !stops ? this.next.follow(track, tick, to, 1) : this.next.aim(tick, from, to);
+    return restless && !stops ? followTo(this.next, track, tick, to, 1) : aimAlong(this.next, tick, from, to);
   }
 
   private turnOn(at: number, stride: number): number {

@@ -1,6 +1,7 @@
 import type { Model } from '../../../lib/model/model.ts';
 import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/model/space.ts';
 import { MAX_GRAIN } from '../../../lib/replication/coder.ts';
+import { followTo } from '../../../lib/replication/fitting.ts';
 import type { Table } from '../../../lib/replication/table.ts';
 import { Track } from '../../../lib/replication/track.ts';
 import { clamp } from '../../../lib/schema/values.ts';
@@ -59,7 +60,7 @@ export class Detail {
     // What has stopped is not left to creep.
     if (error < grain * TRACK_PER_STEP && (fine.moving || !coarse.moving)) return coarse;
     if (!fine.moving || tick - fine.since > STEADY_TICKS) return fine;
-    return this.next.follow(coarse, tick, fine.fineAt(tick), grain);
+    return followTo(this.next, coarse, tick, fine.fineAt(tick), grain);
   }
 }
 

@@ -17,6 +17,14 @@ export async function valuesOf(build: Build): Promise<string[]> {
   return (await outputOf(child)).trim().split('\n');
 }
 
+/** These depend on a kind, and a keyed one has no position. So their members are those for a kind that has a place. */
+const FOR_A_KIND = ['Self', 'Ctx', 'Rules'];
+const WOLF_GAME = `import * as S from 'shardless';
+const schema = S.defineSchema({
+  world: { width: 9, height: 9 }, interest: { radius: 1 }, avatar: 'player', entities: { player: {}, wolf: {} },
+});
+${FOR_A_KIND.map((name) => `export type ${name} = S.${name}<typeof schema, 'wolf'>;`).join('\n')}`;
+
 /** Each declared export, as a type or a value, and each of its public members. */
 export function declarationsOf(build: Build): string[] {
   const file = join(build.project, 'entry-points.mts');
@@ -24,8 +32,11 @@ export function declarationsOf(build: Build): string[] {
     file,
     modulesOf(build).reduce((text, name) => `${text}import '${name}';\n`, ''),
   );
-  const program = ts.createProgram([file], { module: ts.ModuleKind.NodeNext, strict: true, types: [] });
+  const wolfFile = join(build.project, 'wolf-game.mts');
+  writeFileSync(wolfFile, WOLF_GAME);
+  const program = ts.createProgram([file, wolfFile], { module: ts.ModuleKind.NodeNext, strict: true, types: [] });
   const checker = program.getTypeChecker();
+  const forAWolf = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(wolfFile)));
   const isPublic = ({ name, valueDeclaration }: ts.Symbol) =>
     /^[a-z]/i.test(name) &&
     !(
@@ -42,7 +53,8 @@ export function declarationsOf(build: Build): string[] {
     const module = checker.getSymbolAtLocation(moduleSpecifier);
     if (!module) throw new Error(`${from} has no declarations in ${build.name}`);
     return checker.getExportsOfModule(module).flatMap((exported) => {
-      const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
+      const declared = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
+      const symbol = forAWolf.find(({ name }) => name === exported.name) ?? declared;
       const [asType, asValue] = [`${from} type ${exported.name}`, `${from} value ${exported.name}`];
       return [
         ...(symbol.flags & ts.SymbolFlags.Type ? withMembers(asType, checker.getDeclaredTypeOfSymbol(symbol)) : []),

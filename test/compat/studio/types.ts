@@ -1,5 +1,5 @@
 // Compiled, and never run. The expected errors show that the types have not decayed to `any`.
-import type { Id, View } from 'shardless';
+import type { Ctx, Id, Rules, Schema, Self, View } from 'shardless';
 import { connect, ShardlessError, type Client, type ConnectOptions } from 'shardless/client';
 import { startDev, type BackEnd, type DeadLetter, type DevOptions } from 'shardless/server';
 import game, { move } from './game.ts';
@@ -39,3 +39,25 @@ export async function page(options: DevOptions): Promise<void> {
 
 // @ts-expect-error Others do not see this field.
 export const peek = (other: View<Studio, 'player'>): number => other.gold;
+
+// Helpers that are generic in the schema, or in the kind.
+export function drift<S extends Schema>(self: Self<S>, ctx: Ctx<S>): unknown[] {
+  return [self.id, self.x + self.y, ctx.nearby(1), ctx.get(null), ctx.emit];
+}
+
+export function sense<K extends Self<typeof schema>['kind']>(
+  self: Self<typeof schema, K>,
+  ctx: Ctx<typeof schema, K>,
+  rules: Rules<typeof schema, K>,
+): unknown[] {
+  return [
+    self.id,
+    self.x + self.y,
+    ctx.nearby(1),
+    ctx.get(null),
+    ctx.emit,
+    rules.tick,
+    rules.visibleTo,
+    rules.priority,
+  ];
+}
