@@ -62,10 +62,10 @@ type Writable<E> = { [Name in keyof E]: E[Name] extends OrderedMap<infer K, infe
 /** Every field of an entity or a keyed entity. */
 export type Whole<S, K> = K extends Kind<S> ? Entity<S, K, Audience> : Keyed<S, K, Audience>;
 
-declare const placed: unique symbol;
-
 /** Stands for all the kinds that have a place. Unlike their union, it is known even where the schema is not. */
-export type Placed = typeof placed;
+export interface Placed {
+  readonly anyKindWithAPlace: true;
+}
 
 type PlacedSelf<S, K extends Kind<S>> = K extends unknown
   ? Flat<{ readonly id: Id; readonly kind: K } & Position<S> & Writable<FieldsFor<S, K, Audience>>>
