@@ -50,10 +50,13 @@ export async function runMaps(): Promise<{ small: MapCost; large: MapCost }> {
         cpu: cpuMicros([zones[0].pid, gateways[0].pid, redisPid]),
         bytes: await infoOf(redis, 'total_net_input_bytes'),
       });
-      const idle = await ratesOf(read, () => setTimeout(WATCH_MS));
+      // The quietest stretch, since collecting what the filling has left behind would make the changes look cheap.
+      const stretches = [];
+      for (let i = 0; i < 5; i++) stretches.push(await ratesOf(read, () => setTimeout(WATCH_MS / 2)));
+      const [idle] = stretches.sort((a, b) => a.cpu - b.cpu);
       for (const each of halls) await backEnd.send(each, 'churn', {});
       await setTimeout(WATCH_MS / 2);
-      const busy = await ratesOf(read, () => setTimeout(WATCH_MS));
+      const busy = await ratesOf(read, () => setTimeout(2 * WATCH_MS));
       const changes = 20 * MAPS;
       return {
         cpuMicros: (busy.cpu - idle.cpu) / changes,

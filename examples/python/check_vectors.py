@@ -56,6 +56,8 @@ def check_field(vector: Json, protocol: int) -> None:
         expect("value", read_changed_value(r, vector["field"], vector["old"]), vector["value"])
         return
     expect("value", read_value(r, vector["field"]), vector["value"])
+    if vector["field"]["type"] == "map":
+        return  # No client writes one.
     w = Writer()
     write_value(w, vector["field"], vector["value"], "value")
     expect("bytes", w.finish().hex(), vector["bytes"])

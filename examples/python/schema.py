@@ -98,7 +98,7 @@ def _read_map_edits(r: Reader, field: Field, old: list[Any]) -> Map:
             entries[key] = read_changed_value(r, field["value"], entries[key])
         else:
             del entries[key]
-    new = Map(sorted(entries.items()))
+    new = Map(list(pair) for pair in sorted(entries.items()))
     new.incomplete = incomplete
     return new
 

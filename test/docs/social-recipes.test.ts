@@ -68,6 +68,13 @@ test("a party: members see each other's health at any distance, and only while t
   ]);
 });
 
+test("a party's refusal does not undo a later join", async () => {
+  const { world, ann, run } = await play('party');
+  world.set({ kind: 'party', key: 'full' }, { members: new Map(range(5).map((i) => [i + 1, true])) });
+  await Promise.all([run(ann, 'join', { name: 'full' }), run(ann, 'leave'), run(ann, 'join', { name: 'open' })]);
+  expect(ann.self.party).toBe('open');
+});
+
 test('a guild: a bank, chat, an expulsion, and a name that is taken again with a payment on its way', async () => {
   const { world, ann, bob, run } = await play('guild');
   const heard = [];

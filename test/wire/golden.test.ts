@@ -7,7 +7,7 @@ import { decodeCommand, encodeAnswer, encodeCommand, encodeEvent, stampEvent } f
 import { PROTOCOL_VERSION } from '../../lib/protocol/protocol.ts';
 import { sdpOf } from '../../lib/protocol/udp.ts';
 import { decodeUpdate, encodeUpdate } from '../../lib/protocol/update.ts';
-import { Transcript, VECTORS } from './transcript.ts';
+import { heldAs, Transcript, VECTORS } from './transcript.ts';
 
 const read = (name) => readFileSync(new URL(`../../${name}`, import.meta.url), 'utf8');
 const versions = VECTORS.map((load) => load());
@@ -30,8 +30,10 @@ test.each(versions)('numbers and fields are read and written as the vectors of v
     expect(written((out) => out[method](value, parameter))).toEqual(bytesOf(bytes));
   }
   for (const { field, value, old, bytes } of vectors.fields) {
-    expect(codecFor(field, vectors.protocol).read(new BitReader(bytesOf(bytes)), old)).toEqual(value);
-    expect(written((out) => codecFor(field, vectors.protocol).write(out, value, old))).toEqual(bytesOf(bytes));
+    const [codec, before] = [codecFor(field, vectors.protocol), heldAs(field, old)];
+    const read = codec.read(new BitReader(bytesOf(bytes)), before);
+    expect(read?.toJSON?.() ?? read).toEqual(value);
+    expect(written((out) => codec.write(out, heldAs(field, value), before))).toEqual(bytesOf(bytes));
   }
 });
 

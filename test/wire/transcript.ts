@@ -6,6 +6,7 @@ import { decodeJson, decodeSignal, TO_CLIENT, TO_GATEWAY } from '../../lib/proto
 import { isSnapshot } from '../../lib/protocol/snapshot.ts';
 import { decodeUpdate } from '../../lib/protocol/update.ts';
 import { viewOf } from '../../lib/replication/version.ts';
+import { SortedMap } from '../../lib/schema/sorted-map.ts';
 
 /** Says what each message of one connection means, in the form of `proto/vectors.json`. */
 export class Transcript {
@@ -72,3 +73,6 @@ export class Transcript {
 export const VECTORS = ['vectors.json', 'vectors-2.json'].map(
   (name) => () => JSON.parse(readFileSync(new URL(`../../proto/${name}`, import.meta.url), 'utf8')),
 );
+
+/** A vector has a map as a list of pairs. */
+export const heldAs = (field, value) => (field.type === 'map' && value ? SortedMap.of([...value]) : value);
