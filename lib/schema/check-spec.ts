@@ -1,6 +1,6 @@
 import { messageOf, SetupError } from '../runtime/errors.ts';
 import { bordersOf } from './borders.ts';
-import { isRecord, type DetailLevel, type FieldSpec, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { isRecord, SECTIONS, type DetailLevel, type FieldSpec, type RecordSpec, type SchemaSpec } from './spec.ts';
 import { acceptorFor, describe, stepsOf } from './values.ts';
 
 export class SchemaError extends SetupError {
@@ -51,16 +51,7 @@ export function checkSpec(spec: SchemaSpec): void {
     kinds.includes(spec.avatar),
     `avatar must name one of the entities (${kinds.join(', ') || 'there are none'}), but got ${describe(spec.avatar)}`,
   );
-  for (const section of [
-    'entities',
-    'keyed',
-    'commands',
-    'results',
-    'messages',
-    'replies',
-    'events',
-    'outputs',
-  ] as const) {
+  for (const section of SECTIONS) {
     const reserved = section === 'keyed' ? RESERVED_IN_KEYED : section === 'entities' ? RESERVED : undefined;
     for (const [name, fields] of Object.entries(spec[section] ?? {})) {
       checkName(name, section);

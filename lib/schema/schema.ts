@@ -1,6 +1,6 @@
 import { checkSpec, demand, demandKeys } from './check-spec.ts';
 import { specOf, type Fields } from './fields.ts';
-import { isRecord, mapValues, type DetailLevel, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { isRecord, mapValues, SECTIONS, type DetailLevel, type RecordSpec, type SchemaSpec } from './spec.ts';
 import { describe } from './values.ts';
 
 type Section = Readonly<Record<string, Fields>>;
@@ -64,8 +64,6 @@ export interface Schema<D extends SchemaDefinition = SchemaDefinition> {
 }
 
 export type DefinitionOf<S> = S extends Schema<infer D> ? D : never;
-
-const SECTIONS = ['entities', 'keyed', 'commands', 'results', 'messages', 'replies', 'events', 'outputs'] as const;
 
 /** Describes a world. The server's rules and the browser both import the result. */
 export function defineSchema<const D extends SchemaDefinition>(

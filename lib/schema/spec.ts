@@ -115,3 +115,15 @@ export function firstDifference(ours: unknown, theirs: unknown, them: string, pa
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
+
+/** The parts of a schema that hold records of fields, by name. */
+export const SECTIONS = [
+  'entities',
+  'keyed',
+  'commands',
+  'results',
+  'messages',
+  'replies',
+  'events',
+  'outputs',
+] as const;

@@ -45,9 +45,10 @@ export class EntityAccess {
         this.keys.note(zone());
       },
       afterPhase: (phase) => {
-        if (phase === 'runRules') this.keys.note(zone());
-        if (phase === 'runRules') this.noteNewborn(zone());
-        else if (phase === 'commit') this.noteMoves(zone());
+        if (phase === 'runRules') {
+          this.keys.note(zone());
+          this.noteNewborn(zone());
+        } else if (phase === 'commit') this.noteMoves(zone());
       },
     };
   }

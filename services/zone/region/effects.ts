@@ -47,9 +47,10 @@ export class Effects implements Scope {
   }
 
   actorOf(index: number): Actor | undefined {
-    const { avatars } = this.residents;
-    const player = avatars.has(index) ? undefined : this.woken.records.get(index)?.kept?.avatar.player;
-    if (!player) return avatars.get(index);
+    const avatar = this.residents.avatars.get(index);
+    if (avatar) return avatar;
+    const player = this.woken.records.get(index)?.kept?.avatar.player;
+    if (!player) return undefined;
     const { input } = this.woken.model;
     return { player, input: input.named(input.initial), viewTick: Infinity, askCount: 0, watches: [] };
   }

@@ -120,11 +120,16 @@ export class Mail {
   /** False if its recipient is not of this region. */
   private deliverHere(letter: Letter, tick: number): boolean {
     const recipient = recipientOf(letter);
-    if (isKeyAddress(recipient) && homeOf(recipient, this.rows.model) !== this.surroundings.region) return false;
-    const index = isKeyAddress(recipient) ? this.woken.wake(recipient) : this.residents.find(recipient);
-    if (index !== NO_INDEX) this.file(index, letter, tick);
-    else if (isKeyAddress(recipient)) this.giveBack(letter, 'missing', tick);
-    return index !== NO_INDEX || isKeyAddress(recipient);
+    if (!isKeyAddress(recipient)) {
+      const index = this.residents.find(recipient);
+      if (index !== NO_INDEX) this.file(index, letter, tick);
+      return index !== NO_INDEX;
+    }
+    if (homeOf(recipient, this.rows.model) !== this.surroundings.region) return false;
+    const index = this.woken.wake(recipient);
+    if (index === NO_INDEX) this.giveBack(letter, 'missing', tick);
+    else this.file(index, letter, tick);
+    return true;
   }
 
   private file(index: number, letter: Letter, tick: number): void {

@@ -68,7 +68,7 @@ export class MapRecords {
     const { maps, names } = kind.all;
     const stored = this.byId.size > 0 ? this.byId.get(id) : undefined;
     if (!stored && maps.length === 0) return false;
-    const size = maps.reduce((sum, field) => sum + (values[field] as SortedMap<Value>).size, 0);
+    const size = entryCount(kind.all, values);
     if (size === 0) {
       this.drop(id, deleted);
       return false;
@@ -115,4 +115,9 @@ function changedEntries(
     }
   }
   return entries;
+}
+
+/** How many entries a record's maps hold together. */
+export function entryCount({ maps }: Layout, values: Values): number {
+  return maps.reduce((sum, field) => sum + (values[field] as SortedMap<Value>).size, 0);
 }

@@ -2,10 +2,9 @@ import { isKeyAddress, nameOf, type Target, targetNamed } from '../../../lib/mod
 import type { Model } from '../../../lib/model/model.ts';
 import { Agenda } from '../../../lib/runtime/agenda.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
-import type { SortedMap } from '../../../lib/schema/sorted-map.ts';
-import type { Value } from '../../../lib/schema/spec.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
 import type { Changes } from './changes.ts';
+import { entryCount } from './map-records.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { WokenRecord } from './stored-shapes.ts';
@@ -74,8 +73,8 @@ export class Woken {
 
   noteUse(index: number, tick: number): void {
     const { entities } = this.residents;
-    const [kind, values] = [entities.kindOf(index), entities.states.values[index]];
-    const entries = kind.all.maps.reduce((sum, field) => sum + (values[field] as SortedMap<Value>).size, 0);
+    const kind = entities.kindOf(index);
+    const entries = entryCount(kind.all, entities.states.values[index]);
     const idleTicks = kind.keyed ? this.model.ticksIn(IDLE_MS + entries * IDLE_MS_PER_ENTRY) : 0;
     this.bedtimes.set(index, tick + idleTicks);
   }

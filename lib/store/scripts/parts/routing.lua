@@ -66,7 +66,7 @@ local function routeSession(id, entry)
     place = region or '0'
     -- Its region will put it back, and post the session again.
     if row == LENT then return deliver(place, entry) end
-call('HDEL', AVATARS, player)
+    call('HDEL', AVATARS, player)
     settle(id, player, place, 'E' .. (row or avatar))
   end
   deliver(place, entry)

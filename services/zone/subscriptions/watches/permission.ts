@@ -96,7 +96,8 @@ export class Permission {
         this.note(name, key);
         return values[field] as SortedMap<Value>;
       };
-      define(name, () => new MapField({ read, write: refuseWrite }, mapLimits(kind.all, field)));
+      const limits = mapLimits(kind.all, field);
+      define(name, () => new MapField({ read, write: refuseWrite }, limits));
     });
     return Object.freeze(self);
   }

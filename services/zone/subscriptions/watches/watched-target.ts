@@ -40,7 +40,6 @@ export class WatchedTarget {
 
   constructor(
     readonly identity: Identity,
-
     private readonly permission: Permission,
   ) {}
 
