@@ -71,6 +71,7 @@ services:
       SHARDLESS_PORT: 7702
       SHARDLESS_GRACE_SECONDS:
       SHARDLESS_RULE_TIMEOUT_MS:
+      SHARDLESS_MAX_INSTANCES:
       SHARDLESS_INSPECTOR_SECRET:
     depends_on:
       secrets: { condition: service_completed_successfully }

@@ -1,4 +1,4 @@
-import { TRACK_PER_STEP } from '../lib/model/space.ts';
+import { TRACK_PER_STEP } from '../lib/model/units.ts';
 import { Places } from '../lib/replication/places.ts';
 import { Track } from '../lib/replication/track.ts';
 import { Ring, Rings } from '../services/zone/subscriptions/rings.ts';

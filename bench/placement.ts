@@ -26,7 +26,7 @@ export interface PlacementFigures {
 
 /** Times placement from nothing, and when a zone joins or leaves. The weights have a busy quarter. */
 export function measurePlacement(): PlacementFigures {
-  const grid = new Atlas({ width: SIDE, height: SIDE, regions: [SIDE, SIDE] });
+  const grid = new Atlas({ world: { width: SIDE, height: SIDE, regions: [SIDE, SIDE] } });
   const random = seededRandom(1);
   const isBusy = (region: number): boolean => region % SIDE < SIDE / 2 && region < grid.count / 2;
   const weights = Array.from({ length: grid.count }, (_, region) => (0.01 + random() ** 2) * (isBusy(region) ? 10 : 1));

@@ -119,10 +119,10 @@ export class Rig {
     if (this.indexOfId.size !== this.trace.workload.size) {
       this.indexOfId = new Map(this.ids.flatMap((id, index) => [[id, index] as const]));
     }
-    const { space } = this.zone.parts.model;
+    const { units } = this.zone.parts.model;
     const view = new Map<number, Seen>();
     for (const version of latest?.versions ?? []) {
-      const seen = viewOf(version, latest!.tick, space) as unknown as Seen;
+      const seen = viewOf(version, latest!.tick, units) as unknown as Seen;
       view.set(this.indexOfId.get(version.id)!, { ...seen, heading: Math.round((seen.heading / (2 * Math.PI)) * 256) });
     }
     return view;

@@ -5,6 +5,7 @@ import type { AnyEntity } from '../model/state.ts';
 import type { Welcome } from '../protocol/protocol.ts';
 import type { Cancel } from '../runtime/clock.ts';
 import { type Schema, schemaOf } from '../schema/schema.ts';
+import type { SpaceName } from '../schema/spaces.ts';
 import { clientSpec, firstDifference, isRecord, type SchemaSpec } from '../schema/spec.ts';
 import { isId } from '../schema/values.ts';
 import { Connection } from './connection.ts';
@@ -19,7 +20,7 @@ import type { ClientStats, ConnectOptions, NetworkConditions, Platform, Status }
 import type { WatchedEvents } from './watched.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
-const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'status'];
+const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'space', 'status'];
 const WATCHED_EVENT_NAMES = ['enter', 'change', 'leave'];
 const DRAWN_EVENT_NAMES = ['enter', 'leave'];
 
@@ -117,6 +118,10 @@ export class ClientSession {
 
   get entities(): ReadonlyMap<number, AnyEntity> {
     return this.play.replica.entities;
+  }
+
+  get space(): SpaceName {
+    return this.play.replica.space;
   }
 
   get tick(): number {

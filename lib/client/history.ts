@@ -1,7 +1,7 @@
 import * as format from '../protocol/snapshot.ts';
 import { BitReader } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
-import type { Point } from '../model/space.ts';
+import type { Point } from '../model/units.ts';
 import { IncrementReader, isIncrement, readIncrementHeader, type IncrementHeader } from '../protocol/increment.ts';
 import { snapshotWindow } from '../protocol/protocol.ts';
 import type { Coder } from '../replication/coder.ts';
@@ -59,6 +59,12 @@ export class History {
   noteProbe(tick: number): void {
     if (tick > Math.max(this.probed, this.applied.at(-1)?.tick ?? -1)) this.gaps++;
     this.probed = Math.max(this.probed, tick);
+  }
+
+  /** As the gateway does, it leaves only the avatar in each view, so that no later snapshot builds on another space. */
+  changeSpace(after: number, selfId: number): void {
+    this.probed = Math.max(this.probed, after);
+    this.applied = this.applied.map((each) => ({ ...each, versions: each.versions.filter(({ id }) => id === selfId) }));
   }
 
   /** See `Ack.ticks`. */

@@ -1,7 +1,7 @@
 import { empty } from '../runtime/arrays.ts';
 import { clamp, EMPTY_MAP, isIncomplete } from '../schema/values.ts';
 import type { Model } from '../model/model.ts';
-import type { Point } from '../model/space.ts';
+import type { Point, Units } from '../model/units.ts';
 import type { AnyEntity } from '../model/state.ts';
 import { findById, type Version, type VersionList } from '../replication/version.ts';
 import { FadingError, distanceBetween, drawAt, shifted } from './smoothing.ts';
@@ -15,6 +15,8 @@ const TURN = 2 * Math.PI;
 interface Frame {
   readonly tick: number;
   readonly versions: VersionList;
+  /** Those of its space. */
+  readonly units: Units;
 }
 
 interface Figure {
@@ -22,6 +24,7 @@ interface Figure {
   readonly error: FadingError;
   /** Where it was last put, before its error. */
   point: Point;
+  leaps?: number;
   pass: number;
 }
 
@@ -45,11 +48,16 @@ export class Interpolation {
     return this.frames[0].tick;
   }
 
-  add(frame: Frame, now: number): void {
-    const { frames } = this;
-    this.timeline.observe(frame.tick, now);
+  add(frame: Frame, selfId: number, now: number): void {
+    const { frames, figures } = this;
+    const moved = frame.units !== frames[0]?.units;
+    this.timeline.observe(frame.tick, now, moved);
+    if (moved) {
+      for (const id of figures.keys()) if (id !== selfId) figures.delete(id);
+      this.guessedFrom = null;
+    }
     // A client that never draws, such as a bot, keeps no past.
-    if (this.drawnAt === -Infinity || frames[frames.length - 1].tick >= frame.tick) empty(frames);
+    if (moved || this.drawnAt === -Infinity || frames[frames.length - 1].tick >= frame.tick) empty(frames);
     frames.push(frame);
     while (frames.length > 2 && frames[1].tick < frame.tick - this.model.ticksIn(KEPT_MS)) frames.shift();
   }
@@ -70,8 +78,10 @@ export class Interpolation {
       const figure = this.figureOf(version);
       const next = to && findById(to.versions, version.id);
       figure.pass = pass;
+      if (figure.leaps !== version.track.leaps) figure.error.clear();
+      figure.leaps = version.track.leaps;
       figure.point = this.pointOf(version, from, to, this.tick);
-      drawAt(figure.entity, figure.error.apply(figure.point, now), model.space);
+      drawAt(figure.entity, figure.error.apply(figure.point, now), from.units);
       drawFields(figure.entity, version, next, to ? (this.tick - from.tick) / (to.tick - from.tick) : 0);
     }
     for (const [id, figure] of this.figures) if (figure.pass !== pass) this.figures.delete(id);
@@ -80,7 +90,7 @@ export class Interpolation {
   /** What was drawn on a guess moves over to the truth gradually, unless it teleported. */
   private absorbGuesses(now: number): void {
     const { model, frames } = this;
-    const reach = model.space.longestStride * (frames[frames.length - 1].tick - this.guessedFrom!.tick);
+    const reach = model.units.longestStride * (frames[frames.length - 1].tick - this.guessedFrom!.tick);
     // As of the moment of the last drawing, which is later than its tick if that had reached the limit.
     const tick = clamp(
       this.timeline.tickAt(now) - (now - this.drawnAt) / model.tickMs,
@@ -108,7 +118,8 @@ export class Interpolation {
     const start = track.fineAt(from.tick);
     const end = next.track.fineAt(to.tick);
     const ticks = to.tick - from.tick;
-    const teleported = distanceBetween(start, end) > 1.05 * this.model.space.longestStride * ticks;
+    const teleported =
+      track.leaps !== next.track.leaps || distanceBetween(start, end) > 1.05 * this.model.units.longestStride * ticks;
     return teleported ? start : shifted(start, end, start, (tick - from.tick) / ticks);
   }
 

@@ -1,4 +1,5 @@
-import type { Space } from '../model/space.ts';
+import type { Model } from '../model/model.ts';
+import type { Units } from '../model/units.ts';
 import type { AnyEntity } from '../model/state.ts';
 import type { Track } from '../replication/track.ts';
 import type { Version } from '../replication/version.ts';
@@ -10,8 +11,7 @@ const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 /** An entity is wherever its track is at some clock's tick. */
 export interface Place {
   track: Track;
-  clock: { readonly tick: number };
-  readonly space: Space;
+  clock: { readonly tick: number; readonly units: Units };
 }
 
 export type LiveEntity = AnyEntity & { readonly [PLACE]: Place };
@@ -30,9 +30,9 @@ function coordinate(read: (place: Place) => number): PropertyDescriptor {
 }
 
 const COORDINATES = {
-  x: coordinate(({ track, clock, space }) => space.x.fromTrack(track.xAt(clock.tick))),
-  y: coordinate(({ track, clock, space }) => space.y.fromTrack(track.yAt(clock.tick))),
-  z: coordinate(({ track, clock, space }) => space.z.fromTrack(track.zAt(clock.tick))),
+  x: coordinate(({ track, clock }) => clock.units.x.fromTrack(track.xAt(clock.tick))),
+  y: coordinate(({ track, clock }) => clock.units.y.fromTrack(track.yAt(clock.tick))),
+  z: coordinate(({ track, clock }) => clock.units.z.fromTrack(track.zAt(clock.tick))),
 };
 
 function plainCopy(this: LiveEntity): AnyEntity {
@@ -43,12 +43,12 @@ function plainCopy(this: LiveEntity): AnyEntity {
  * An entity whose coordinates are worked out when they are read, so that a snapshot costs nothing for those that keep
  * to their tracks. They are its own properties, as spread and JSON need.
  */
-export function liveEntity({ id, kind, track, values }: Version, clock: Place['clock'], space: Space): LiveEntity {
+export function liveEntity({ id, kind, track, values }: Version, clock: Place['clock'], { units }: Model): LiveEntity {
   const entity: AnyEntity = { id, kind: kind.name };
   // Configurable, so that a framework's reactive proxy may wrap it.
-  Object.defineProperty(entity, PLACE, { value: { track, clock, space }, configurable: true });
+  Object.defineProperty(entity, PLACE, { value: { track, clock }, configurable: true });
   Object.defineProperty(entity, INSPECT, { value: plainCopy });
-  for (const { name } of space.axes) Object.defineProperty(entity, name, COORDINATES[name]);
+  for (const { name } of units.axes) Object.defineProperty(entity, name, COORDINATES[name]);
   assignFields(entity, kind.shown, values);
   return entity as LiveEntity;
 }

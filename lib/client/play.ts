@@ -2,11 +2,19 @@ import { BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
 import { decodeAnswer, decodeEvent } from '../protocol/commands.ts';
 import { MAX_INPUTS } from '../protocol/inputs.ts';
-import { decodeSignal, quietTicks, TO_CLIENT, type Welcome } from '../protocol/protocol.ts';
+import {
+  decodeJson,
+  decodeSignal,
+  quietTicks,
+  type SpaceChange,
+  TO_CLIENT,
+  type Welcome,
+} from '../protocol/protocol.ts';
 import { isSnapshot, NOTHING } from '../protocol/snapshot.ts';
 import { MAX_DATAGRAM_BYTES } from '../protocol/udp.ts';
 import { encodeUpdate, MAX_HELD_MS } from '../protocol/update.ts';
 import type { Cancel, Clock } from '../runtime/clock.ts';
+import { MAIN_SPACE } from '../schema/spaces.ts';
 import { Cadence } from './cadence.ts';
 import { Commands } from './commands.ts';
 import type { Connection } from './connection.ts';
@@ -22,6 +30,8 @@ import { Watched } from './watched.ts';
 const CATCH_UP_MS = 250;
 /** A new gateway can be a few ticks behind the last. One that is further behind serves a world that was started afresh. */
 const MAX_GATEWAY_LAG_MS = 1000;
+
+const MAIN: SpaceChange = { name: MAIN_SPACE, key: null, id: 0, after: -1 };
 
 export interface PlayEvents extends ReplicaEvents {
   snapshot(tick: number): void;
@@ -42,6 +52,8 @@ export class Play {
   /** What the last update said: its newest input, whether it predicts, and that the next may be a while. */
   private readonly said = { input: 0, predicting: false, quiet: false };
   private selfId = 0;
+  /** That of the snapshots to come. */
+  private space = MAIN;
   /** Snapshots shown on the present connection. */
   private shown = 0;
   /** One of them has held all of the avatar. */
@@ -75,6 +87,7 @@ export class Play {
     this.said.quiet = false;
     this.inputs.maxPerUpdate = Math.max(MAX_INPUTS, Number.isInteger(maxInputs) ? maxInputs! : 0);
     this.selfId = selfId;
+    this.space = MAIN;
     this.history = new History(this.model, protocol);
     this.shown = 0;
     this.resumed = false;
@@ -100,6 +113,9 @@ export class Play {
       this.commands.settle(this.replica.wholeTick);
     } else if (bytes[0] === TO_CLIENT.event) {
       this.gameEvents.receive(decodeEvent(bytes, this.model));
+    } else if (bytes[0] === TO_CLIENT.space) {
+      this.space = decodeJson(bytes) as unknown as SpaceChange;
+      history.changeSpace(this.space.after, this.selfId);
     } else if (bytes[0] === TO_CLIENT.probe) {
       history.noteProbe(decodeSignal(bytes));
       this.said.quiet = false;
@@ -150,7 +166,7 @@ export class Play {
       this.inputs.nextAt = this.shownAt;
       this.sendInputs();
     }
-    replica.show(snapshot, this.selfId, first, () => this.presentation.snapshot(snapshot, this.selfId));
+    replica.show(snapshot, this.selfId, this.space, first, () => this.presentation.snapshot(snapshot, this.selfId));
     const isWhole = replica.wholeTick === snapshot.tick;
     if (isWhole && !this.resumed) this.onResumed();
     this.resumed ||= isWhole;

@@ -1,5 +1,5 @@
 import type { Model } from '../model/model.ts';
-import { FINE_PER_STEP, type Point } from '../model/space.ts';
+import { FINE_PER_STEP, type Point, type Units } from '../model/units.ts';
 import { type AnyEntity, selfMaker, States } from '../model/state.ts';
 import type { NumberedInput } from '../protocol/inputs.ts';
 import { findById } from '../replication/version.ts';
@@ -31,6 +31,7 @@ export class Prediction {
   /** The pose rests on an exact position. */
   private exact = false;
   private failed = false;
+  private leaps = 0;
   /** The drawn avatar glides from one point to a goal, which it reaches when the next input is due. */
   private glide: { from: Point; fromAt: number; goal: Pose; dueAt: number } | null = null;
   private readonly error = new FadingError();
@@ -40,11 +41,13 @@ export class Prediction {
     private readonly move: Move,
   ) {}
 
-  reconcile(snapshot: Applied, selfId: number, inputs: readonly NumberedInput[], now: number): void {
+  reconcile(snapshot: Applied, selfId: number, units: Units, inputs: readonly NumberedInput[], now: number): void {
     const version = findById(snapshot.versions, selfId);
     if (!version) return;
-    if (this.self?.id !== selfId) this.self = selfMaker(version.kind, this.model.space)(this.states, 0, selfId);
-    const before = this.pose;
+    if (this.self?.id !== selfId) this.self = selfMaker(version.kind, this.model.units)(this.states, 0, selfId);
+    // A teleport is not a mistake of the prediction's, and nothing leads to it.
+    const before = version.track.leaps === this.leaps && units === this.states.units ? this.pose : null;
+    [this.leaps, this.states.units] = [version.track.leaps, units];
     const position = shifted(version.track.fineAt(snapshot.tick), snapshot.offset ?? ORIGIN, ORIGIN);
     this.pose = { ...position, values: [...version.values, ...snapshot.owned!] };
     this.through = snapshot.inputAck;
@@ -54,7 +57,7 @@ export class Prediction {
     const distance = before ? distanceBetween(before, pose) : 0;
     if (this.exact && distance > FINE_PER_STEP) this.corrections++;
     this.exact = snapshot.offset !== null;
-    const teleportDistance = Math.max(2, this.model.ticksIn(TELEPORT_MS)) * this.model.space.longestStride;
+    const teleportDistance = Math.max(2, this.model.ticksIn(TELEPORT_MS)) * this.model.units.longestStride;
     if (!before || !glide || distance > teleportDistance) {
       this.glide = { from: pose, fromAt: now, goal: pose, dueAt: now };
       this.error.clear();
@@ -86,7 +89,7 @@ export class Prediction {
   draw(entity: AnyEntity, now: number): void {
     if (!this.glide) return;
     assignFields(entity, this.model.avatar.all, this.glide.goal.values);
-    drawAt(entity, this.error.apply(this.glidedTo(now), now), this.model.space);
+    drawAt(entity, this.error.apply(this.glidedTo(now), now), this.states.units!);
   }
 
   private glidedTo(now: number): Point {

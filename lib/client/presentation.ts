@@ -49,7 +49,11 @@ export class Presentation {
 
   snapshot(snapshot: Applied, selfId: number): void {
     this.latest = { snapshot, selfId };
-    this.interpolation.add({ tick: snapshot.tick, versions: this.replica.versions }, this.clock.now());
+    this.interpolation.add(
+      { tick: snapshot.tick, versions: this.replica.versions, units: this.replica.units },
+      selfId,
+      this.clock.now(),
+    );
     this.drawn.noteSnapshot(this.interpolation.oldestTick);
     this.reconcile();
   }
@@ -78,7 +82,13 @@ export class Presentation {
 
   private reconcile(): void {
     if (!this.prediction || !this.latest) return;
-    this.prediction.reconcile(this.latest.snapshot, this.latest.selfId, this.inputs.unacknowledged, this.clock.now());
+    this.prediction.reconcile(
+      this.latest.snapshot,
+      this.latest.selfId,
+      this.replica.units,
+      this.inputs.unacknowledged,
+      this.clock.now(),
+    );
     this.inputsChanged();
   }
 }

@@ -1,3 +1,6 @@
+import { type Units, unitsOf } from '../model/units.ts';
+import type { SpaceChange } from '../protocol/protocol.ts';
+import type { SpaceName } from '../schema/spaces.ts';
 import { isIncomplete } from '../schema/values.ts';
 import type { Model } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
@@ -13,6 +16,7 @@ export interface ReplicaEvents {
   enter(entity: AnyEntity): void;
   change(entity: AnyEntity, ...changes: FieldChanges): void;
   leave(entity: AnyEntity, reason: LeaveReason): void;
+  space(space: SpaceName): void;
 }
 
 /** After a reconnect in a crowd, entities stay this long while partial snapshots bring them in again. */
@@ -25,6 +29,9 @@ const MAP_WAIT_MS = 10_000;
 export class Replica {
   readonly entities = new Map<number, AnyEntity>();
   self!: AnyEntity;
+  space!: SpaceName;
+  /** That space's. They are another object after each change of space. */
+  units!: Units;
   tick = -1;
   /** The latest tick that `self` shows all of, or whose maps are not worth waiting for any longer. */
   wholeTick = -1;
@@ -33,6 +40,7 @@ export class Replica {
   left: (readonly [AnyEntity, LeaveReason])[] = [];
   /** One for each of `versions`. */
   private readonly objects: LiveEntity[] = [];
+  private spaceId = -1;
   private refillUntil = -1;
   private waitsUntil = -1;
   /** In view already, but their turn to be told to the listeners has not come. */
@@ -49,24 +57,36 @@ export class Replica {
   }
 
   /** Changes every entity first, and then tells the listeners, so that each of them sees a whole tick. */
-  show(snapshot: Applied, selfId: number, firstOfConnection: boolean, beforeListeners: () => void): void {
+  show(
+    snapshot: Applied,
+    selfId: number,
+    { id, name, key }: SpaceChange,
+    firstOfConnection: boolean,
+    beforeListeners: () => void,
+  ): void {
     const { tick } = snapshot;
+    const moved = id !== this.spaceId;
+    const left: LiveEntity[] = [];
+    const { objects } = this;
+    if (moved) {
+      // Only the avatar comes along. Whoever else does, leaves and enters.
+      for (const entity of objects.splice(0)) (entity.id === selfId ? objects : left).push(entity);
+      this.versions = this.versions.filter((version) => version.id === selfId);
+    }
     if (firstOfConnection) this.refillUntil = tick + this.model.ticksIn(REFILL_MS);
     const refilling = snapshot.partial && tick < this.refillUntil && tick > this.tick;
     const versions = refilling ? overlay(this.versions, snapshot) : snapshot.versions;
-    const left: LiveEntity[] = [];
     const entered: AnyEntity[] = [];
     const changed = new Map<AnyEntity, FieldChanges>();
 
     const old = this.versions;
-    const { objects } = this;
     let next = 0;
     for (let place = 0; place < versions.length; place++) {
       const version = versions[place];
       if (old[next] !== version) {
         for (; next < old.length && precedes(old[next], version); next++) left.push(objects.splice(place, 1)[0]);
         if (next === old.length || old[next].id !== version.id) {
-          objects.splice(place, 0, liveEntity(version, this, this.model.space));
+          objects.splice(place, 0, liveEntity(version, this, this.model));
           entered.push(objects[place]);
           continue;
         }
@@ -81,12 +101,13 @@ export class Replica {
     for (const entity of left) {
       this.entities.delete(entity.id as number);
       // It stays where it was last seen.
-      placeOfEntity(entity).clock = { tick: this.tick };
+      placeOfEntity(entity).clock = { tick: this.tick, units: this.units };
     }
     for (const entity of entered) {
       this.entities.set(entity.id as number, entity);
       this.unannounced.add(entity);
     }
+    if (moved) [this.spaceId, this.space, this.units] = [id, { name, key }, unitsOf(this.model.spec, name)];
     this.tick = tick;
     this.versions = versions;
     this.self = this.entities.get(selfId) ?? this.self;
@@ -101,6 +122,7 @@ export class Replica {
     beforeListeners();
 
     for (const [entity, reason] of this.left) this.events.emit('leave', entity, reason);
+    if (moved) this.events.emit('space', this.space);
     for (const entity of entered) {
       this.unannounced.delete(entity);
       this.events.emit('enter', entity);

@@ -1,4 +1,4 @@
-import type { Point, Space } from '../model/space.ts';
+import type { Point, Units } from '../model/units.ts';
 import type { AnyEntity } from '../model/state.ts';
 
 /** An error that is being hidden shrinks to about a third in this time. */
@@ -36,6 +36,6 @@ export class FadingError {
 }
 
 /** `point` is in fine units. */
-export function drawAt(entity: AnyEntity, point: Point, space: Space): void {
-  for (const axis of space.axes) entity[axis.name] = axis.fromFine(point[axis.name]);
+export function drawAt(entity: AnyEntity, point: Point, units: Units): void {
+  for (const axis of units.axes) entity[axis.name] = axis.fromFine(point[axis.name]);
 }

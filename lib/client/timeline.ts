@@ -22,10 +22,11 @@ export class Timeline {
 
   constructor(private readonly tickMs: number) {}
 
-  observe(tick: number, now: number): void {
+  /** The gap before one that has `moved` to another space says nothing of the network. */
+  observe(tick: number, now: number, moved = false): void {
     const follows = tick > this.latestTick && (tick - this.latestTick) * this.tickMs < 10 * SNAP_BEYOND_MS;
     if (!follows) this.lags.length = 0;
-    const before = follows && this.latestTick >= 0 ? this.latestTick : tick - 1;
+    const before = follows && !moved && this.latestTick >= 0 ? this.latestTick : tick - 1;
     this.lags.push({ at: now, ms: now - before * this.tickMs });
     // The count also bounds a burst, in which no time passes.
     const most = Math.max(LEAST_SNAPSHOTS, WINDOW_MS / this.tickMs);

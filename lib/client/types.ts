@@ -65,6 +65,8 @@ type KindAt<S, To> = To extends { kind: infer K extends T.KeyedKind<S> }
     ? T.AvatarKind<S>
     : T.Kind<S>;
 
+type ClientSpace<S extends Schema> = If<S, T.Space<S>, { readonly name: string; readonly key: string | null }>;
+
 export type Status = 'connected' | 'reconnecting' | 'closed';
 
 export interface ClientEvents<S extends Schema> {
@@ -75,6 +77,8 @@ export interface ClientEvents<S extends Schema> {
   /** Declared fields only. Read `x` and `y` when you draw. */
   change(entity: ClientEntity<S>, fields: FieldName<S>[], keys: KeysOf<S, ClientEntity<S> | ClientSelf<S>>): void;
   leave(entity: ClientEntity<S>, reason: LeaveReason): void;
+  /** The avatar is in another space. It comes after the old view's leaves, and before the new one's enters. */
+  space(space: ClientSpace<S>): void;
   /** There is no error for 'connected', or after `close()`. */
   status(status: Status, error?: ShardlessError): void;
 }
@@ -158,6 +162,8 @@ export interface Client<S extends Schema = Schema> {
   /** Everything in view at `tick`, `self` included. The map and its entities are updated in place. */
   readonly entities: ReadonlyMap<Id, ClientEntity<S>>;
   readonly tick: number;
+  /** Where `self` and `entities` are. */
+  readonly space: ClientSpace<S>;
   /** The player's id. */
   readonly player: string;
   readonly status: Status;

@@ -10,8 +10,12 @@ export interface ZoneDetails {
   /** The share of a tick that its work takes. */
   load: number;
   entities: number;
-  /** By region: the share of a tick that it takes. An idle one is absent. */
+  /** By region: the share of a tick that it takes. Idle ones and instances are absent. */
   regionLoads?: Record<number, number>;
+  /** By space: how many instances it runs. */
+  instances?: Record<string, number>;
+  /** Instances that it would hand over, once their next zones have loaded them. */
+  gifts?: [id: number, name: string, zone: string][];
   /** It lacks some of the regions that are planned for it, or has not yet measured them. */
   settling?: boolean;
   /** Regions that others still own, and that it has loaded and could take over at once. */

@@ -1,3 +1,4 @@
+import type { SpaceName } from '../schema/spaces.ts';
 import { isRecord, type SchemaSpec, type Value } from '../schema/spec.ts';
 
 /** Where the inspector asks every zone what it has. */
@@ -8,6 +9,8 @@ export const DENSITY_SIDE = 16;
 export interface Survey {
   request: string;
   replyTo: string;
+  /** The `siteIdOf` the regions to describe. */
+  site: number;
   /** Each entity's position, or else only their density. */
   points: boolean;
   /** Asks for one entity's fields: by its id, or the nearest in the region of a point. */
@@ -16,6 +19,7 @@ export interface Survey {
 }
 
 export interface RegionSurvey {
+  /** Within its space, row by row. */
   index: number;
   entities: number;
   /** Since it was loaded. */
@@ -26,20 +30,31 @@ export interface RegionSurvey {
   density?: number[];
 }
 
+export interface InstanceSurvey extends SpaceName {
+  id: number;
+  entities: number;
+  avatars: number;
+}
+
 export interface ZoneSurvey {
   request: string;
   zoneId: string;
   regions: RegionSurvey[];
-  entity?: { region: number; player?: string; fields: Record<string, Value> };
+  /** The one that was asked for, and those with the most avatars. */
+  instances: InstanceSurvey[];
+  entity?: { space: SpaceName & { id: number }; region: number; player?: string; fields: Record<string, Value> };
 }
 
 /** What the inspector's page gets. */
 export interface WorldSurvey {
+  /** With the size and the regions of the space that is shown. */
   world: SchemaSpec['world'];
+  /** The seamless ones. */
+  spaces: { id: number; name: string }[];
   kinds: string[];
   avatar: string;
   /** Every live zone, oldest first. One that did not answer in time has no survey. */
-  zones: { id: string; load: number; entities: number; survey?: ZoneSurvey }[];
+  zones: { id: string; load: number; entities: number; instances: number; survey?: ZoneSurvey }[];
 }
 
 export function encodeSurvey(message: Survey | ZoneSurvey): Uint8Array {

@@ -2,7 +2,7 @@ import type { Named } from '../schema/layout.ts';
 import type { FieldSpec, RecordSpec, Value, Values } from '../schema/spec.ts';
 import { type Steps, stepsOf } from '../schema/values.ts';
 import { atMost, bitLength, type BitReader, type BitWriter, WireError } from './bits.ts';
-import { BY_GAPS, type FieldCodec } from './changed-record.ts';
+import { type FieldCodec, readByGaps } from './changed-record.ts';
 import { listCodec } from './list-codec.ts';
 import { mapCodec } from './map-codec.ts';
 
@@ -76,13 +76,12 @@ function structCodec(fields: RecordSpec, protocol: number): FieldCodec {
   const codecs = names.map((name) => codecFor(fields[name], protocol));
   const valuesOf = (struct: Value): Values => names.map((name) => (struct as Named)[name]);
   return {
-    write(out, value, old) {
-      if (old && protocol > 1) BY_GAPS.write(out, codecs, valuesOf(old), valuesOf(value));
-      else for (let i = 0; i < names.length; i++) codecs[i].write(out, (value as Named)[names[i]]);
+    write(out, value) {
+      for (let i = 0; i < names.length; i++) codecs[i].write(out, (value as Named)[names[i]]);
     },
     read(source, old) {
       const values =
-        old && protocol > 1 ? BY_GAPS.read(source, codecs, valuesOf(old)) : codecs.map((codec) => codec.read(source));
+        old && protocol > 1 ? readByGaps(source, codecs, valuesOf(old)) : codecs.map((codec) => codec.read(source));
       return Object.freeze(Object.fromEntries(names.map((name, i) => [name, values[i]])));
     },
   };

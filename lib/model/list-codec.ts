@@ -1,41 +1,18 @@
 import type { Value, Values } from '../schema/spec.ts';
-import { sameValue } from '../schema/values.ts';
 import { atMost, bitLength } from './bits.ts';
 import type { FieldCodec } from './changed-record.ts';
 
 /** Bit 0 of an edit says that it takes an old item away, and bit 1 that it puts a new one in. Both replace it. */
-const TAKES = 1;
-const PUTS = 2;
-/** The search for where two lists agree again passes over this many items at most, and compares this many from there. */
-const FURTHEST = 32;
-const CONVINCING = 8;
+export const TAKES = 1;
+export const PUTS = 2;
 
-/** `kept` counts the items before it that stay. */
-type ListEdit = [kept: number, action: number];
-
-/** With `edits`, a changed list is what has changed in it, when that is less than half. */
+/** With `edits`, a changed list is what has changed in it, when that is less than half: see `writeListEdits`. */
 export function listCodec(item: FieldCodec, maxLength: number, edits: boolean): FieldCodec {
   const width = bitLength(maxLength);
   return {
-    write(out, value, before) {
-      const [items, old] = [value as Values, before as Values | undefined];
-      const script = edits && old && editsBetween(old, items);
-      if (edits && old) out.flag(!!script);
-      if (!script) {
-        out.bits(items.length, width);
-        for (const each of items) item.write(out, each);
-        return;
-      }
-      out.golomb(script.length, 1);
-      let [from, to] = [0, 0];
-      for (const [kept, action] of script) {
-        out.golomb(kept, 2);
-        out.bits(action, 2);
-        from += kept;
-        to += kept;
-        const replaced = action & TAKES ? old[from++] : undefined;
-        if (action & PUTS) item.write(out, items[to++], replaced);
-      }
+    write(out, value) {
+      out.bits((value as Values).length, width);
+      for (const each of value as Values) item.write(out, each);
     },
     read(source, before) {
       const old = before as Values | undefined;
@@ -56,39 +33,4 @@ export function listCodec(item: FieldCodec, maxLength: number, edits: boolean): 
       return Object.freeze(items);
     },
   };
-}
-
-/** Greedy, and exact for one edit. Null if there would be more edits than half of the new items, and one. */
-function editsBetween(old: Values, items: Values): ListEdit[] | null {
-  let [oldEnd, end] = [old.length, items.length];
-  let [from, to, kept] = [0, 0, 0];
-  const skipSame = (): void => {
-    for (; from < oldEnd && to < end && sameValue(old[from], items[to]); from++, to++) kept++;
-  };
-  const agreement = (taken: number, put: number): number => {
-    const most = Math.min(CONVINCING, oldEnd - from - taken, end - to - put);
-    let run = 0;
-    while (run < most && sameValue(old[from + taken + run], items[to + put + run])) run++;
-    return run;
-  };
-  skipSame();
-  for (; oldEnd > from && end > to && sameValue(old[oldEnd - 1], items[end - 1]); oldEnd--) end--;
-
-  const script: ListEdit[] = [];
-  for (; from < oldEnd || to < end; skipSame()) {
-    let [action, count] = [(from < oldEnd ? TAKES : 0) | (to < end ? PUTS : 0), 1];
-    // The best way on is the one with the most agreement for each edit.
-    for (let far = 1, best = agreement(1, 1); far <= FURTHEST && best < CONVINCING / far; far++) {
-      const [taking, putting] = [agreement(far, 0) / far, agreement(0, far) / far];
-      if (Math.max(taking, putting) <= best) continue;
-      [action, count, best] = [taking > putting ? TAKES : PUTS, far, Math.max(taking, putting)];
-    }
-    for (; count > 0; count--, kept = 0) {
-      script.push([kept, action]);
-      if (action & TAKES) from++;
-      if (action & PUTS) to++;
-    }
-    if (script.length > 1 + items.length / 2) return null;
-  }
-  return script;
 }

@@ -2,7 +2,7 @@ import type { Audience, RecordSpec, SchemaSpec } from '../schema/spec.ts';
 import { ValueError, describe } from '../schema/values.ts';
 import { WireError, bitLength, type BitReader, type BitWriter } from './bits.ts';
 import { RecordCodec } from './record-codec.ts';
-import { Space } from './space.ts';
+import { type Units, unitsOf } from './units.ts';
 
 export interface KindModel {
   readonly index: number;
@@ -63,7 +63,7 @@ export class Catalogue<Entry extends { readonly index: number; readonly name: st
 
 /** A schema made ready for use: its codecs and its units. */
 export class Model {
-  readonly space: Space;
+  readonly units: Units;
   readonly tickMs: number;
   readonly kinds: Catalogue<KindModel>;
   readonly avatar: KindModel;
@@ -77,7 +77,7 @@ export class Model {
   readonly outputs: Catalogue<PayloadModel>;
 
   constructor(readonly spec: SchemaSpec) {
-    this.space = new Space(spec.world);
+    this.units = unitsOf(spec);
     this.tickMs = 1000 / spec.world.tickRate;
     this.kinds = new Catalogue('kind', { ...spec.entities, ...spec.keyed }, (fields, name, index) =>
       kindModel(fields, name, index, !Object.hasOwn(spec.entities, name)),

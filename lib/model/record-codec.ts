@@ -1,11 +1,13 @@
 import { Layout } from '../schema/layout.ts';
 import type { RecordSpec, Value, Values } from '../schema/spec.ts';
 import type { BitReader, BitWriter } from './bits.ts';
-import { BY_GAPS, BY_MASK, type FieldCodec } from './changed-record.ts';
+import { type FieldCodec, readByGaps, readByMask } from './changed-record.ts';
 import { codecFor } from './field-codec.ts';
 
 /** A layout that can write its records, whole or as the fields that changed. Zones and gateways use protocol 2's form. */
 export class RecordCodec extends Layout {
+  /** By protocol, from 1. `editorsOf` makes them. */
+  readonly editors: (readonly FieldCodec[] | undefined)[] = [undefined, undefined];
   private readonly codecs: readonly FieldCodec[];
   private firstCodecs: readonly FieldCodec[] | undefined;
 
@@ -22,20 +24,8 @@ export class RecordCodec extends Layout {
     return this.codecs.map((codec) => codec.read(source));
   }
 
-  writeChanges(out: BitWriter, old: Values, values: Values, protocol = 2): void {
-    if (protocol > 1) BY_GAPS.write(out, this.codecs, old, values);
-    else BY_MASK.write(out, this.codecsOfProtocol1(), old, values);
-  }
-
   readChanges(source: BitReader, old: Values, protocol = 2): Value[] {
-    return protocol > 1 ? BY_GAPS.read(source, this.codecs, old) : BY_MASK.read(source, this.codecsOfProtocol1(), old);
-  }
-
-  entryCodecOf(map: number): readonly FieldCodec[] {
-    return this.codecs[map].parts!;
-  }
-
-  private codecsOfProtocol1(): readonly FieldCodec[] {
-    return (this.firstCodecs ??= this.specs.map((spec) => codecFor(spec, 1)));
+    if (protocol > 1) return readByGaps(source, this.codecs, old);
+    return readByMask(source, (this.firstCodecs ??= this.specs.map((spec) => codecFor(spec, 1))), old);
   }
 }

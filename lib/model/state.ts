@@ -3,7 +3,7 @@ import type { Value, Values } from '../schema/spec.ts';
 import { headOf, type Identity, type KeyAddress } from './identity.ts';
 import { MapField, type MapHolder, mapLimits } from './map-field.ts';
 import type { KindModel } from './model.ts';
-import type { Point, Space } from './space.ts';
+import type { Point, Units } from './units.ts';
 
 export type AnyEntity = Record<string, Value>;
 
@@ -25,6 +25,8 @@ export class States {
   /** The entity whose call is running, or -1, and the values that the call began with. */
   open = -1;
   before: Values | null = null;
+  /** Those of the space that it is in, which clamp what the call assigns. */
+  units: Units | null = null;
 
   set(index: number, { x, y, z }: Point, values: Values): void {
     this.positions[3 * index] = x;
@@ -58,7 +60,7 @@ interface OpenMap {
 export type MakeSelf = (states: States, index: number, identity: Identity) => AnyEntity;
 
 /** Returns the function that makes `self`, a cursor over the columns. The zone and the client's prediction share it. */
-export function selfMaker(kind: KindModel, space: Space): MakeSelf {
+export function selfMaker(kind: KindModel, units: Units): MakeSelf {
   const writable = (self: Cursor): States => {
     if (self[STATES].open === self[INDEX]) return self[STATES];
     throw new Error(`a ${kind.name} can be changed only while one of its own rules runs. Send it a message`);
@@ -85,7 +87,7 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
 
     toJSON(): AnyEntity {
       const [states, index] = [this[STATES], this[INDEX]];
-      return plainOf({ id: 0, kind, ...states.pointOf(index), values: states.values[index] }, space, this[ID]);
+      return plainOf({ id: 0, kind, ...states.pointOf(index), values: states.values[index] }, units, this[ID]);
     }
 
     [INSPECT](): AnyEntity {
@@ -111,14 +113,15 @@ export function selfMaker(kind: KindModel, space: Space): MakeSelf {
       return (this[ID] as KeyAddress).key;
     });
   }
-  (kind.keyed ? [] : space.axes).forEach((axis, at) =>
+  (kind.keyed ? [] : units.axes).forEach((axis, at) =>
     define(
       axis.name,
       function () {
         return axis.fromFine(this[STATES].positions[3 * this[INDEX] + at]);
       },
       function (value) {
-        writable(this).positions[3 * this[INDEX] + at] = axis.toFine(value, kind.name);
+        const states = writable(this);
+        states.positions[3 * this[INDEX] + at] = (states.units ?? units).axes[at].toFine(value, kind.name);
       },
     ),
   );
@@ -173,8 +176,8 @@ export function detach(self: AnyEntity): void {
   cursor[INDEX] = 0;
 }
 
-export function plainOf(state: EntityState, space: Space, identity: Identity = state.id): AnyEntity {
+export function plainOf(state: EntityState, units: Units, identity: Identity = state.id): AnyEntity {
   const plain = headOf(identity, state.kind.name);
-  if (!state.kind.keyed) for (const axis of space.axes) plain[axis.name] = axis.fromFine(state[axis.name]);
+  if (!state.kind.keyed) for (const axis of units.axes) plain[axis.name] = axis.fromFine(state[axis.name]);
   return Object.assign(plain, state.kind.all.named(state.values));
 }

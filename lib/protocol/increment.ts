@@ -1,6 +1,7 @@
 import { atMost, bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
+import { writeRecordChanges } from '../model/editors.ts';
 import type { Model } from '../model/model.ts';
-import type { Point } from '../model/space.ts';
+import type { Point } from '../model/units.ts';
 import { ChangeReader } from '../replication/change-reader.ts';
 import { CodedRows } from '../replication/coded-rows.ts';
 import { type Coder, readCoder } from '../replication/coder.ts';
@@ -66,7 +67,7 @@ export function writeIncrementHeader(
     }
     out.bits(inputLead, LEAD_BITS);
     out.flag(hasOffset);
-    if (out.flag(edited)) model.avatar.owned.writeChanges(out, last.owned, owned);
+    if (out.flag(edited)) writeRecordChanges(out, model.avatar.owned, last.owned, owned);
   }
   if (offset) writeOffset(out, model, offset);
   last.tick = tick;

@@ -1,3 +1,4 @@
+import type { SpaceName } from '../schema/spaces.ts';
 import { isRecord, type SchemaSpec } from '../schema/spec.ts';
 import { BitReader, BitWriter, WireError } from '../model/bits.ts';
 import { decodeText } from '../model/field-codec.ts';
@@ -20,6 +21,7 @@ export const TO_CLIENT = {
   udp: 14,
   asked: 16,
   watch: 18,
+  space: 20,
 } as const;
 
 /** The longest round trip that carries a snapshot and an input every tick. */
@@ -90,8 +92,19 @@ export interface Redirect {
   url?: string;
 }
 
+/** Where the snapshots that follow are. Until a connection's first, they are in the main space. */
+export interface SpaceChange extends SpaceName {
+  /** The same for the same seamless space, or for the same life of an instance. The main space's is 0. */
+  id: number;
+  /** The tick of the last snapshot from elsewhere, or -1. */
+  after: number;
+}
+
 /** The messages that open and close a connection are a type byte and JSON. */
-export function encodeJson(type: number, body: Hello | Welcome | Goodbye | Redirect | UdpPeer): Uint8Array {
+export function encodeJson(
+  type: number,
+  body: Hello | Welcome | Goodbye | Redirect | SpaceChange | UdpPeer,
+): Uint8Array {
   return new TextEncoder().encode(String.fromCharCode(type) + JSON.stringify(body));
 }
 

@@ -1,8 +1,9 @@
+import { writeRecordChanges } from '../model/editors.ts';
 import type { Values } from '../schema/spec.ts';
 import { sameValues } from '../schema/values.ts';
 import { WireError, bitLength, type BitReader, type BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
-import type { Point } from '../model/space.ts';
+import type { Point } from '../model/units.ts';
 import { CHANGED, readChanges, readWhole } from '../replication/version-codec.ts';
 import type { Edit, VersionList } from '../replication/version.ts';
 
@@ -110,7 +111,7 @@ export function writePrivate(
   protocol: number,
 ): void {
   if (old === null) model.avatar.owned.write(out, owned);
-  else if (out.flag(!sameValues(old, owned))) model.avatar.owned.writeChanges(out, old, owned, protocol);
+  else if (out.flag(!sameValues(old, owned))) writeRecordChanges(out, model.avatar.owned, old, owned, protocol);
   if (out.flag(offset !== null)) writeOffset(out, model, offset!);
 }
 
@@ -128,13 +129,13 @@ export function readPrivate(
 export function writeOffset(out: BitWriter, model: Model, offset: Point): void {
   out.signed(offset.x, 7);
   out.signed(offset.y, 7);
-  if (model.space.elevated) out.signed(offset.z, 7);
+  if (model.units.elevated) out.signed(offset.z, 7);
 }
 
 export function readOffset(source: BitReader, model: Model, offset: Point): Point {
   offset.x = source.signed(7);
   offset.y = source.signed(7);
-  if (model.space.elevated) offset.z = source.signed(7);
+  if (model.units.elevated) offset.z = source.signed(7);
   return offset;
 }
 

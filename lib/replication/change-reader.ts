@@ -42,7 +42,7 @@ export class ChangeReader {
       return this.takeResidual(row, tick);
     }
     if (changed & CHANGED.track) {
-      this.takeTrack(row, readTrackChange(source, rows.model.space, rows.trackOf(row, this.old), tick));
+      this.takeTrack(row, readTrackChange(source, rows.model.units, rows.trackOf(row, this.old), tick));
     }
     if (changed & CHANGED.fields) rows.setValues(row, shown.readChanges(source, rows.valuesOf(row)));
   }
@@ -53,7 +53,7 @@ export class ChangeReader {
     const present = level >= SELDOM_LEVEL || source.flag();
     residual.x = present ? unzigzag(source.rice(orderAt(level))) : 0;
     residual.y = present ? unzigzag(source.rice(orderAt(level))) : 0;
-    residual.z = present && this.rows.model.space.elevated ? unzigzag(source.rice(orderAt(level))) : 0;
+    residual.z = present && this.rows.model.units.elevated ? unzigzag(source.rice(orderAt(level))) : 0;
   }
 
   private readDifferences(source: BitReader, row: number, before: number): void {
@@ -98,7 +98,7 @@ export class ChangeReader {
     const { numbers } = rows;
     const at = ROW.numbers * row;
     const sum = zigzag(residual.x) + zigzag(residual.y) + zigzag(residual.z);
-    numbers[at + ROW.levels] = adapted(numbers[at + ROW.levels], 0, Math.ceil(sum / rows.model.space.axes.length));
+    numbers[at + ROW.levels] = adapted(numbers[at + ROW.levels], 0, Math.ceil(sum / rows.model.units.axes.length));
     if (sum > 0)
       old.correct(rows.trackOf(row, old), tick, residual, numbers[at + ROW.grain]).store(numbers, at + ROW.track);
   }

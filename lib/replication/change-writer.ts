@@ -1,4 +1,5 @@
 import { type BitWriter, zigzag } from '../model/bits.ts';
+import { writeRecordChanges } from '../model/editors.ts';
 import type { Values } from '../schema/spec.ts';
 import { sameValue, sameValues } from '../schema/values.ts';
 import { ChangeReader, SELDOM_LEVEL } from './change-reader.ts';
@@ -32,13 +33,13 @@ export class ChangeWriter extends ChangeReader {
     } else if (isResidual) {
       out.bits(0, levels === 0 ? 2 : 3);
       this.writeResidual(out, levels);
-      if (out.flag(edited)) shown.writeChanges(out, before, values);
+      if (out.flag(edited)) writeRecordChanges(out, shown, before, values);
       this.takeValues(row, values, null);
     } else {
       if (levels !== 0) out.bits(0, 1);
       out.bits((moved ? CHANGED.track : 0) | (edited ? CHANGED.fields : 0), 2);
-      if (moved) writeTrackChange(out, rows.model.space, old, track, tick);
-      if (edited) shown.writeChanges(out, before, values);
+      if (moved) writeTrackChange(out, rows.model.units, old, track, tick);
+      if (edited) writeRecordChanges(out, shown, before, values);
       if (moved) this.takeTrack(row, track);
       rows.setValues(row, values);
     }
@@ -78,6 +79,6 @@ export class ChangeWriter extends ChangeReader {
     if (level < SELDOM_LEVEL && !out.flag(x !== 0 || y !== 0 || z !== 0)) return;
     out.rice(zigzag(x), orderAt(level));
     out.rice(zigzag(y), orderAt(level));
-    if (this.rows.model.space.elevated) out.rice(zigzag(z), orderAt(level));
+    if (this.rows.model.units.elevated) out.rice(zigzag(z), orderAt(level));
   }
 }

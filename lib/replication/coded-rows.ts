@@ -94,13 +94,6 @@ export class CodedRows {
     this.numbers[ROW.numbers * row + ROW.tick] = tick;
   }
 
-  /** The row must have been reserved. */
-  copy(row: number, from: CodedRows, fromRow: number): void {
-    const [to, source] = [this.numbers, from.numbers];
-    for (let i = 0; i < ROW.numbers; i++) to[ROW.numbers * row + i] = source[ROW.numbers * fromRow + i];
-    this.values[row] = from.values[fromRow];
-  }
-
   release(row: number): void {
     this.values[row] = NO_VALUES;
   }
@@ -109,4 +102,11 @@ export class CodedRows {
     if (ROW.numbers * rows > this.numbers.length) this.numbers = grown(this.numbers, ROW.numbers * capacityFor(rows));
     while (this.values.length < rows) this.values.push(NO_VALUES);
   }
+}
+
+/** The row must have been reserved. */
+export function copyRow(into: CodedRows, row: number, from: CodedRows, fromRow: number): void {
+  const [to, source] = [into.numbers, from.numbers];
+  for (let i = 0; i < ROW.numbers; i++) to[ROW.numbers * row + i] = source[ROW.numbers * fromRow + i];
+  into.values[row] = from.values[fromRow];
 }

@@ -19,8 +19,9 @@ export class Copies {
   slots = new Int32Array(0);
   /** The same entity's next copy. */
   next = new Int32Array(0);
-  /** The region that published it. */
-  regions = new Int32Array(0);
+  /** The region that published it, and that region's tile. */
+  regions = new Float64Array(0);
+  tiles = new Int32Array(0);
   /** 0 when its source has gone quiet, and its track has been stopped. */
   live = new Uint8Array(0);
   /** Differs after each write. */
@@ -63,6 +64,7 @@ export class Copies {
     this.slots = grown(this.slots, capacity);
     this.next = grown(this.next, capacity);
     this.regions = grown(this.regions, capacity);
+    this.tiles = grown(this.tiles, capacity);
     this.live = grown(this.live, capacity);
     this.stamps = grown(this.stamps, capacity);
   }

@@ -1,4 +1,4 @@
-import { FINE_PER_STEP, FINE_PER_TRACK, type Point } from '../model/space.ts';
+import { FINE_PER_STEP, FINE_PER_TRACK, type Point } from '../model/units.ts';
 import { toOrigin, toSteps, type Track, type Writable } from './track.ts';
 
 // How a zone chooses tracks. A client only follows them.
@@ -23,8 +23,9 @@ export function followTo(scratch: Track, old: Track, tick: number, to: Point, gr
 }
 
 /** Makes a scratch track the line of an entity that has just moved between two fine positions, and will go on so. */
-export function aimAlong(scratch: Track, tick: number, from: Point, to: Point): Track {
+export function aimAlong(scratch: Track, tick: number, from: Point, to: Point, leaps: number): Track {
   const track = scratch as Writable<Track>;
+  track.leaps = leaps;
   track.since = tick;
   track.x = toOrigin(to.x);
   track.y = toOrigin(to.y);

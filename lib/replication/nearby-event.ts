@@ -4,6 +4,8 @@ import type { Version } from './version.ts';
 export interface EmittedEvent {
   readonly id: number;
   readonly message: Uint8Array;
+  /** Where it was emitted. */
+  readonly region: number;
   /** When it was emitted, and its place among that tick's events in its region. */
   readonly tick: number;
   readonly serial: number;

@@ -38,7 +38,7 @@ export class Places {
   private readonly still: StillGrid;
 
   constructor(
-    private readonly radius: number,
+    readonly radius: number,
     width: number,
     height: number,
   ) {
@@ -53,29 +53,32 @@ export class Places {
     return this.moving.hits;
   }
 
-  reserve(slots: number): void {
-    this.now = grown(this.now, 2 * slots);
+  /** Two that never hold the same slot may share `now`. */
+  reserve(slots: number, now = grown(this.now, 2 * slots)): void {
+    this.now = now;
     this.tiers = grown(this.tiers, slots);
     this.still.reserve(slots);
   }
 
-  /** It shows at the next `advance`. */
-  set(slot: number, track: Track, tick: number): void {
+  /** It shows at the next `advance`. `left` and `top` are its tile's. */
+  set(slot: number, track: Track, tick: number, left = 0, top = 0): void {
     const { now, tiers } = this;
     const stands = track.vx === 0 && track.vy === 0;
+    const x = left + track.x;
+    const y = top + track.y;
     if (tiers[slot] === NOWHERE) {
-      if (stands) this.disturbances.add(slot, track.x, track.y);
-      if (stands) return this.putStill(slot, track.x, track.y);
+      if (stands) this.disturbances.add(slot, x, y);
+      if (stands) return this.putStill(slot, x, y);
       now[2 * slot] = NaN;
     } else if (tiers[slot] === STILL) {
-      if (stands && now[2 * slot] === track.x && now[2 * slot + 1] === track.y) return;
+      if (stands && now[2 * slot] === x && now[2 * slot + 1] === y) return;
       this.unlist(slot);
     }
     if (tiers[slot] === NOWHERE) this.addMover(slot);
     const { motions } = this;
     const at = MOTION * (tiers[slot] - 1);
-    motions[at] = track.xAt(0);
-    motions[at + 1] = track.yAt(0);
+    motions[at] = left + track.xAt(0);
+    motions[at + 1] = top + track.yAt(0);
     motions[at + 2] = track.vx;
     motions[at + 3] = track.vy;
     motions[at + 4] = stands ? tick + COOLING_TICKS : Infinity;

@@ -1,13 +1,16 @@
 import type { KindModel, Model } from '../model/model.ts';
-import { FINE_PER_TRACK } from '../model/space.ts';
+import { FINE_PER_TRACK } from '../model/units.ts';
 import { capacityFor, grown, IndexList } from '../runtime/columns.ts';
 import { IdIndex, NO_INDEX } from '../runtime/id-index.ts';
+import { radiusOf } from '../schema/borders.ts';
+import { siteIdOf } from '../schema/spaces.ts';
 import type { Values } from '../schema/spec.ts';
 import { Copies, COPY_NUMBERS, NO_COPY } from './copies.ts';
 import { Past } from './past.ts';
 import { Places } from './places.ts';
+import { Tiles } from './tiles.ts';
 import { Track } from './track.ts';
-import { Version } from './version.ts';
+import { stoppedAt, Version } from './version.ts';
 
 /** How far back a rule can look, and so how far back a client can claim to have been looking. */
 const HISTORY_MS = 500;
@@ -23,13 +26,21 @@ export const NO_SLOT = NO_INDEX;
 export class Table {
   tick = 0;
   readonly historyTicks: number;
+  /** Of the kinds that are seen from the interest radius or less, and of the others if there are any. They share `now`. */
   readonly places: Places;
+  readonly farPlaces: Places | null;
+  readonly allPlaces: readonly Places[];
+  readonly tiles: Tiles;
+  /** The slots that have gone to another space since `recycle`. */
+  readonly crossed = new Set<number>();
   readonly copies = new Copies();
   /** The slots that have been written, shown or hidden since `recycle`. */
   readonly changed = new IndexList();
 
   private readonly index = new IdIndex();
   private readonly past = new Past();
+  /** By kind. */
+  private readonly placesOf: readonly Places[];
   // By slot.
   private kinds = new Uint16Array(0);
   private firstCopies = new Int32Array(0);
@@ -38,6 +49,7 @@ export class Table {
   private newestTicks = new Float64Array(0);
   private latestPast = new Float64Array(0);
   private despawned = new Uint8Array(0);
+  private sites = new Float64Array(0);
 
   private readonly unsettled = new IndexList();
   /** Those that have copies, none of which counts. */
@@ -48,10 +60,18 @@ export class Table {
   private readonly scratch = Track.scratch();
 
   constructor(private readonly model: Model) {
-    const { interest, world } = model.spec;
-    const scale = model.space.finePerUnit / FINE_PER_TRACK;
+    const { spec, units, kinds } = model;
+    const scale = units.finePerUnit / FINE_PER_TRACK;
+    const { radius } = spec.interest;
+    const radii = kinds.list.map(({ name }) => radiusOf(spec, name));
+    const extent = Math.max(units.x.max, units.y.max) * scale;
+    const side = spec.spaces ? Infinity : extent;
     this.historyTicks = model.ticksIn(HISTORY_MS);
-    this.places = new Places(interest.radius * scale, world.width * scale, world.height * scale);
+    this.tiles = new Tiles(radius * scale, extent);
+    this.places = new Places(radius * scale, side, side);
+    this.farPlaces = Math.max(...radii) > radius ? new Places(Math.max(...radii) * scale, side, side) : null;
+    this.allPlaces = this.farPlaces ? [this.places, this.farPlaces] : [this.places];
+    this.placesOf = radii.map((each) => (each > radius ? this.farPlaces! : this.places));
   }
 
   get size(): number {
@@ -85,6 +105,19 @@ export class Table {
     return this.model.kinds.list[this.kinds[slot]];
   }
 
+  kindIndexOf(slot: number): number {
+    return this.kinds[slot];
+  }
+
+  isFarSeen(slot: number): boolean {
+    return this.placesOf[this.kinds[slot]] === this.farPlaces;
+  }
+
+  /** The `siteIdOf` the region that shows it, or last did. */
+  siteOf(slot: number): number {
+    return this.sites[slot];
+  }
+
   hasDespawned(slot: number): boolean {
     return this.despawned[slot] === 1;
   }
@@ -101,22 +134,30 @@ export class Table {
     return new Version(this.idOf(slot), this.kindOf(slot), copies.tickOf(copy), track, copies.values[copy]);
   }
 
-  /** The version to draw at a tick, which may lie between two. A track describes the tick before its origin too. */
+  /** The version to draw at a tick, which may lie between two. A track describes the tick before its origin too, unless it starts with a leap. Nothing is kept from another space. */
   versionAt(slot: number, tick: number): Version | undefined {
-    const [copy, whole] = [this.shownCopies[slot], Math.ceil(tick)];
-    if (this.copies.tickOf(copy) <= whole) return this.versionOf(copy);
-    return this.past.find(this.latestPast[slot], whole, this.idOf(slot), this.kindOf(slot));
+    const copy = this.shownCopies[slot];
+    const at = (whole: number): Version | undefined =>
+      this.copies.tickOf(copy) <= whole
+        ? this.versionOf(copy)
+        : this.past.find(this.latestPast[slot], whole, this.idOf(slot), this.kindOf(slot));
+    const version = at(Math.ceil(tick));
+    if (!version || version.track.since <= tick || version.track.moving) return version;
+    const before = at(Math.floor(tick));
+    return before && before.track.leaps !== version.track.leaps ? stoppedAt(before, Math.floor(tick)) : version;
   }
 
   /** Returns the new copy, which its source must `release`. */
   add(id: number, kind: KindModel, region: number, tick: number, track: Track, values: Values): number {
     const { copies } = this;
     let slot = this.index.find(id);
-    if (slot === NO_SLOT) slot = this.addSlot(id);
+    if (slot === NO_SLOT) slot = this.addSlot(id, region);
+    else if (this.placesOf[this.kinds[slot]] !== this.placesOf[kind.index]) this.placesOf[this.kinds[slot]].clear(slot);
     const copy = copies.allocate();
     this.kinds[slot] = kind.index;
     copies.slots[copy] = slot;
     copies.regions[copy] = region;
+    copies.tiles[copy] = this.tiles.hold(region);
     copies.next[copy] = this.firstCopies[slot];
     this.firstCopies[slot] = copy;
     copies.write(copy, tick, track, values, true);
@@ -146,7 +187,14 @@ export class Table {
     const { copies } = this;
     const track = copies.trackOf(copy, this.scratch);
     if (!track.moving) copies.live[copy] = 0;
-    else this.write(copy, copies.tickOf(copy), Track.still(tick, track.fineAt(tick)), copies.values[copy], false);
+    else
+      this.write(
+        copy,
+        copies.tickOf(copy),
+        Track.still(tick, track.fineAt(tick), track.leaps),
+        copies.values[copy],
+        false,
+      );
   }
 
   /** Undoes `stop`. `version` is the copy as its source last gave it. */
@@ -194,6 +242,7 @@ export class Table {
     for (const slot of this.unsettled.items) this.settle(slot);
     this.unsettled.clear();
     this.places.advance(tick);
+    this.farPlaces?.advance(tick);
     this.past.forget(tick - this.historyTicks);
   }
 
@@ -204,10 +253,15 @@ export class Table {
       this.index.remove(slot);
       this.index.release(slot);
     }
-    for (const copy of this.releasedCopies) this.copies.release(copy);
+    for (const copy of this.releasedCopies) {
+      this.tiles.release(this.copies.tiles[copy]);
+      this.copies.release(copy);
+    }
     this.releasedCopies.length = 0;
     this.changed.clear();
     this.places.disturbances.clear();
+    this.farPlaces?.disturbances.clear();
+    if (this.crossed.size > 0) this.crossed.clear();
   }
 
   /** Makes room at one go for this many more entities, and for the ghosts that come with them. */
@@ -226,14 +280,17 @@ export class Table {
     this.newestTicks = grown(this.newestTicks, capacity);
     this.latestPast = grown(this.latestPast, capacity);
     this.despawned = grown(this.despawned, capacity);
+    this.sites = grown(this.sites, capacity);
     this.places.reserve(capacity);
+    this.farPlaces?.reserve(capacity, this.places.now);
   }
 
-  private addSlot(id: number): number {
+  private addSlot(id: number, region: number): number {
     const slot = this.index.add(id);
     if (slot >= this.kinds.length) this.reserve(slot + 1);
     this.firstCopies[slot] = this.shownCopies[slot] = NO_COPY;
     this.newestTicks[slot] = this.latestPast[slot] = this.despawned[slot] = 0;
+    this.sites[slot] = siteIdOf(region);
     return slot;
   }
 
@@ -268,12 +325,23 @@ export class Table {
     if (best === NO_COPY && this.firstCopies[slot] !== NO_COPY) this.overruled.add(slot);
     else if (this.overruled.size > 0) this.overruled.delete(slot);
 
-    if (best === NO_COPY) this.places.clear(slot);
+    if (best === NO_COPY) this.placesOf[this.kinds[slot]].clear(slot);
     else {
       this.keepPast(slot, newest);
       this.despawned[slot] = 0;
-      this.places.set(slot, copies.trackOf(best, this.scratch), this.tick);
+      this.place(slot, best);
     }
     this.shownCopies[slot] = best;
+  }
+
+  private place(slot: number, copy: number): void {
+    const { sites, xs, ys } = this.tiles;
+    const tile = this.copies.tiles[copy];
+    if (sites[tile] !== this.sites[slot]) {
+      this.sites[slot] = sites[tile];
+      this.latestPast[slot] = 0;
+      this.crossed.add(slot);
+    }
+    this.placesOf[this.kinds[slot]].set(slot, this.copies.trackOf(copy, this.scratch), this.tick, xs[tile], ys[tile]);
   }
 }

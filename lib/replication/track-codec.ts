@@ -1,7 +1,7 @@
 import { bitLength, golombLength, WireError, zigzag, type BitReader, type BitWriter } from '../model/bits.ts';
-import { TRACK_PER_STEP, type Axis, type Space } from '../model/space.ts';
+import { TRACK_PER_STEP, type Axis, type Units } from '../model/units.ts';
 import { clamp } from '../schema/values.ts';
-import { toSteps, Track } from './track.ts';
+import { LEAP_BITS, toSteps, Track } from './track.ts';
 
 /** The Exp-Golomb orders that a fine velocity can choose from. */
 const ORDERS = [0, 2, 6, 10];
@@ -11,48 +11,61 @@ const MAX_ORDER = 10;
 const MAX_WEIGHT = 4;
 const FRACTION_BITS = bitLength(TRACK_PER_STEP - 1);
 
-function writeFine(out: BitWriter, space: Space, x: number, y: number, z: number): void {
+function writeFine(out: BitWriter, units: Units, x: number, y: number, z: number): void {
   let best = 0;
   let shortest = Infinity;
   for (let choice = 0; choice < ORDERS.length; choice++) {
     const order = ORDERS[choice];
     let length = golombLength(zigzag(x), order) + golombLength(zigzag(y), order);
-    if (space.elevated) length += golombLength(zigzag(z), order);
+    if (units.elevated) length += golombLength(zigzag(z), order);
     if (length < shortest) {
       shortest = length;
       best = choice;
     }
   }
   out.bits(best, 2);
-  writeVector(out, space, ORDERS[best], x, y, z);
+  writeVector(out, units, ORDERS[best], x, y, z);
 }
 
-function writeVector(out: BitWriter, space: Space, order: number, x: number, y: number, z: number): void {
+function writeVector(out: BitWriter, units: Units, order: number, x: number, y: number, z: number): void {
   out.signed(x, order);
   out.signed(y, order);
-  if (space.elevated) out.signed(z, order);
+  if (units.elevated) out.signed(z, order);
 }
 
 /**
  * A whole track, as from tick `at`. A client is told it as from the tick of its snapshot, because the true origin
- * would tell where the entity was before it came into view.
+ * would tell where the entity was before it came into view. Leaps follow a velocity of zero, which a moving track never
+ * has, so they cost nothing where there are none. Protocol 1 has none.
  */
-export function writeTrack(out: BitWriter, space: Space, track: Track, at: number): void {
-  const moving = out.flag(track.moving);
-  writeCoordinate(out, space.x, track.xAt(at), moving);
-  writeCoordinate(out, space.y, track.yAt(at), moving);
-  if (space.elevated) writeCoordinate(out, space.z, track.zAt(at), moving);
-  if (moving) writeFine(out, space, track.vx, track.vy, track.vz);
+export function writeTrack(out: BitWriter, units: Units, track: Track, at: number, protocol = 2): void {
+  const hasLeapt = track.leaps > 0 && protocol > 1;
+  const moving = out.flag(track.moving || hasLeapt);
+  writeCoordinate(out, units.x, track.xAt(at), moving);
+  writeCoordinate(out, units.y, track.yAt(at), moving);
+  if (units.elevated) writeCoordinate(out, units.z, track.zAt(at), moving);
+  if (hasLeapt) {
+    writeFine(out, units, 0, 0, 0);
+    out.bits(track.leaps, LEAP_BITS);
+  }
+  if (moving) writeFine(out, units, track.vx, track.vy, track.vz);
 }
 
-export function readTrack(source: BitReader, space: Space, at: number): Track {
+export function readTrack(source: BitReader, units: Units, at: number): Track {
   const moving = source.flag();
-  const x = readCoordinate(source, space.x, moving);
-  const y = readCoordinate(source, space.y, moving);
-  const z = space.elevated ? readCoordinate(source, space.z, moving) : 0;
+  const x = readCoordinate(source, units.x, moving);
+  const y = readCoordinate(source, units.y, moving);
+  const z = units.elevated ? readCoordinate(source, units.z, moving) : 0;
   if (!moving) return new Track(at, x, y, z, 0, 0, 0);
+  const track = new Track(at, x, y, z, ...readFine(source, units));
+  if (track.moving) return track;
+  const leaps = source.bits(LEAP_BITS);
+  return new Track(at, x, y, z, ...readFine(source, units), leaps);
+}
+
+function readFine(source: BitReader, units: Units): [number, number, number] {
   const order = ORDERS[source.bits(2)];
-  return new Track(at, x, y, z, source.signed(order), source.signed(order), space.elevated ? source.signed(order) : 0);
+  return [source.signed(order), source.signed(order), units.elevated ? source.signed(order) : 0];
 }
 
 function writeCoordinate(out: BitWriter, axis: Axis, value: number, moving: boolean): void {
@@ -77,16 +90,22 @@ function orderAfter(x: number, y: number, z: number): number {
 /**
  * A track that starts on a whole step, given the one that the reader has. An entity that changed velocity some
  * ticks before the new origin is that many times the change away from its old track, so only the rest is sent.
+ * After a leap it is said to move at no speed, and the whole track follows.
  */
 export function writeTrackChange(
   out: BitWriter,
-  space: Space,
+  units: Units,
   old: Track,
   track: Track,
   tick: number,
   protocol = 2,
 ): void {
   out.golomb(tick - track.since, 0);
+  if (track.leaps !== old.leaps && protocol > 1) {
+    out.bits(0b10, 2);
+    writeFine(out, units, -old.vx, -old.vy, -old.vz);
+    return writeTrack(out, units, track, track.since);
+  }
   const { vx, vy, vz } = track;
   const dx = vx - old.vx;
   const dy = vy - old.vy;
@@ -96,9 +115,9 @@ export function writeTrackChange(
   if (out.flag(whole)) {
     const [wasX, wasY, wasZ] = [toSteps(old.vx), toSteps(old.vy), toSteps(old.vz)];
     const [x, y, z] = [toSteps(vx) - wasX, toSteps(vy) - wasY, toSteps(vz) - wasZ];
-    writeVector(out, space, protocol > 1 ? orderAfter(wasX, wasY, wasZ) : WHOLE_ORDER, x, y, z);
+    writeVector(out, units, protocol > 1 ? orderAfter(wasX, wasY, wasZ) : WHOLE_ORDER, x, y, z);
     if (protocol > 1) order = orderAfter(x, y, z);
-  } else if (out.flag(track.moving)) writeFine(out, space, dx, dy, dz);
+  } else if (out.flag(track.moving)) writeFine(out, units, dx, dy, dz);
 
   const offX = track.x - old.xAt(track.since);
   const offY = track.y - old.yAt(track.since);
@@ -108,10 +127,10 @@ export function writeTrackChange(
   // Unary: weight - 1 ones, then a zero unless the weight is the largest.
   out.bits((1 << (weight - 1)) - 1, Math.min(weight, MAX_WEIGHT - 1));
   const x = toSteps(offX - weight * dx);
-  writeVector(out, space, order, x, toSteps(offY - weight * dy), toSteps(offZ - weight * dz));
+  writeVector(out, units, order, x, toSteps(offY - weight * dy), toSteps(offZ - weight * dz));
 }
 
-export function readTrackChange(source: BitReader, space: Space, old: Track, tick: number, protocol = 2): Track {
+export function readTrackChange(source: BitReader, units: Units, old: Track, tick: number, protocol = 2): Track {
   const since = tick - source.golomb(0);
   if (since < 0) throw new WireError('a track starts before the world');
   let vx = 0;
@@ -121,24 +140,25 @@ export function readTrackChange(source: BitReader, space: Space, old: Track, tic
   if (source.flag()) {
     const [wasX, wasY, wasZ] = [toSteps(old.vx), toSteps(old.vy), toSteps(old.vz)];
     const order = protocol > 1 ? orderAfter(wasX, wasY, wasZ) : WHOLE_ORDER;
-    const [x, y, z] = [source.signed(order), source.signed(order), space.elevated ? source.signed(order) : 0];
+    const [x, y, z] = [source.signed(order), source.signed(order), units.elevated ? source.signed(order) : 0];
     vx = (wasX + x) * TRACK_PER_STEP;
     vy = (wasY + y) * TRACK_PER_STEP;
     vz = (wasZ + z) * TRACK_PER_STEP;
     if (protocol > 1) originOrder = orderAfter(x, y, z);
     // eslint-disable-next-line no-dupe-else-if -- It reads the next bit.
   } else if (source.flag()) {
-    const order = ORDERS[source.bits(2)];
-    vx = old.vx + source.signed(order);
-    vy = old.vy + source.signed(order);
-    if (space.elevated) vz = old.vz + source.signed(order);
+    const [x, y, z] = readFine(source, units);
+    vx = old.vx + x;
+    vy = old.vy + y;
+    vz = old.vz + z;
+    if (vx === 0 && vy === 0 && vz === 0) return readTrack(source, units, since);
   }
   let weight = 1;
   while (weight < MAX_WEIGHT && source.flag()) weight++;
   const x = readOrigin(source, originOrder, old.xAt(since) + weight * (vx - old.vx));
   const y = readOrigin(source, originOrder, old.yAt(since) + weight * (vy - old.vy));
-  const z = space.elevated ? readOrigin(source, originOrder, old.zAt(since) + weight * (vz - old.vz)) : 0;
-  return new Track(since, x, y, z, vx, vy, vz);
+  const z = units.elevated ? readOrigin(source, originOrder, old.zAt(since) + weight * (vz - old.vz)) : 0;
+  return new Track(since, x, y, z, vx, vy, vz, old.leaps);
 }
 
 /** The writer rounded origin - expected with halves up, so `expected` rounds with halves down. */

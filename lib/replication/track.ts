@@ -1,7 +1,11 @@
-import { FINE_PER_TRACK, TRACK_PER_STEP, type Point } from '../model/space.ts';
+import { FINE_PER_TRACK, TRACK_PER_STEP, type Point } from '../model/units.ts';
 
 /** The nearest whole step to a number of track units. */
 export const toSteps = (value: number): number => Math.floor(value / TRACK_PER_STEP + 0.5);
+
+/** Teleports are counted in this many bits. */
+export const LEAP_BITS = 3;
+export const LEAPS = 2 ** LEAP_BITS;
 
 /** A straight line through time, in track units. While an entity keeps near it, its position does not change. */
 export class Track {
@@ -14,6 +18,8 @@ export class Track {
     readonly vx: number,
     readonly vy: number,
     readonly vz: number,
+    /** How often its entity has called `teleport`, modulo `LEAPS`. No move is drawn between two tracks that differ in it. */
+    readonly leaps = 0,
   ) {}
 
   static scratch(): Track {
@@ -21,8 +27,8 @@ export class Track {
   }
 
   /** A track that stands at a fine position. */
-  static still(tick: number, at: Point): Track {
-    return new Track(tick, toOrigin(at.x), toOrigin(at.y), toOrigin(at.z), 0, 0, 0);
+  static still(tick: number, at: Point, leaps = 0): Track {
+    return new Track(tick, toOrigin(at.x), toOrigin(at.y), toOrigin(at.z), 0, 0, 0, leaps);
   }
 
   // Only a scratch track, which nobody else holds, may become another.
@@ -30,7 +36,8 @@ export class Track {
   /** Becomes the track that `store` put there. */
   load(numbers: Float64Array, at: number): this {
     const track = this as Writable<Track>;
-    track.since = numbers[at];
+    track.since = Math.floor(numbers[at]);
+    track.leaps = ((numbers[at] - track.since) * LEAPS) | 0;
     track.x = numbers[at + 1];
     track.y = numbers[at + 2];
     track.z = numbers[at + 3];
@@ -48,6 +55,7 @@ export class Track {
     const track = this as Writable<Track>;
     const [x, y, z] = [old.xAt(tick), old.yAt(tick), old.zAt(tick)];
     track.since = tick;
+    track.leaps = old.leaps;
     track.x = TRACK_PER_STEP * (toSteps(x) + residual.x * grain);
     track.y = TRACK_PER_STEP * (toSteps(y) + residual.y * grain);
     track.z = TRACK_PER_STEP * (toSteps(z) + residual.z * grain);
@@ -57,9 +65,9 @@ export class Track {
     return this;
   }
 
-  /** Takes seven numbers. */
+  /** Takes seven numbers, since the leaps fit in the fraction of the first. */
   store(numbers: Float64Array, at: number): void {
-    numbers[at] = this.since;
+    numbers[at] = this.since + this.leaps / LEAPS;
     numbers[at + 1] = this.x;
     numbers[at + 2] = this.y;
     numbers[at + 3] = this.z;
@@ -93,10 +101,11 @@ export class Track {
     };
   }
 
-  /** Whether both are at the same place at every tick. */
+  /** Whether both are at the same place at every tick, after as many leaps. */
   equals(other: Track): boolean {
     if (this === other) return true;
-    if (this.vx !== other.vx || this.vy !== other.vy || this.vz !== other.vz) return false;
+    if (this.vx !== other.vx || this.vy !== other.vy || this.vz !== other.vz || this.leaps !== other.leaps)
+      return false;
     return this.xAt(other.since) === other.x && this.yAt(other.since) === other.y && this.zAt(other.since) === other.z;
   }
 }

@@ -1,3 +1,4 @@
+import { writeRecordChanges } from '../model/editors.ts';
 import { sameValues } from '../schema/values.ts';
 import type { BitReader, BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
@@ -24,8 +25,8 @@ export function writeChanges(
   protocol = 2,
 ): void {
   out.bits(changed, 2);
-  if (changed & CHANGED.track) writeTrackChange(out, model.space, old.track, version.track, tick, protocol);
-  if (changed & CHANGED.fields) version.kind.shown.writeChanges(out, old.values, version.values, protocol);
+  if (changed & CHANGED.track) writeTrackChange(out, model.units, old.track, version.track, tick, protocol);
+  if (changed & CHANGED.fields) writeRecordChanges(out, version.kind.shown, old.values, version.values, protocol);
 }
 
 /** Reads what follows the two bits. */
@@ -38,19 +39,19 @@ export function readChanges(
   publishedTick: number,
   protocol = 2,
 ): Version {
-  const track = changed & CHANGED.track ? readTrackChange(source, model.space, old.track, tick, protocol) : old.track;
+  const track = changed & CHANGED.track ? readTrackChange(source, model.units, old.track, tick, protocol) : old.track;
   const values = changed & CHANGED.fields ? old.kind.shown.readChanges(source, old.values, protocol) : old.values;
   return new Version(old.id, old.kind, publishedTick, track, values);
 }
 
 /** Everything but the id, with the track as from tick `at`. */
-export function writeWhole(out: BitWriter, model: Model, version: Version, at: number): void {
+export function writeWhole(out: BitWriter, model: Model, version: Version, at: number, protocol = 2): void {
   model.kinds.write(out, version.kind);
-  writeTrack(out, model.space, version.track, at);
+  writeTrack(out, model.units, version.track, at, protocol);
   version.kind.shown.write(out, version.values);
 }
 
 export function readWhole(source: BitReader, model: Model, id: number, at: number, publishedTick: number): Version {
   const kind = model.kinds.read(source);
-  return new Version(id, kind, publishedTick, readTrack(source, model.space, at), kind.shown.read(source));
+  return new Version(id, kind, publishedTick, readTrack(source, model.units, at), kind.shown.read(source));
 }

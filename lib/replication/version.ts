@@ -1,6 +1,6 @@
 import type { Values } from '../schema/spec.ts';
 import type { KindModel } from '../model/model.ts';
-import type { Space } from '../model/space.ts';
+import type { Units } from '../model/units.ts';
 import type { AnyEntity } from '../model/state.ts';
 import { Track } from './track.ts';
 
@@ -27,12 +27,14 @@ export class Version implements CacheSlot {
     readonly track: Track,
     readonly values: Values,
   ) {}
+}
 
-  /** The same state, standing still from `tick` on, for an entity whose owner has gone quiet. */
-  stoppedAt(tick: number): Version {
-    if (!this.track.moving) return this;
-    return new Version(this.id, this.kind, this.tick, Track.still(tick, this.track.fineAt(tick)), this.values);
-  }
+/** The same state, standing still from `tick` on, for an entity whose owner has gone quiet. */
+export function stoppedAt(version: Version, tick: number): Version {
+  const { id, kind, track, values } = version;
+  return track.moving
+    ? new Version(id, kind, version.tick, Track.still(tick, track.fineAt(tick), track.leaps), values)
+    : version;
 }
 
 /** Versions in ascending order of id. */
@@ -77,16 +79,16 @@ export function applyEdits(list: VersionList, edits: readonly Edit[]): VersionLi
 }
 
 /** Sets an object's coordinates to those of a track at a tick. */
-function placeOn(target: AnyEntity, track: Track, tick: number, space: Space): void {
-  target.x = space.x.fromTrack(track.xAt(tick));
-  target.y = space.y.fromTrack(track.yAt(tick));
-  if (space.elevated) target.z = space.z.fromTrack(track.zAt(tick));
+function placeOn(target: AnyEntity, track: Track, tick: number, units: Units): void {
+  target.x = units.x.fromTrack(track.xAt(tick));
+  target.y = units.y.fromTrack(track.yAt(tick));
+  if (units.elevated) target.z = units.z.fromTrack(track.zAt(tick));
 }
 
 /** An entity as other entities and clients see it. */
-export function viewOf(version: Version, tick: number, space: Space): AnyEntity {
+export function viewOf(version: Version, tick: number, units: Units): AnyEntity {
   const view: AnyEntity = { id: version.id, kind: version.kind.name };
-  placeOn(view, version.track, tick, space);
+  placeOn(view, version.track, tick, units);
   const { names } = version.kind.shown;
   for (let i = 0; i < names.length; i++) view[names[i]] = version.values[i];
   return view;

@@ -1,4 +1,4 @@
-import type { Space } from '../model/space.ts';
+import type { Units } from '../model/units.ts';
 import type { AnyEntity } from '../model/state.ts';
 import type { Table } from './table.ts';
 import { viewOf } from './version.ts';
@@ -11,12 +11,10 @@ export class Views {
   private readonly bySlot = new Map<number, { view: AnyEntity; stamp: number; tick: number | null }>();
   private clearedTick = 0;
 
-  constructor(
-    private readonly table: Table,
-    private readonly space: Space,
-  ) {}
+  constructor(private readonly table: Table) {}
 
-  of(slot: number): AnyEntity {
+  /** `units` are those of its space. */
+  of(slot: number, units: Units): AnyEntity {
     const { table, bySlot } = this;
     const { tick } = table;
     if (tick - this.clearedTick > KEPT_TICKS) {
@@ -29,7 +27,7 @@ export class Views {
     if (known?.stamp === stamp && (known.tick ?? tick) === tick) return known.view;
 
     const version = table.versionOf(copy);
-    const view = Object.freeze(viewOf(version, tick, this.space));
+    const view = Object.freeze(viewOf(version, tick, units));
     bySlot.set(slot, { view, stamp, tick: version.track.moving ? tick : null });
     return view;
   }

@@ -1,6 +1,15 @@
 import { messageOf, SetupError } from '../runtime/errors.ts';
 import { bordersOf } from './borders.ts';
-import { isRecord, SECTIONS, type DetailLevel, type FieldSpec, type RecordSpec, type SchemaSpec } from './spec.ts';
+import { firstRegionOf, MAIN_SPACE, MAX_REGIONS } from './spaces.ts';
+import {
+  type DetailLevel,
+  type FieldSpec,
+  isRecord,
+  type RecordSpec,
+  type SchemaSpec,
+  SECTIONS,
+  type SpaceSpec,
+} from './spec.ts';
 import { acceptorFor, describe, stepsOf } from './values.ts';
 
 export class SchemaError extends SetupError {
@@ -12,7 +21,10 @@ const RESERVED_IN_KEYED = [...RESERVED, 'key', 'address'];
 const KEY_TYPES = ['int', 'string', 'enum', 'entity'];
 const MAX_MAP_SIZE = 100_000;
 const MAX_DETAIL_LEVELS = 4;
-const MAX_REGIONS = 4096;
+const MAX_SPACES = 1024;
+const MAX_REGIONS_IN_ALL = 4 * MAX_REGIONS;
+/** A kind is seen from at most this many times the interest radius. */
+const FURTHEST = 10;
 /** Keeps the finest position, 1/256 of the precision, well within a safe integer. */
 const MAX_POSITION_STEPS = 2 ** 36;
 /** A command must fit a client's message, and one entity should not crowd out a frame. */
@@ -45,12 +57,14 @@ function demandPositive(value: unknown, path: string): void {
 export function checkSpec(spec: SchemaSpec): void {
   demandWhole(spec.version, 1, 2 ** 31, 'version');
   checkWorld(spec);
+  checkSpaces(spec);
   checkDetail(spec);
   const kinds = Object.keys(spec.entities);
   demand(
     kinds.includes(spec.avatar),
     `avatar must name one of the entities (${kinds.join(', ') || 'there are none'}), but got ${describe(spec.avatar)}`,
   );
+  checkRadii(spec, kinds);
   for (const section of SECTIONS) {
     const reserved = section === 'keyed' ? RESERVED_IN_KEYED : section === 'entities' ? RESERVED : undefined;
     for (const [name, fields] of Object.entries(spec[section] ?? {})) {
@@ -98,34 +112,81 @@ function checkWorld(spec: SchemaSpec): void {
   const { world, interest } = spec;
   demandPositive(interest.radius, 'interest.radius');
   if (interest.hysteresis !== 0) demandPositive(interest.hysteresis, 'interest.hysteresis');
-  for (const key of ['width', 'height', 'precision', 'maxSpeed'] as const) demandPositive(world[key], `world.${key}`);
+  for (const key of ['precision', 'maxSpeed'] as const) demandPositive(world[key], `world.${key}`);
   demandWhole(world.tickRate, 1, 120, 'world.tickRate');
-  demand(Array.isArray(world.regions) && world.regions.length === 2, 'world.regions must be [columns, rows]');
-  world.regions.forEach((count, axis) => demandWhole(count, 1, MAX_REGIONS, `world.regions[${axis}]`));
-  demand(world.regions[0] * world.regions[1] <= MAX_REGIONS, `world.regions may make at most ${MAX_REGIONS} regions`);
-  const { elevation = [0, 1] } = world;
+  demand(world.precision < interest.radius, 'world.precision must be less than interest.radius');
+  checkSpace(spec, world, 'world');
+}
+
+function checkSpaces(spec: SchemaSpec): void {
+  const spaces = Object.entries(spec.spaces ?? {});
+  demand(spaces.length <= MAX_SPACES, `there may be at most ${MAX_SPACES} spaces`);
+  const numbered = new Map<number, string>();
+  let regions = spec.world.regions[0] * spec.world.regions[1];
+  for (const [name, space] of spaces) {
+    const path = `spaces.${name}`;
+    checkName(name, 'spaces');
+    demand(name !== MAIN_SPACE, `${path}: the main space has this name. Choose another`);
+    checkSpace(spec, space, path);
+    const count = space.regions[0] * space.regions[1];
+    if (space.instances) {
+      const { keep, lingerSeconds } = space.instances;
+      demand(count === 1, `${path} has instances, and an instance is one region. Leave out its regions`);
+      demand(typeof keep === 'boolean', `${path}.instances.keep must be true or false, but got ${describe(keep)}`);
+      demand(
+        Number.isFinite(lingerSeconds) && lingerSeconds >= 0,
+        `${path}.instances.lingerSeconds must be a number, 0 or more, but got ${describe(lingerSeconds)}`,
+      );
+      continue;
+    }
+    const twin = numbered.get(firstRegionOf(name));
+    demand(twin === undefined, `${path} and spaces.${twin} happen to hash alike. Rename the newer one`);
+    numbered.set(firstRegionOf(name), name);
+    regions += count;
+  }
+  demand(regions <= MAX_REGIONS_IN_ALL, `the seamless spaces may have at most ${MAX_REGIONS_IN_ALL} regions together`);
+}
+
+function checkSpace(spec: SchemaSpec, space: SpaceSpec, path: string): void {
+  const { width, height, regions, elevation = [0, 1] } = space;
+  demandPositive(width, `${path}.width`);
+  demandPositive(height, `${path}.height`);
+  demand(Array.isArray(regions) && regions.length === 2, `${path}.regions must be [columns, rows]`);
+  regions.forEach((count, axis) => demandWhole(count, 1, MAX_REGIONS, `${path}.regions[${axis}]`));
+  demand(regions[0] * regions[1] <= MAX_REGIONS, `${path}.regions may make at most ${MAX_REGIONS} regions`);
   demand(
     Array.isArray(elevation) &&
       elevation.length === 2 &&
       elevation.every(Number.isFinite) &&
       elevation[0] < elevation[1],
-    'world.elevation must be [min, max], with min below max',
+    `${path}.elevation must be [min, max], with min below max`,
   );
-  const extent = Math.max(world.width, world.height, ...elevation.map(Math.abs));
-  demand(extent / world.precision <= MAX_POSITION_STEPS, 'world.precision is too fine for a world of this size');
-  demand(world.precision < interest.radius, 'world.precision must be less than interest.radius');
+  const extent = Math.max(width, height, ...elevation.map(Math.abs));
+  const what = space === spec.world ? 'a world of this size' : `the size of ${path}`;
+  demand(extent / spec.world.precision <= MAX_POSITION_STEPS, `world.precision is too fine for ${what}`);
 
   const { narrowest } = bordersOf(spec);
-  [world.width, world.height].forEach((size, axis) => {
-    const count = world.regions[axis];
+  [width, height].forEach((size, axis) => {
+    const count = regions[axis];
     demand(
-      count === 1 || size / count >= narrowest,
+      count === 1 || space.instances || size / count >= narrowest,
       `regions are ${+(size / count).toFixed(2)} ${axis ? 'high' : 'wide'}, but must be at least ` +
         `${+narrowest.toFixed(2)} for players to see across a border. Use at most ` +
-        `${Math.max(1, Math.floor(size / narrowest))} ${axis ? 'rows' : 'columns'} in world.regions, ` +
+        `${Math.max(1, Math.floor(size / narrowest))} ${axis ? 'rows' : 'columns'} in ${path}.regions, ` +
         'or a larger world, or a smaller interest.radius or world.maxSpeed',
     );
   });
+}
+
+function checkRadii({ interest: { radius, kinds = {} } }: SchemaSpec, names: readonly string[]): void {
+  demandKeys(kinds, names, 'interest.kinds');
+  for (const [kind, own] of Object.entries(kinds)) {
+    demandPositive(own, `interest.kinds.${kind}`);
+    demand(
+      own <= FURTHEST * radius,
+      `interest.kinds.${kind} may be at most ${FURTHEST} times interest.radius, which is ${FURTHEST * radius}, but got ${own}`,
+    );
+  }
 }
 
 function checkName(name: string, path: string): void {

@@ -1,11 +1,13 @@
 import type { Layout } from './layout.ts';
+import { MAIN_SPACE, spacesOf } from './spaces.ts';
 import {
+  type FieldSpec,
   isRecord,
   mapValues,
-  type FieldSpec,
   type RecordSpec,
   type SchemaSpec,
   type Shape,
+  type SpaceSpec,
   type Value,
 } from './spec.ts';
 import { initialValue, refuse } from './values.ts';
@@ -34,6 +36,16 @@ export function changedGeometry(old: SchemaSpec, next: SchemaSpec): string | und
     const [was, is] = [old, next].map((spec) => JSON.stringify(spec.world[key]));
     if (was !== is) return `world.${key} is ${is}, but the world was made with ${was}`;
   }
+  for (const [name, space] of Object.entries(old.spaces ?? {})) {
+    const changed = next.spaces?.[name];
+    if (!changed) return `spaces.${name} was removed`;
+    if (!space.instances !== !changed.instances)
+      return `spaces.${name} was made ${space.instances ? 'with' : 'without'} instances`;
+    for (const key of space.instances ? [] : (['width', 'height', 'regions'] as const)) {
+      const [was, is] = [space, changed].map((each) => JSON.stringify(each[key]));
+      if (was !== is) return `spaces.${name}.${key} is ${is}, but the space was made with ${was}`;
+    }
+  }
   return undefined;
 }
 
@@ -47,9 +59,20 @@ export function lossesBetween(old: SchemaSpec, next: SchemaSpec): string[] {
     ),
   );
   if (old.avatar !== next.avatar) losses.push(`the avatar changed from ${old.avatar} to ${next.avatar}`);
-  const [was, is] = [old.world.elevation, next.world.elevation];
+  for (const [name, space] of spacesOf(old)) {
+    const [path, changed] = name === MAIN_SPACE ? [name, next.world] : [`spaces.${name}`, next.spaces?.[name] ?? space];
+    losses.push(...spaceLosses(space, changed, path));
+  }
+  return losses;
+}
+
+function spaceLosses(old: SpaceSpec, next: SpaceSpec, path: string): string[] {
+  const losses: string[] = [];
+  const [was, is] = [old.elevation, next.elevation];
   if (was && (!is || is[0] > was[0] || is[1] < was[1]))
-    losses.push(`world.elevation was ${is ? 'narrowed' : 'removed'}`);
+    losses.push(`${path}.elevation was ${is ? 'narrowed' : 'removed'}`);
+  if (next.width < old.width || next.height < old.height) losses.push(`${path} was made smaller`);
+  if (old.instances?.keep && !next.instances?.keep) losses.push(`${path} no longer keeps its instances`);
   return losses;
 }
 

@@ -14,6 +14,7 @@ export interface AnyKindRules {
   commands?: Record<string, AnyRule | undefined>;
   connected?: AnyRule;
   disconnected?: AnyRule;
+  closing?: AnyRule;
   visibleTo?: AnyRule;
   canWatch?: AnyRule;
   priority?: number;
@@ -61,7 +62,7 @@ function demand(condition: boolean, problem: string): void {
 function checkKind(spec: SchemaSpec, section: string, kind: string, rules: AnyKindRules | undefined): void {
   const path = `${section}.${kind}`;
   const allowed = ['messages', 'returned', 'canWatch'];
-  if (section === 'entities') allowed.unshift('tick', 'visibleTo', 'priority');
+  if (section === 'entities') allowed.unshift('tick', 'closing', 'visibleTo', 'priority');
   if (kind === spec.avatar) allowed.push('commands', 'connected', 'disconnected');
   checkRules(rules, allowed, path, ['messages', 'returned', 'commands', 'priority']);
   checkRules(rules?.messages, Object.keys(spec.messages), `${path}.messages`);

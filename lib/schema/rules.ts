@@ -58,7 +58,8 @@ export interface CommonCtx<S extends Schema> {
     payload: T.Sent<S, 'messages', Name>,
     options?: { readonly offline?: Offline },
   ): Asked<T.Reply<S, Name>>;
-  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>): Id;
+  /** By default in `ctx.space`, or from a keyed entity in the main space. It never opens an instance. */
+  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>, space?: T.Destination<S>): Id;
   /** Tells the back end, in the same commit as this call's writes. */
   output<Name extends T.NameIn<S, 'outputs'>>(name: Name, payload: T.Sent<S, 'outputs', Name>): void;
 }
@@ -73,6 +74,12 @@ interface Emits<S extends Schema, To> {
 }
 
 export interface BaseCtx<S extends Schema> extends CommonCtx<S>, Emits<S, 'self' | 'nearby' | 'watchers' | 'everyone'> {
+  /** The space that `self` is in. Like `x` and `y`, it changes as soon as `teleport` is called. */
+  readonly space: T.Space<S>;
+  /** Puts `self` elsewhere, and is never drawn as a move. The first to arrive in an instance opens it. */
+  teleport(x: number, y: number, space?: T.Destination<S>): void;
+  /** Closes the instance in which this call began, once this tick's rules have run. */
+  closeSpace(): void;
   /** Another entity within the interest radius, as of the last tick. */
   get(id: Id | null, options?: LookBack): T.View<S> | undefined;
   /** The other entities within `radius` (at most the interest radius), as of the last tick, nearest first. */
@@ -150,6 +157,8 @@ interface CommonRules<S extends Schema, K extends T.AnyKind<S>> {
 
 interface KindRules<S extends Schema, K extends T.Kind<S>> extends CommonRules<S, K> {
   readonly tick?: Rule<S, K>;
+  /** Its last call before its instance closes. Then it despawns, or an avatar goes back, unless it has teleported out. */
+  readonly closing?: Rule<S, K>;
   /** Hides the entity from a player. It must depend on its arguments alone. */
   readonly visibleTo?: (entity: T.View<S, K>, viewer: T.View<S, T.AvatarKind<S>>) => boolean;
   /** This kind's weight when a snapshot can't hold every change. Default 1. */
@@ -180,6 +189,7 @@ export type Rules<S extends Schema, K extends T.AnyKind<S>> = [K] extends [T.Ava
       : CommonRules<S, K>;
 
 export interface Region<S extends Schema> {
+  readonly space: T.Space<S>;
   readonly bounds: { readonly x: number; readonly y: number; readonly width: number; readonly height: number };
   /** Uniform in [0, 1). */
   random(): number;
@@ -201,7 +211,7 @@ type Unless<Names, Type> = [Names] extends [never] ? Type : never;
 type OldRowOf<S> = Exclude<OldRow, { type: Unless<T.KeyedKind<S>, 'keyed'> | Unless<T.NameIn<S, 'replies'>, 'reply'> }>;
 
 export interface GameRules<S extends Schema> {
-  /** Runs once in each region's life. */
+  /** Runs once in each region's life, in every space. An instance is one region. */
   readonly populate?: (region: Region<S>) => Done;
   /** Runs at a player's first login. The avatar starts in the middle of the world. */
   readonly join?: (

@@ -1,9 +1,36 @@
 import { checkSpec, demand, demandKeys } from './check-spec.ts';
 import { specOf, type Fields } from './fields.ts';
-import { isRecord, mapValues, SECTIONS, type DetailLevel, type RecordSpec, type SchemaSpec } from './spec.ts';
+import {
+  type DetailLevel,
+  isRecord,
+  mapValues,
+  type RecordSpec,
+  type SchemaSpec,
+  SECTIONS,
+  type SpaceSpec,
+  type WorldSpec,
+} from './spec.ts';
 import { describe } from './values.ts';
 
 type Section = Readonly<Record<string, Fields>>;
+
+export interface SpaceDefinition {
+  readonly width: number;
+  readonly height: number;
+  /** Columns and rows of a seamless space. Default [1, 1]. */
+  readonly regions?: readonly [number, number];
+  /** Default: the world's. */
+  readonly elevation?: readonly [number, number];
+  /** There is one for each key, and it is one region. */
+  readonly instances?: {
+    /** How long one runs with no avatar in it. Default 60, or 5 if it is kept. */
+    readonly lingerSeconds?: number;
+    /** It is then stored, and not closed. */
+    readonly keep?: boolean;
+  };
+}
+
+const LINGER_SECONDS = { closed: 60, kept: 5 };
 
 export interface SchemaDefinition {
   /** Raise it when a change needs `migrate` or `upgrade`. Default 1. */
@@ -22,12 +49,16 @@ export interface SchemaDefinition {
     /** Adds `z`, from min to max. */
     readonly elevation?: readonly [number, number];
   };
+  /** Spaces beside the main one, which is named 'world'. */
+  readonly spaces?: Readonly<Record<string, SpaceDefinition>>;
   readonly interest: {
     /** An entity enters a view within `radius`, and leaves beyond `radius + hysteresis` (default: a tenth more). */
     readonly radius: number;
     readonly hysteresis?: number;
     /** Coarser positions for far entities, which saves bytes. Nearest first. Default: all are exact. */
     readonly detail?: readonly DetailLevel[];
+    /** How far each kind is seen from, if not `radius`: less, or up to ten times more. */
+    readonly kinds?: Readonly<Record<string, number>>;
   };
   /** The kind of entity that a player is. */
   readonly avatar: string;
@@ -59,6 +90,8 @@ export interface Schema<D extends SchemaDefinition = SchemaDefinition> {
   /** The world's settings, with defaults filled in. */
   readonly world: Readonly<SchemaSpec['world']>;
   readonly interest: Readonly<SchemaSpec['interest']>;
+  /** The spaces beside the main one, with defaults filled in. */
+  readonly spaces: { readonly [Name in keyof NonNullable<D['spaces']>]: Readonly<SpaceSpec> };
   /** @internal */
   readonly spec: SchemaSpec;
 }
@@ -69,10 +102,14 @@ export type DefinitionOf<S> = S extends Schema<infer D> ? D : never;
 export function defineSchema<const D extends SchemaDefinition>(
   definition: D & { readonly avatar: keyof D['entities'] },
 ): Schema<D> {
-  demandKeys(definition, ['version', 'world', 'interest', 'avatar', 'params', 'input', ...SECTIONS], 'the schema');
+  demandKeys(
+    definition,
+    ['version', 'world', 'spaces', 'interest', 'avatar', 'params', 'input', ...SECTIONS],
+    'the schema',
+  );
   const { world, interest } = definition;
   demandKeys(world, ['width', 'height', 'regions', 'tickRate', 'precision', 'maxSpeed', 'elevation'], 'world');
-  demandKeys(interest, ['radius', 'hysteresis', 'detail'], 'interest');
+  demandKeys(interest, ['radius', 'hysteresis', 'detail', 'kinds'], 'interest');
   const section = (name: (typeof SECTIONS)[number]): Record<string, RecordSpec> =>
     mapValues(objectAt(definition[name], name), (fields, key) => recordOf(fields, `${name}.${key}`));
   const spec: SchemaSpec = {
@@ -90,6 +127,7 @@ export function defineSchema<const D extends SchemaDefinition>(
       radius: interest.radius,
       hysteresis: interest.hysteresis ?? interest.radius / 10,
       ...(interest.detail !== undefined && { detail: interest.detail }),
+      ...(interest.kinds !== undefined && { kinds: interest.kinds }),
     },
     avatar: definition.avatar,
     entities: section('entities'),
@@ -104,6 +142,10 @@ export function defineSchema<const D extends SchemaDefinition>(
   const [keyed, replies] = [section('keyed'), section('replies')];
   if (Object.keys(keyed).length > 0) spec.keyed = keyed;
   if (Object.keys(replies).length > 0) spec.replies = replies;
+  const spaces = mapValues(objectAt(definition.spaces, 'spaces'), (space, name) =>
+    spaceOf(space, `spaces.${name}`, spec.world),
+  );
+  if (Object.keys(spaces).length > 0) spec.spaces = spaces;
   checkSpec(spec);
   spec.keyed &&= mapValues(keyed, (fields) =>
     mapValues(fields, (field) => ({ audience: 'server' as const, ...field })),
@@ -112,11 +154,21 @@ export function defineSchema<const D extends SchemaDefinition>(
 }
 
 export function schemaOf(spec: SchemaSpec): Schema {
-  return Object.freeze({ spec, world: spec.world, interest: spec.interest }) as Schema;
+  return Object.freeze({ spec, world: spec.world, interest: spec.interest, spaces: spec.spaces ?? {} }) as Schema;
 }
 
 export function isSchema(value: unknown): value is Schema {
   return isRecord(value) && isRecord(value.spec) && isRecord(value.spec.entities);
+}
+
+function spaceOf(space: SpaceDefinition, path: string, world: WorldSpec): SpaceSpec {
+  demandKeys(space, ['width', 'height', 'regions', 'elevation', 'instances'], path);
+  const { width, height, regions = [1, 1], elevation = world.elevation, instances } = space;
+  const spec = { width, height, regions, ...(elevation !== undefined && { elevation }) } as SpaceSpec;
+  if (instances === undefined) return spec;
+  demandKeys(instances, ['lingerSeconds', 'keep'], `${path}.instances`);
+  const { keep = false, lingerSeconds = keep ? LINGER_SECONDS.kept : LINGER_SECONDS.closed } = instances;
+  return { ...spec, instances: { lingerSeconds, keep } };
 }
 
 function objectAt<T extends object>(value: T | undefined, path: string): T {

@@ -4,7 +4,12 @@ import type { SortedMap } from './sorted-map.ts';
 export interface SchemaSpec {
   version: number;
   world: WorldSpec;
-  interest: { radius: number; hysteresis: number; detail?: readonly DetailLevel[] };
+  interest: {
+    radius: number;
+    hysteresis: number;
+    detail?: readonly DetailLevel[];
+    kinds?: Readonly<Record<string, number>>;
+  };
   avatar: string;
   entities: Record<string, RecordSpec>;
   params: RecordSpec;
@@ -17,6 +22,7 @@ export interface SchemaSpec {
   /** Absent unless the game has some, so that the hash of any other schema stays what it was. */
   keyed?: Record<string, RecordSpec>;
   replies?: Record<string, RecordSpec>;
+  spaces?: Record<string, SpaceSpec>;
 }
 
 /** Beyond this distance from the avatar, a position may be off by this precision on each axis. */
@@ -25,14 +31,19 @@ export interface DetailLevel {
   readonly precision: number;
 }
 
-export interface WorldSpec {
+export interface SpaceSpec {
   width: number;
   height: number;
   regions: [number, number];
+  elevation?: [number, number];
+  /** Absent for a seamless space. */
+  instances?: { lingerSeconds: number; keep: boolean };
+}
+
+export interface WorldSpec extends Omit<SpaceSpec, 'instances'> {
   tickRate: number;
   precision: number;
   maxSpeed: number;
-  elevation?: [number, number];
 }
 
 export type RecordSpec = Record<string, FieldSpec>;
@@ -84,11 +95,15 @@ export function clientSpec(spec: SchemaSpec): SchemaSpec {
     outputs: {},
     ...(spec.keyed && { keyed: mapValues(spec.keyed, visible) }),
     ...(spec.replies && { replies: {} }),
+    ...(spec.spaces && {
+      spaces: mapValues(spec.spaces, (space): SpaceSpec => ({ ...space, regions: [1, 1], instances: undefined })),
+    }),
   };
 }
 
 /** What a client's schema has that protocol 1 can't carry, if anything. */
-export function beyondProtocol1({ entities, keyed, replies }: SchemaSpec): string | undefined {
+export function beyondProtocol1({ entities, keyed, replies, spaces }: SchemaSpec): string | undefined {
+  if (spaces) return 'spaces';
   const fields = Object.values(entities).flatMap((record) => Object.values(record));
   if (fields.some(({ type }) => type === 'map')) return 'maps';
   if (fields.some(({ audience }) => audience === 'shared')) return 'watching';

@@ -37,10 +37,25 @@ export type Params<S> = Flat<ValuesOf<Part<S, 'params'>>>;
 /** One tick's input. */
 export type Input<S extends Schema> = Flat<ValuesOf<Part<S, 'input'>>>;
 
-export type Position<S> =
-  Part<S, 'world'> extends { readonly elevation: unknown }
-    ? { x: number; y: number; z: number }
-    : { x: number; y: number };
+type Spaces<S> = Part<S, 'spaces'>;
+type InstancedName<S> = {
+  [Name in keyof Spaces<S>]: Spaces<S>[Name] extends { readonly instances: object } ? Name : never;
+}[keyof Spaces<S>] &
+  string;
+type SeamlessName<S> = 'world' | Exclude<keyof Spaces<S> & string, InstancedName<S>>;
+type Named<Names, Rest> = Names extends unknown ? Flat<{ readonly name: Names } & Rest> : never;
+
+/** A seamless space, or an instance. */
+export type Space<S extends Schema> =
+  Named<SeamlessName<S>, { readonly key: null }> | Named<InstancedName<S>, { readonly key: string }>;
+/** The same as a destination, where a seamless space needs no key. */
+export type Destination<S> =
+  { readonly name: SeamlessName<S>; readonly key?: null } | { readonly name: InstancedName<S>; readonly key: string };
+
+type Elevated<Each> = Each extends { readonly elevation: unknown } ? true : never;
+export type Position<S> = [Elevated<Part<S, 'world'> | Spaces<S>[keyof Spaces<S>]>] extends [never]
+  ? { x: number; y: number }
+  : { x: number; y: number; z: number };
 
 type FieldsFor<S, K, A extends Audience, F = (Part<S, 'entities'> & Part<S, 'keyed'>)[K & AnyKind<S>]> = {
   -readonly [Name in NamesWith<F, { audience: A }>]: ValueOf<F[Name]>;

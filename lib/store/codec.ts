@@ -25,8 +25,9 @@ export function postArguments({ kind, to, body, sender, seenIn, offline, wakesSe
   return [kind, placeArgument(to), body, placeArgument(sender), seenIn ?? '', flags];
 }
 
-export function parseWhereabouts([id, place]: [string, string]): S.Whereabouts {
+export function parseWhereabouts([id, place, zoneId]: [string, string, string?]): S.Whereabouts {
   if (place === '') return {};
+  if (zoneId) return { id: Number(id), region: Number(place), zoneId };
   return { id: Number(id), ...(place.startsWith('"') ? { player: unquote(place)! } : { region: Number(place) }) };
 }
 
@@ -34,6 +35,8 @@ export function commitArguments(commit: S.Commit): Argument[] {
   const { region, zoneId, epoch, sequence, schemaVersion, inboxCursor, lastMark, nextOwner } = commit;
   const list: Argument[] = [region, zoneId, epoch, sequence, schemaVersion ?? '', inboxCursor, lastMark];
   list.push(nextOwner === undefined ? 0 : 1, nextOwner ?? '');
+  const { maxInstances = 0, instance } = commit;
+  list.push(maxInstances, instance?.closed ? 1 : 0, instance?.note ?? '', instance?.ending ?? '');
   list.push(commit.saved.length / 2);
   for (const keyOrText of commit.saved) list.push(keyOrText);
   list.push(commit.deleted.length);
@@ -43,7 +46,8 @@ export function commitArguments(commit: S.Commit): Argument[] {
   list.push(commit.despawned.length);
   for (const id of commit.despawned) list.push(id);
   list.push(commit.departures.length);
-  for (const { id, row, region: target } of commit.departures) list.push(id, row, target);
+  for (const { id, row, region: target, name = '', opens } of commit.departures)
+    list.push(id, row, target, name, opens ? 1 : 0);
   list.push(commit.logouts.length);
   for (const { id, row, region: home, player } of commit.logouts) list.push(id, row, home, quote(player));
   list.push(commit.refused.length);
@@ -61,7 +65,7 @@ export function commitArguments(commit: S.Commit): Argument[] {
   return list;
 }
 
-export function beatArguments({ member, schemaHash, worldMs, plan, urgent, known, audit }: S.Beat): Argument[] {
+export function beatArguments({ member, schemaHash, worldMs, plan, urgent, known, audit, burden }: S.Beat): Argument[] {
   const list: Argument[] = [
     member.id,
     member.role,
@@ -73,6 +77,8 @@ export function beatArguments({ member, schemaHash, worldMs, plan, urgent, known
   list.push(urgent ? 1 : 0, known?.revision ?? '', audit?.mark ?? 0, audit?.lastMark ?? 0, audit?.regions.length ?? 0);
   for (const { region, epoch, sequence, lastMark } of audit?.regions ?? [])
     list.push(region, epoch, sequence, lastMark);
+  list.push(burden ?? '', audit?.dropped?.length ?? 0);
+  for (const id of audit?.dropped ?? []) list.push(id);
   return list;
 }
 
@@ -112,14 +118,21 @@ export function parseReport(reply: ReportReply, known?: S.Placement): S.ClusterS
   };
 }
 
-export type BeatScriptReply = [report: ReportReply, unread: string[], ended: string[], intact: number];
+export type BeatScriptReply = [
+  report: ReportReply,
+  unread: string[],
+  ended: string[],
+  intact: number,
+  offers: [string, string][],
+];
 
-export function parseBeat([report, unread, ended, intact]: BeatScriptReply, known?: S.Placement): S.BeatReply {
+export function parseBeat([report, unread, ended, intact, offers]: BeatScriptReply, known?: S.Placement): S.BeatReply {
   return {
     ...parseReport(report, known),
     unread: new Map(byNumber(unread).map(([region, end]) => [region, Number(end)])),
     ended: ended.map(Number),
     intact: intact === 1,
+    offers: offers.map(([id, name]) => [Number(id), name]),
   };
 }
 
@@ -129,11 +142,18 @@ export type LoadReply = [
   journal: number,
   caughtUp: 1 | null,
   size: number,
-  claim: [epoch: number, schemaVersion: number | null, inboxCursor: number] | null,
+  claim:
+    [epoch: number, schemaVersion: number | null, inboxCursor: number, closed: 1 | null, note: string | null] | null,
 ];
 
 export function parseLoad([records, scan, journal, caughtUp, size, claim]: LoadReply): S.RegionPage {
-  const claimed = claim && { epoch: claim[0], schemaVersion: claim[1], inboxCursor: claim[2] };
+  const claimed = claim && {
+    epoch: claim[0],
+    schemaVersion: claim[1],
+    inboxCursor: claim[2],
+    closed: claim[3] ? true : undefined,
+    note: claim[4] ?? undefined,
+  };
   return { records, cursor: { scan, journal }, caughtUp: caughtUp === 1, size, claim: claimed };
 }
 

@@ -2,13 +2,16 @@ import * as v from 'valibot';
 
 /** What an inbox or a mailbox holds. */
 export type Entry =
-  | { type: 'entity' | 'session' | 'undeliverable'; value: unknown }
+  | { type: 'session' | 'undeliverable'; value: unknown }
+  | { type: 'entity'; value: unknown; turnedBack?: true }
   /** `offline` is the player of the avatar that it is for, if that is put away. */
   | { type: 'letter'; value: unknown; offline?: string }
-  | { type: 'sleeper'; id: number; row: string }
+  /** `closed` says that the instance which it is in has closed. */
+  | { type: 'sleeper'; id: number; row: string; closed?: boolean }
   | { type: 'alarm'; name: string };
 
 const PAIR = v.tuple([v.string(), v.string()]);
+const SLEEPER = v.tuple([v.string(), v.string(), v.optional(v.boolean())]);
 const ADMITTED = v.tuple([v.string(), v.string(), v.string(), v.boolean(), v.string()]);
 const FILED = v.object({
   number: v.number(),
@@ -21,7 +24,8 @@ const FILED = v.object({
  * An entry is one letter, then JSON. `E`, `L` and `S` hold an entity, a letter and a session as their writer gave them.
  * The store never edits those, so what it has to add goes beside them in an array: `R` is a letter that it returns, and
  * `A` a login that it has admitted. `U` is a letter that it can neither deliver nor return, and `O` wraps one for an
- * avatar that is put away. `K` is a sleeper's row, and `W` names one whose timer is due. Throws if the entry is none of
+ * avatar that is put away. `K` is a sleeper's row, and `W` names one whose timer is due. `B` is an
+ * entity that could not get into an instance. Throws if the entry is none of
  * these.
  */
 export function openEntry(entry: string): Entry {
@@ -29,6 +33,8 @@ export function openEntry(entry: string): Entry {
   switch (entry[0]) {
     case 'E':
       return { type: 'entity', value };
+    case 'B':
+      return { type: 'entity', value, turnedBack: true };
     case 'L':
       return { type: 'letter', value };
     case 'S':
@@ -44,8 +50,8 @@ export function openEntry(entry: string): Entry {
       return { ...openEntry(inner), offline: JSON.parse(player) as string } as Entry;
     }
     case 'K': {
-      const [id, row] = v.parse(PAIR, value);
-      return { type: 'sleeper', id: Number(id), row };
+      const [id, row, closed] = v.parse(SLEEPER, value);
+      return { type: 'sleeper', id: Number(id), row, closed };
     }
     case 'W':
       return { type: 'alarm', name: entry.slice(1) };

@@ -19,7 +19,9 @@ export class MemoryStore extends ScriptStore {
       run: async (script, list) => lua.run(script, 'world', ['', ...list.map(String)], keyspace),
       listen(bell, listener) {
         listeners.set(bell, (listeners.get(bell) ?? new Set()).add(listener));
-        return () => void listeners.get(bell)!.delete(listener);
+        return () => {
+          if (listeners.get(bell)?.delete(listener) && listeners.get(bell)!.size === 0) listeners.delete(bell);
+        };
       },
       close: async () => {},
     });
@@ -54,7 +56,7 @@ export class MemoryStore extends ScriptStore {
   /** Forgets the world, but goes on with its clock and its ids. */
   clear(): void {
     const world = [...(this.keys.hashes.get('world') ?? [])];
-    const kept = world.filter(([field]) => ['format', 'birthMs', 'worldMs', 'nextId'].includes(field));
+    const kept = world.filter(([field]) => ['format', 'birthMs', 'worldMs', 'nextId', 'lastInstance'].includes(field));
     this.restart({ ...noKeys(), hashes: new Map([['world', new Map(kept)]]) });
   }
 }

@@ -75,8 +75,16 @@ export class ScriptStore implements S.Store {
   }
 
   async locate(targets: readonly (number | { player: string })[]): Promise<S.Whereabouts[]> {
-    const found = await this.run<[string, string][]>('locate', [targets.length, ...targets.map(codec.placeArgument)]);
+    const found = await this.run<[string, string, string?][]>('locate', [
+      targets.length,
+      ...targets.map(codec.placeArgument),
+    ]);
     return found.map(codec.parseWhereabouts);
+  }
+
+  async countInstances(): Promise<Record<string, number>> {
+    const hash = await this.run<string[]>('count-instances');
+    return Object.fromEntries(hash.flatMap((space, i) => (i % 2 === 0 ? [[space, Number(hash[i + 1])]] : [])));
   }
 
   async deadNames(): Promise<string[]> {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { FIRST_INSTANCE } from '../schema/spaces.ts';
 import { PARTS, SCRIPTS } from './generated/sources.ts';
 import { LIMITS, STORE_FORMAT } from './store.ts';
 
@@ -26,7 +27,7 @@ export function scriptNamed(name: ScriptName): Script {
   const uses = (/^-- uses: (.*)/.exec(body[0])?.[1].split(' ') ?? []) as (keyof typeof PARTS)[];
   const source = [
     shebang,
-    `local STORE_FORMAT, LIMITS = ${STORE_FORMAT}, { ${LIMITS_TABLE.join(', ')} }`,
+    `local STORE_FORMAT, FIRST_INSTANCE, LIMITS = ${STORE_FORMAT}, ${FIRST_INSTANCE}, { ${LIMITS_TABLE.join(', ')} }`,
     PARTS.prelude,
     ...uses.map((part) => PARTS[part]),
     'local function main()',

@@ -51,7 +51,9 @@ export interface Store {
    * `LIMITS.keyMs` makes it a no-op. One that is not delivered changes nothing, and leaves its key unused.
    */
   post(post: Post, key?: string): Promise<'posted' | 'repeat' | 'missing' | 'full' | 'offline'>;
-  /** Where each entity, or each player's avatar, is. */
+  /** By space: how many instances there are, open or stored. */
+  countInstances(): Promise<Record<string, number>>;
+  /** Where each entity, or each player's avatar, is. It wakes the stored instances that hold them. */
   locate(targets: readonly (number | { player: string })[]): Promise<Whereabouts[]>;
 
   /** The names of the dead letters that have a log of their own, because others have pushed them out of `dead`. */
@@ -76,6 +78,8 @@ export const STORE_FORMAT = 2;
 export const LIMITS = {
   /** A zone or gateway that is silent this long is taken for dead. Failover waits for it. */
   leaseMs: 2000,
+  /** One that has missed two beats may be dead. It is given no instances, and its regions' heirs start loading them. */
+  suspectMs: 600,
   /**
    * A full inbox or mailbox returns messages. It always takes entities, sessions, returned messages, and those from
    * the back end that it has once accepted.
@@ -99,13 +103,16 @@ export const LIMITS = {
   journalEntries: 1_000_000,
   /** Ids follow the world's clock at this rate, so none is issued twice when the store loses writes. */
   idsPerMs: 4096,
+  instancesPerMs: 16,
+  /** A beat brings this many instances to load, and finds new zones for as many whose own has gone. */
+  offersPerBeat: 400,
 } as const;
 
 export type LogName = 'dead' | `dead:${string}` | 'broadcasts' | `output:${string}`;
 
 /** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. `login` is
- * followed by a player's name in JSON. */
-export type Bell = 'cluster' | `login:${string}` | `inbox:${number}` | `log:${LogName}`;
+ * followed by a player's name in JSON, and `offers` by a zone that has an instance to load. */
+export type Bell = 'cluster' | `offers:${string}` | `login:${string}` | `inbox:${number}` | `log:${LogName}`;
 
 export interface SchemaRecord {
   hash: string;
@@ -130,6 +137,8 @@ export interface Beat {
   /** The last state's. If they have not changed, the reply has these very objects, and the store does not send them. */
   known?: Placement;
   audit?: Audit;
+  /** Set if the zone takes instances: how many it should count as having, beside those that it has. */
+  burden?: number;
 }
 
 /** How a zone finds out that writes were lost, or an epoch has ended, where it has nothing to commit. */
@@ -140,6 +149,8 @@ export interface Audit {
   lastMark: number;
   /** What the store has confirmed since that beat left. */
   regions: { region: number; epoch: number; sequence: number; lastMark: number }[];
+  /** The instances that it has stopped running since. */
+  dropped?: number[];
 }
 
 export interface BeatReply extends ClusterState {
@@ -149,6 +160,8 @@ export interface BeatReply extends ClusterState {
   ended: number[];
   /** False if the audit's `lastMark` is gone. */
   intact: boolean;
+  /** Instances that are the zone's, and that it has yet to load, with what `instanceName` gives for each. */
+  offers: [id: number, name: string][];
 }
 
 export interface Placement {
@@ -222,6 +235,9 @@ export interface Claimed {
   /** The `schemaVersion` of its last commit, or null if it never had one. */
   schemaVersion: number | null;
   inboxCursor: number;
+  /** An instance's, as last committed. */
+  closed?: boolean;
+  note?: string;
 }
 
 export interface InboxRead {
@@ -257,8 +273,7 @@ export interface Commit {
   /** Entities that are new to the directory, and those that leave it. */
   spawned: number[];
   despawned: number[];
-  /** Each goes to the inbox of `region`. */
-  departures: (StoredRow & { region: number })[];
+  departures: DepartingRow[];
   /** Avatars to put away until their player's next login, which wakes them into the inbox of `region`. */
   logouts: (StoredRow & { region: number; player: string })[];
   /** Players whose first login was refused. They are forgotten. */
@@ -277,7 +292,30 @@ export interface Commit {
   appends: { log: LogName; entry: string }[];
   /** Gives the region up, to this zone or (null) to nobody. */
   nextOwner?: string | null;
+  /** No arrival opens an instance while this many for each zone are open. */
+  maxInstances?: number;
+  instance?: InstanceState;
 }
+
+export interface DepartingRow extends StoredRow {
+  /** The inbox that it goes to, unless it has an instance to go to: by `name`, or by the id in its row. */
+  region: number;
+  /** What `instanceName` gives. If there is none, or too many are open, it is turned back to `region`. */
+  name?: string;
+  opens?: boolean;
+}
+
+export interface InstanceState {
+  /** Its name is free for the next one, from this commit on. */
+  closed: boolean;
+  /** For its next owner. */
+  note?: string;
+  /** With `nextOwner`: no zone is to run it, unless its inbox has something new. */
+  ending?: 'stored' | 'deleted';
+}
+
+/** Among the alarms, an instance's own has this name. */
+export const INSTANCE_ALARM = '0';
 
 /**
  * A JSON object on its way to an entity.
@@ -305,6 +343,8 @@ export interface Post {
 export interface Whereabouts {
   id?: number;
   region?: number;
+  /** That region's owner, if it is an instance. */
+  zoneId?: string;
   /** It is this player's avatar, and is put away. */
   player?: string;
 }

@@ -1,5 +1,5 @@
-import type { Point } from '../model/space.ts';
-import type { Bounds } from './atlas.ts';
+import type { Point } from '../model/units.ts';
+import type { Bounds } from './grid.ts';
 
 /** A rectangle in fine units. */
 export class Area {

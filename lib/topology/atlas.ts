@@ -1,48 +1,41 @@
-import type { WorldSpec } from '../schema/spec.ts';
-import { clamp } from '../schema/values.ts';
+import { siteIdOf, spacesOf } from '../schema/spaces.ts';
+import { Grid } from './grid.ts';
 
-export interface Bounds {
-  readonly x: number;
-  readonly y: number;
-  readonly width: number;
-  readonly height: number;
-}
-
-/** The world's regions, numbered row by row. */
+/** A grid for each seamless space. An instance is a region that is in none of them, and has no neighbours. */
 export class Atlas {
-  readonly columns: number;
-  readonly rows: number;
-  readonly count: number;
-  private readonly width: number;
-  private readonly height: number;
+  /** The main space's comes first. */
+  readonly grids: readonly Grid[];
+  /** Every grid's, in that order. A plan has an entry for each. */
+  readonly regions: readonly number[];
+  private readonly places: ReadonlyMap<number, number>;
+  /** By name, and by first region. */
+  private readonly index: ReadonlyMap<string | number, Grid>;
 
-  constructor(world: Pick<WorldSpec, 'width' | 'height' | 'regions'>) {
-    [this.columns, this.rows] = world.regions;
-    this.count = this.columns * this.rows;
-    this.width = world.width / this.columns;
-    this.height = world.height / this.rows;
+  constructor(spec: Parameters<typeof spacesOf>[0]) {
+    this.grids = spacesOf(spec).flatMap(([name, space]) => (space.instances ? [] : new Grid(name, space)));
+    this.regions = this.grids.flatMap(({ first, count }) => Array.from({ length: count }, (_, i) => first + i));
+    this.places = new Map(this.regions.map((region, place) => [region, place]));
+    this.index = new Map(this.grids.flatMap((grid) => [grid.name, grid.first].map((key) => [key, grid] as const)));
   }
 
-  at(x: number, y: number): number {
-    const column = clamp(Math.floor(x / this.width), 0, this.columns - 1);
-    return clamp(Math.floor(y / this.height), 0, this.rows - 1) * this.columns + column;
+  get count(): number {
+    return this.regions.length;
   }
 
-  bounds(region: number): Bounds {
-    const { width, height, columns } = this;
-    return { x: (region % columns) * width, y: Math.floor(region / columns) * height, width, height };
+  /** Its place in `regions`, or -1. */
+  placeOf(region: number): number {
+    return this.places.get(region) ?? -1;
   }
 
-  /** The up to eight regions that touch this one. */
+  gridOf(region: number): Grid | undefined {
+    return this.index.get(siteIdOf(region));
+  }
+
+  gridNamed(name: string): Grid | undefined {
+    return this.index.get(name);
+  }
+
   neighbours(region: number): number[] {
-    const column = region % this.columns;
-    const row = Math.floor(region / this.columns);
-    const found: number[] = [];
-    for (let y = Math.max(0, row - 1); y <= Math.min(this.rows - 1, row + 1); y++) {
-      for (let x = Math.max(0, column - 1); x <= Math.min(this.columns - 1, column + 1); x++) {
-        if (x !== column || y !== row) found.push(y * this.columns + x);
-      }
-    }
-    return found;
+    return this.gridOf(region)?.neighbours(region) ?? [];
   }
 }

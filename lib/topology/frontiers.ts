@@ -18,36 +18,53 @@ const SCORE_OFFSET = SIDES * (SIDE_WEIGHT + CORNER_WEIGHT);
  * when a score of its rises. An entry whose score has fallen, or whose region has moved, is mended when it comes to the top.
  */
 export class Frontiers {
-  /** The grid with a rim, row by row. */
+  /** Each grid with a rim, row by row. */
   private readonly cells: Int32Array;
-  private readonly stride: number;
-  private readonly steps: Int32Array;
+  /** By region, which is here a place in the Atlas's list; and the other way. */
+  private readonly cellOf: Int32Array;
+  private readonly regionOf: Int32Array;
+  /** By cell: the steps to its neighbours. */
+  private readonly steps: Int32Array[];
   /** By giver, and then by taker. Under the giver's own number are all of its regions, scored as for a far taker. */
   private readonly heaps: (MaxHeap | undefined)[][];
 
   constructor(
-    private readonly grid: Atlas,
+    { grids, count }: Atlas,
     owners: readonly number[],
     /** The highest number. It stands for nobody, and never takes. */
     private readonly nobody: number,
   ) {
-    const stride = (this.stride = grid.columns + 2);
-    this.steps = Int32Array.of(-stride, -1, 1, stride, -stride - 1, -stride + 1, stride - 1, stride + 1);
-    this.cells = new Int32Array(stride * (grid.rows + 2)).fill(OUTSIDE);
+    const size = grids.reduce((sum, { columns, rows }) => sum + (columns + 2) * (rows + 2), 0);
+    this.cells = new Int32Array(size).fill(OUTSIDE);
+    this.cellOf = new Int32Array(count);
+    this.regionOf = new Int32Array(size);
+    this.steps = new Array<Int32Array>(size);
     this.heaps = Array.from({ length: nobody + 1 }, () => new Array<MaxHeap | undefined>(nobody + 1));
-    for (let region = 0; region < grid.count; region++) this.cells[this.cellOf(region)] = owners[region];
-    for (let region = 0; region < grid.count; region++) this.offerToAll(this.cellOf(region));
+    let [region, start] = [0, 0];
+    for (const { columns, rows } of grids) {
+      const stride = columns + 2;
+      const steps = Int32Array.of(-stride, -1, 1, stride, -stride - 1, -stride + 1, stride - 1, stride + 1);
+      for (let i = 0; i < columns * rows; i++, region++) {
+        const cell = (this.cellOf[region] = start + i + 2 * Math.floor(i / columns) + stride + 1);
+        this.regionOf[cell] = region;
+        this.steps[cell] = steps;
+        this.cells[cell] = owners[region];
+      }
+      start += stride * (rows + 2);
+    }
+    for (const cell of this.cellOf) this.offerToAll(cell);
   }
 
   /** The giver's region that has most border with the taker, and least with the giver. -1 if it has none that fits. */
   best(giver: number, taker: number, fits?: (region: number) => boolean): number {
     const key = Math.max(this.topOf(giver, taker, fits), this.topOf(giver, giver, fits));
-    return key < 0 ? -1 : this.regionOf(this.cellIn(key));
+    return key < 0 ? -1 : this.regionOf[this.cellIn(key)];
   }
 
   move(region: number, taker: number): void {
-    const { cells, steps } = this;
-    const cell = this.cellOf(region);
+    const { cells } = this;
+    const cell = this.cellOf[region];
+    const steps = this.steps[cell];
     const giver = cells[cell];
     cells[cell] = taker;
     this.offerToAll(cell);
@@ -67,7 +84,7 @@ export class Frontiers {
     while (heap && heap.size > 0 && found < 0) {
       const cell = this.cellIn(heap.top);
       const key = this.cells[cell] === giver ? this.keyOf(cell, taker) : -1;
-      if (key === heap.top && fits?.(this.regionOf(cell)) !== false) found = key;
+      if (key === heap.top && fits?.(this.regionOf[cell]) !== false) found = key;
       else if (key === heap.pop()) (unfit ??= new Set()).add(key);
       else if (key >= 0) heap.push(key);
     }
@@ -76,7 +93,7 @@ export class Frontiers {
   }
 
   private offerToAll(cell: number): void {
-    const { cells, steps } = this;
+    const [cells, steps] = [this.cells, this.steps[cell]];
     const owner = cells[cell];
     this.offer(cell, owner);
     for (let i = 0; i < steps.length; i++) {
@@ -94,7 +111,7 @@ export class Frontiers {
 
   /** Orders by score, and then puts the earlier cell first. */
   private keyOf(cell: number, taker: number): number {
-    const { cells, steps } = this;
+    const [cells, steps] = [this.cells, this.steps[cell]];
     const giver = cells[cell];
     let score = SCORE_OFFSET;
     for (let i = 0; i < steps.length; i++) {
@@ -108,13 +125,5 @@ export class Frontiers {
 
   private cellIn(key: number): number {
     return this.cells.length - 1 - (key % this.cells.length);
-  }
-
-  private cellOf(region: number): number {
-    return region + 2 * Math.floor(region / this.grid.columns) + this.stride + 1;
-  }
-
-  private regionOf(cell: number): number {
-    return cell - 2 * (Math.floor(cell / this.stride) - 1) - this.stride - 1;
   }
 }

@@ -8,7 +8,7 @@ const WORTH_MOVING = 0.5;
 /** The most that a moved region may weigh, as a share of the gap between its two zones. */
 const MOST_OF_GAP = 0.75;
 
-/** By region: the zone that should own it. */
+/** For each of the Atlas's regions, in its order: the zone that should own it. */
 export type Plan = readonly (string | null)[];
 
 /**

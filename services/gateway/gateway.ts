@@ -248,7 +248,7 @@ export class Gateway {
     this.dismissAll('schema');
     this.joined?.links.close();
     const world = new World(record.hash, schemasIn(record).current);
-    const uplinkTo = (region: number): UplinkTarget | null => links.uplinkTo(region);
+    const uplinkTo = (region: number, zoneId?: string): UplinkTarget | null => links.uplinkTo(region, zoneId);
     const subscriptions = new Subscriptions({ model: world.model, store, clock, failures: storeFailures, uplinkTo });
     const links = new ZoneLinks(this.linkOpener(world, subscriptions), clock, logger);
     this.joined = { world, links, subscriptions, affinity: new Affinity(id, world, this.sessions) };

@@ -16,6 +16,8 @@ export interface RuleOptions {
   graceSeconds?: number;
   /** A call of a rule that runs longer is stopped, and counts as a throw. Default 1,500; 0 is no limit. */
   ruleTimeoutMs?: number;
+  /** No arrival opens an instance while the world has this many open for each zone. Default 10,000. */
+  maxInstances?: number;
   /** The inspector's password. Without one, it is served only if `host` is loopback. */
   inspectorSecret?: string;
   /** The zone has closed by itself, because the world has taken another schema. Default: log it. */
@@ -72,7 +74,7 @@ export interface RunningZone {
 export async function runZone(
   service: Service,
   game: Game,
-  { graceSeconds, ruleTimeoutMs, onFatal }: RuleOptions,
+  { graceSeconds, ruleTimeoutMs, maxInstances, onFatal }: RuleOptions,
   store: Store,
   bus: Bus,
   listen: (accept: AcceptLink) => Promise<LinkServer>,
@@ -91,6 +93,7 @@ export async function runZone(
     registry,
     graceSeconds,
     ruleTimeoutMs,
+    maxInstances,
     onFatal: (error) => void service.close().then(() => report(error)),
   });
   const server = await listen(zone.accept);

@@ -8,7 +8,9 @@ import type { Clock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import type { Random } from '../../lib/runtime/random.ts';
+import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
 import type { Game } from '../../lib/schema/game.ts';
+import type { Site } from '../../lib/schema/spaces.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { territoryOf } from '../../lib/topology/territory.ts';
@@ -17,14 +19,16 @@ import { Courier } from './courier/courier.ts';
 import { Interiors } from './handoff/interiors.ts';
 import { Acquisitions } from './placement/acquisitions.ts';
 import { Hosting } from './placement/hosting.ts';
+import { InstanceMoves } from './placement/instance-moves.ts';
 import { Ownership } from './placement/ownership.ts';
 import { RegionLoader } from './placement/region-loader.ts';
 import { Seeder } from './placement/seeding.ts';
-import type { Surroundings } from './region/mail.ts';
 import { Region } from './region/region.ts';
 import { Rows } from './region/rows.ts';
+import type { Surroundings } from './region/surroundings.ts';
+import type { CallState } from './rules/call-state.ts';
 import { Caller } from './rules/call.ts';
-import { createCtx, type CallState } from './rules/ctx.ts';
+import { createCtx } from './rules/ctx.ts';
 import { Rulebook } from './rules/rulebook.ts';
 import { TableSenses } from './rules/senses.ts';
 import { DEFAULT_RULE_TIMEOUT_MS, Watchdog } from './rules/watchdog.ts';
@@ -38,6 +42,7 @@ import { RuleErrors } from './telemetry/rule-errors.ts';
 import type { TickParts } from './tick.ts';
 
 const DEFAULT_GRACE_SECONDS = 10;
+const DEFAULT_MAX_INSTANCES = 10_000;
 export const ID_BLOCK = 32_768;
 
 export interface PartOptions {
@@ -51,6 +56,7 @@ export interface PartOptions {
   registry: Registry;
   graceSeconds?: number;
   ruleTimeoutMs?: number;
+  maxInstances?: number;
   onRuleError?(error: unknown, rule: string): void;
 }
 
@@ -59,7 +65,7 @@ export interface PartHooks {
   nextTick(): number;
   /** An `urgent` beat has the other members look at this zone's details at once. */
   beatSoon(urgent?: 'urgent'): void;
-  onLoadError(error: SetupError): void;
+  onLoadError(error: SetupError, region: number): void;
 }
 
 export interface ZoneParts extends TickParts {
@@ -76,11 +82,16 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const { id: zoneId, store, bus, clock, random, logger } = options;
   const { schema, rules } = options.game;
   const model = new Model(schema.spec);
-  const atlas = new Atlas(schema.world);
+  const atlas = new Atlas(schema.spec);
   const table = new Table(model);
-  const metrics = zoneMetrics(options.registry, model.tickMs);
+  const metrics = zoneMetrics(options.registry, model);
   const errors = new RuleErrors(clock, logger, metrics, options.onRuleError);
-  const troubles = { logger, metrics, errors };
+  const tooManyInstances = new ThrottledWarning(
+    logger,
+    clock,
+    'a traveller was turned back, because too many instances are open. Add a zone, or raise --max-instances',
+  );
+  const troubles = { logger, metrics, errors, tooManyInstances };
 
   const watchdog = new Watchdog({
     limitMs: ruleTimeoutOf(options),
@@ -90,7 +101,7 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   });
   const rulebook = new Rulebook(model, rules, watchdog);
   const ids = new IdSource(store, ID_BLOCK);
-  const views = new Views(table, model.space);
+  const views = new Views(table);
   const senses = new TableSenses(model, table, views, logger);
   const makeCtx = (call: CallState): object => createCtx(call, rulebook, senses, { random, takeId: () => ids.take() });
   const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
@@ -103,21 +114,22 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const interiors = new Interiors(table);
   const hosting = new Hosting({ model, table, interiors, links, reader, writer, troubles });
 
-  const access = { store, clock, zoneId };
+  const access = { store, clock, zoneId, maxInstances: maxInstancesOf(options) };
   const auditor = new Auditor();
   const rows = new Rows(rulebook);
   // An avatar needs a moment to meet its gateway, however short the grace.
   const graceTicks = model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS)));
   const loader = new RegionLoader({
-    stage: (index) =>
+    stage: (index, site) =>
       interiors.stage(
-        new Region(surroundingsOf(index, model, atlas, table), { rulebook, rows, caller, troubles, graceTicks }),
+        new Region(surroundingsOf(index, site, atlas, table), { rulebook, rows, caller, troubles, graceTicks }),
         territoryOf(atlas, model, index),
       ),
     discard: (staged) => interiors.discard(staged),
     newCourier: (index, claim) => new Courier(access, auditor, troubles, index, claim),
     nextTick: hooks.nextTick,
-    seeder: new Seeder(rulebook, atlas, ids, random),
+    seeder: new Seeder(rulebook, atlas, ids, random, watchdog, errors),
+    changes: metrics.instanceChanges,
     rows,
     watchdog,
     schemaVersion: model.spec.version,
@@ -128,7 +140,8 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
     onReady: () => hooks.beatSoon('urgent'),
     onLoadError: hooks.onLoadError,
   });
-  const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, () => hooks.beatSoon());
+  const moves = new InstanceMoves(zoneId, hosting, model.tickMs);
+  const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, moves, hooks.beatSoon);
   const tickParts = { table, hosting, ownership, links, reader, writer, watchdog, ids, clock, troubles };
   return { ...tickParts, model, atlas, rulebook, caller, auditor, acquisitions };
 }
@@ -138,13 +151,19 @@ function ruleTimeoutOf({ ruleTimeoutMs: limitMs = DEFAULT_RULE_TIMEOUT_MS }: Par
   throw new SetupError(`--rule-timeout-ms must be 50 or more, or 0 for no limit, but it is ${limitMs}.`);
 }
 
-function surroundingsOf(region: number, { space }: Model, atlas: Atlas, table: Table): Surroundings {
+function maxInstancesOf({ maxInstances = DEFAULT_MAX_INSTANCES }: PartOptions): number {
+  if (Number.isInteger(maxInstances) && maxInstances >= 1 && maxInstances <= 1e9) return maxInstances;
+  throw new SetupError(`--max-instances must be a whole number, 1 or more, but it is ${maxInstances}.`);
+}
+
+function surroundingsOf(region: number, site: Site | undefined, atlas: Atlas, table: Table): Surroundings {
   return {
     region,
+    site: site ?? { name: atlas.gridOf(region)!.name, key: null },
     seenIn(id) {
       const slot = table.find(id);
       return slot === NO_SLOT ? undefined : table.copies.regions[table.shownCopyOf(slot)];
     },
-    regionAt: ({ x, y }) => atlas.at(space.x.fromFine(x), space.y.fromFine(y)),
+    regionAt: (space, x, y) => (atlas.gridNamed(space) ?? atlas.grids[0]).at(x, y),
   };
 }

@@ -70,7 +70,9 @@ export class Tick {
   awaitNeighbours(tick: number, done: () => void): void {
     const { hosting, reader, clock, troubles } = this.parts;
     const since = clock.now();
-    const started = hosting.busy.filter(({ firstTick }) => firstTick === tick).map(({ index }) => index);
+    const started = hosting.busy
+      .filter(({ firstTick, region }) => firstTick === tick && !region.instance)
+      .map(({ index }) => index);
     reader.wait(tick, started, () => {
       troubles.metrics.borderWait.inc((clock.now() - since) / 1000);
       done();

@@ -2,13 +2,16 @@ import type { AcceptLink } from '../../lib/cluster/link/link.ts';
 import { EARLIER_RELEASE, gatewaysIn, takersAmong, type ZoneDetails, zonesIn } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
-import { sleep } from '../../lib/runtime/clock.ts';
+import { type Cancel, sleep } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
+import { isInstance } from '../../lib/schema/spaces.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import { type Beat, type BeatReply, type ClusterState, STORE_FORMAT } from '../../lib/store/store.ts';
 import { assemble, ID_BLOCK, type PartOptions, type ZoneParts } from './assemble.ts';
+import { takeCensus } from './census.ts';
 import { adoptSchema, checkSchema } from './placement/adopt-schema.ts';
+import { burdenOf } from './placement/instance-moves.ts';
 import { MEASURING_TICKS } from './placement/region-load.ts';
 import { Surveys } from './survey.ts';
 import { Tick } from './tick.ts';
@@ -45,6 +48,7 @@ export class Zone {
   /** Null once it takes regions. */
   private joinBy: number | null = Infinity;
   private adopting = false;
+  private stopListening: Cancel | null = null;
   private failure: SetupError | null = null;
 
   constructor(private readonly options: ZoneOptions) {
@@ -55,8 +59,8 @@ export class Zone {
         this.urgent ||= urgent !== undefined;
         this.membership.beatSoon();
       },
-      onLoadError: (error) => {
-        if (this.started) logger.error({ err: error.cause }, error.message);
+      onLoadError: (error, region) => {
+        if (this.started || isInstance(region)) logger.error({ err: error.cause }, error.message);
         else this.failure = error;
       },
     });
@@ -66,7 +70,7 @@ export class Zone {
     this.accept = links.accept;
     const onState = (state: BeatReply): void => this.observe(state);
     this.membership = new Membership({ id, store, clock, logger, describe: () => this.nextBeat(), onState });
-    this.surveys = new Surveys(bus, id, model.space, atlas, hosting.running);
+    this.surveys = new Surveys(bus, id, model.units, atlas, hosting.running);
     const timing = { model, clock, worldClock: this.membership.worldClock, watchdog, metrics: troubles.metrics };
     this.ticker = new Ticker(timing, new Tick(this.parts), options.observer);
   }
@@ -80,6 +84,7 @@ export class Zone {
     if (!ownership.draining) await ids.reserve(ID_BLOCK);
     if (ownership.draining) return;
     this.joinBy = clock.now() + JOIN_MS;
+    this.stopListening = this.options.store.listen(`offers:${this.options.id}`, () => this.membership.beatSoon());
     this.membership.start();
     while (!this.failure && !ownership.draining && !ownership.settled) await sleep(clock, POLL_MS);
     if (this.failure) {
@@ -117,6 +122,7 @@ export class Zone {
   private async halt(): Promise<void> {
     const { ownership, acquisitions, hosting, reader, writer } = this.parts;
     this.ticker.stop();
+    this.stopListening?.();
     ownership.drain();
     hosting.abandon();
     for (const part of [acquisitions, reader, writer, this.surveys]) part.close();
@@ -143,26 +149,23 @@ export class Zone {
     const { urgent, schemaHash } = this;
     const { ownership, auditor } = this.parts;
     this.urgent = false;
-    const member = { id: this.options.id, role: 'zone' as const, details: JSON.stringify(this.details()) };
-    return { member, schemaHash, plan: ownership.proposal, urgent, audit: auditor.next() };
+    const details = this.details();
+    const member = { id: this.options.id, role: 'zone' as const, details: JSON.stringify(details) };
+    const burden = details.draining || details.joining ? undefined : burdenOf(details.load);
+    return { member, schemaHash, burden, plan: ownership.proposal, urgent, audit: auditor.next() };
   }
 
   private details(): ZoneDetails {
     const { model, rulebook, hosting, ownership, acquisitions, troubles } = this.parts;
-    let [entities, awakeKeys] = [0, 0];
-    for (const { region } of hosting.running.values()) {
-      entities += region.entities.size - region.woken.records.size;
-      awakeKeys += region.woken.records.size;
-    }
-    troubles.metrics.entities.set(entities);
-    troubles.metrics.awakeKeys.set(awakeKeys);
+
     const { draining } = ownership;
     return {
       address: this.address,
       draining,
       joining: this.joinBy !== null,
       load: +this.ticker.load.toFixed(4),
-      entities,
+      ...takeCensus(model.spec, hosting.running.values(), troubles.metrics),
+      gifts: ownership.instances.gifts,
       regionLoads: hosting.loads.report(model.tickMs),
       settling: !ownership.settled || this.ticker.tick <= hosting.startedTick + MEASURING_TICKS,
       // Loading is heavy work, so a zone that has no players yet finishes it before it takes any.

@@ -100,8 +100,8 @@ async function addClusterTraffic(add): Promise<void> {
   const summary = (rows, data) => {
     const source = new BitReader(data);
     const { tick } = readSummaryHeader(source);
-    const section = readSectionStart(source, atlas.count);
-    return section?.audience ? [packet(rows, source), readTail(source, model, tick)] : [rows];
+    const section = readSectionStart(source, atlas);
+    return section?.audience ? [packet(rows, source), readTail(source, model, section.region, tick)] : [rows];
   };
   const addPacket = (kind, data, read) => {
     for (const rows of readers.toReversed()) {

@@ -11,6 +11,8 @@ export class Customer {
   clients = [];
   connecting = false;
   faults = [];
+  /** The spaces that it has come to while connected. */
+  visited = new Set();
 
   constructor(cluster, scenario, index) {
     Object.assign(this, { cluster, scenario, name: playerName(index), random: cluster.fork() });
@@ -42,13 +44,14 @@ export class Customer {
       network: random() < 0.3 ? { latencyMs: 60 * random(), loss: 0.2 * random() } : {},
       platform: withHello(
         cluster.platform(this.below(cluster.gateways.length)),
-        random() < 0.2 && !this.scenario.social ? PROTOCOL_1 : {},
+        random() < 0.2 && !this.scenario.social && !this.scenario.spatial ? PROTOCOL_1 : {},
       ),
     })
       .then(
         (client) => {
           this.clients.push(client);
           if (this.scenario.social) mindWatches(client, (what) => this.fault(what));
+          client.on('space', ({ name }) => this.visited.add(name));
           client.on('status', (status, error) => {
             if (status === 'closed' && error && error.code !== 'replaced') this.fault(`was closed: ${error.message}`);
           });

@@ -1,6 +1,7 @@
 import { runningRegions } from '../support/regions.ts';
 import { storedWorld } from '../support/stored-world.ts';
 import { Planned } from './generated/game.ts';
+import { isSpatialRefusal } from './generated/spatial.ts';
 
 /** What must hold at every moment, whatever is failing. */
 export class Invariants {
@@ -44,7 +45,7 @@ export class Invariants {
       ...cluster.failures.map((error) => `a zone stopped: ${error.stack}`),
       ...cluster.ruleErrors
         .splice(0)
-        .filter(({ error }) => !(error instanceof Planned))
+        .filter(({ error }) => !(error instanceof Planned || isSpatialRefusal(error)))
         .map(({ rule, error }) => `${rule} threw: ${error.stack}`),
     ];
   }

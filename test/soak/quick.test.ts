@@ -22,6 +22,7 @@ test('these seeds meet every fault and every kind of outcome', async () => {
     expect.arrayContaining(['done', 'rejected', 'returned', 'unknown']),
   );
   expect(all.flatMap(({ watched }) => watched)).toEqual(expect.arrayContaining(['vault', 'player', 'walker']));
+  expect(new Set(all.flatMap(({ visited }) => visited))).toEqual(new Set(['world', 'isles', 'crypt', 'house']));
   expect(Math.max(...all.map(({ effects }) => effects))).toBeGreaterThan(300);
   expect(all.some(({ lostCommands }) => lostCommands > 0)).toBe(true);
 });

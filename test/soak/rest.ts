@@ -1,4 +1,5 @@
-import { REGIONS } from '../support/bank-game.ts';
+import { instanceName, isInstance } from '../../lib/schema/spaces.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
 import { runningRegions } from '../support/regions.ts';
 import { storedRows } from '../support/stored-world.ts';
 import { judgeSocial } from './generated/social.ts';
@@ -7,7 +8,16 @@ import { judgeSocial } from './generated/social.ts';
 export function unrest({ cluster, customers, data, scenario }, schema) {
   const faults = [];
   const regions = runningRegions(cluster);
-  if (regions.length !== REGIONS) faults.push(`${regions.length} regions are running`);
+  const atlas = new Atlas(schema.spec);
+  const open = [...data.regions].filter(([index, { zoneId }]) => !isInstance(index) || zoneId !== null);
+  const expected = atlas.count + open.filter(([index]) => isInstance(index)).length;
+  if (regions.length !== expected) faults.push(`${regions.length} regions are running, not ${expected}`);
+  for (const [index, { name, rows, closed }] of data.regions) {
+    const isDeserted = name && !rows.some(({ avatar }) => avatar);
+    if (closed || (isDeserted && name.includes('crypt'))) faults.push(`${name} has yet to close`);
+    const space = name ?? JSON.stringify([atlas.gridOf(index).name, null]);
+    for (const row of rows) row.space = space;
+  }
   for (const index of data.inboxes.keys()) faults.push(`inbox ${index} is not empty`);
 
   const live = new Map(
@@ -15,12 +25,13 @@ export function unrest({ cluster, customers, data, scenario }, schema) {
       .flatMap(({ entities }) => Array.from(entities.indices(), (i) => [entities.idOf(i), entities.selfOf(i)]))
       .filter(([id]) => id > 0),
   );
-  const stored = storedRows(data);
+  const stored = open.flatMap(([, { rows }]) => rows);
+  for (const { id, mail } of storedRows(data)) if (mail) faults.push(`the entity ${id} is waiting for mail`);
   for (const { name, mail } of data.unseen) if (mail) faults.push(`${name} is waiting for mail`);
   if (live.size !== stored.length) faults.push(`${live.size} entities run, but ${stored.length} are stored`);
-  for (const { id, kind, x, y, fields, mail } of stored) {
+  for (const { id, kind, x, y, fields } of stored) {
     const self = live.get(id);
-    if (mail || kind === 'escrow') faults.push(`the ${kind} ${id} is waiting for mail`);
+    if (kind === 'escrow') faults.push(`the ${kind} ${id} is waiting for mail`);
     if (self?.x !== x || self.y !== y || differs(self, fields)) faults.push(`the ${kind} ${id} is not as stored`);
   }
 
@@ -40,14 +51,16 @@ export function unrest({ cluster, customers, data, scenario }, schema) {
 const differs = (entity, fields) =>
   Object.entries(fields).some(([name, value]) => name in entity && `${entity[name]}` !== `${value}`);
 
-function judgeView(client, rows, { interest: { radius, hysteresis, detail }, world: { precision } }) {
+function judgeView(client, all, { interest: { radius: ordinary, kinds, hysteresis, detail }, world: { precision } }) {
+  const rows = all.filter(({ space }) => space === instanceName(client.space));
   const self = rows.find(({ id }) => id === client.self.id);
-  if (!self) return ['is of an avatar that is not in the world'];
+  if (!self) return [`is of an avatar that is not in ${instanceName(client.space)}`];
   const band = 3 * precision;
   const faults = [];
   for (const id of client.entities.keys()) if (!rows.some((row) => row.id === id)) faults.push(`has the phantom ${id}`);
   for (const { id, kind, x, y, fields } of rows) {
     const distance = Math.hypot(x - self.x, y - self.y);
+    const radius = kinds?.[kind] ?? ordinary;
     const shown = client.entities.get(id);
     if (shown ? distance > radius + hysteresis + band : distance < radius - band)
       faults.push(`${shown ? 'has' : 'lacks'} the ${kind} ${id} at distance ${distance}`);

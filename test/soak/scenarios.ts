@@ -47,6 +47,7 @@ export function generatedScenario(tickRate, isBusy, seed) {
       return [random() < 0.8 ? 'act' : 'renege', {}];
     },
     social: plan.social,
+    spatial: plan.spatial,
     output: 'filed',
   };
 }

@@ -9,7 +9,7 @@ import { Trouble } from './trouble.ts';
 const TICK_RATE = 10;
 const TICK_MS = 1000 / TICK_RATE;
 const CALM_TICKS = 6;
-/** A social game runs for longer, so that keys fall asleep and wake under faults. */
+/** A social or spatial game runs for longer, so that keys and instances fall asleep and wake under faults. */
 const TROUBLED_TICKS = { plain: 60, social: 130 };
 const FAULTS_PER_TICK = 0.11;
 /** For each stage of the recovery. */
@@ -25,6 +25,7 @@ export async function simulate(seed, log = () => {}) {
     zones: 2 + (seed % 2),
     gateways: 2,
     graceSeconds: 1,
+    maxInstances: seed % 3 === 0 ? 1 : undefined,
     failOnRuleError: false,
   });
   const { cluster } = world;
@@ -64,7 +65,11 @@ export async function simulate(seed, log = () => {}) {
   const moment = () => TICK_MS - (clock.now() % TICK_MS) + random() * (random() < 0.5 ? 4 : TICK_MS);
 
   for (const customer of customers) customer.logIn();
-  for (let tick = 0; tick < CALM_TICKS + TROUBLED_TICKS[scenario.social ? 'social' : 'plain']; tick++) {
+  for (
+    let tick = 0;
+    tick < CALM_TICKS + TROUBLED_TICKS[scenario.social || scenario.spatial ? 'social' : 'plain'];
+    tick++
+  ) {
     await advance(moment());
     for (const customer of customers) customer.act();
     if (tick >= CALM_TICKS && random() < FAULTS_PER_TICK) trouble.strike();
@@ -97,6 +102,7 @@ export async function simulate(seed, log = () => {}) {
     effects: invariants.audit.effects ?? 0,
     outputs: consumed.size,
     watched,
+    visited: customers.flatMap(({ visited }) => [...visited]),
     endMs: clock.now(),
     ledgers: [...invariants.ledgers],
   };

@@ -61,7 +61,7 @@ test("a sleeper's timer fires on time with nobody online, and once if its zone i
   await world.until(() => late.length > 2);
   await asleep();
   expect([late[0], late.length, world.get(address).visits]).toEqual([0, 4, 2]);
-  expect(world.cluster.store.keys.sortedSets.get('alarms').size + stored('rows:1').size).toBe(0);
+  expect(world.cluster.store.keys.sortedSets.has('alarms') + stored('rows:1').size).toBe(0);
 });
 
 test('a return wakes its sender, and one for an earlier life is a dead letter', async () => {

@@ -6,11 +6,18 @@ export function storedWorld({ hashes, lists }: Pick<Keys, 'hashes' | 'lists'>) {
   const hash = (key: string) => [...(hashes.get(key) ?? [])];
   const listsUnder = (prefix: string) =>
     new Map([...lists].flatMap(([key, list]) => (key.startsWith(prefix) ? [[key.slice(prefix.length), list]] : [])));
-  const regions = hash('regions').map(([index, text]) => {
-    const { epoch, owner = null, version = null, sequence } = JSON.parse(text);
+  const regions = [...hash('regions'), ...hash('instances')].map(([index, text]) => {
+    const { epoch, owner = null, version = null, sequence, name, closed } = JSON.parse(text);
     return [
       Number(index),
-      { epoch, zoneId: owner, schemaVersion: version, sequence, rows: rowsIn(hash(`rows:${index}`)) },
+      {
+        epoch,
+        zoneId: owner,
+        schemaVersion: version,
+        sequence,
+        rows: rowsIn(hash(`rows:${index}`)),
+        ...(name && { name, closed }),
+      },
     ];
   });
   const opened = (prefix: string, name: (key: string) => unknown) =>

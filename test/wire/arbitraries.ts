@@ -125,7 +125,7 @@ export class Herd {
   }
 
   point(coordinate) {
-    const { x, y, z } = this.model.space;
+    const { x, y, z } = this.model.units;
     return { x: coordinate(x), y: coordinate(y), z: coordinate(z) };
   }
 

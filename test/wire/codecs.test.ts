@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { t } from 'shardless';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter, WireError } from '../../lib/model/bits.ts';
+import { writeRecordChanges } from '../../lib/model/editors.ts';
 import { decodeCommand } from '../../lib/protocol/commands.ts';
 import { decodeUpdate, encodeUpdate } from '../../lib/protocol/update.ts';
 import { anyRecord, modelOf, roundTrip, runs } from './arbitraries.ts';
@@ -70,7 +71,7 @@ test('records of any schema read back whole and as changes, and accepting one ag
         ).toEqual(record);
       }
       for (const protocol of [1, 2]) {
-        const write = (out) => codec.writeChanges(out, old, values, protocol);
+        const write = (out) => writeRecordChanges(out, codec, old, values, protocol);
         expect(roundTrip(write, (source) => codec.readChanges(source, old, protocol), offset)).toEqual(values);
       }
     }),
@@ -84,7 +85,7 @@ test('the widest int keeps its ends, and differences on both sides of the short 
   const values = [-max, 250 - max, 251 - max, -1, 0, 1, max - 251, max - 250, max];
   for (const old of values) {
     for (const value of values) {
-      const write = (out) => codec.writeChanges(out, [old], [value]);
+      const write = (out) => writeRecordChanges(out, codec, [old], [value]);
       expect(roundTrip(write, (source) => codec.readChanges(source, [old]))).toEqual([value]);
     }
   }

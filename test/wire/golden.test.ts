@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter } from '../../lib/model/bits.ts';
-import { codecFor } from '../../lib/model/field-codec.ts';
+import { editorFor } from '../../lib/model/editors.ts';
 import { CLOSE_CAUSES } from '../../lib/protocol/close-causes.ts';
 import { decodeCommand, encodeAnswer, encodeCommand, encodeEvent, stampEvent } from '../../lib/protocol/commands.ts';
 import { PROTOCOL_VERSION } from '../../lib/protocol/protocol.ts';
@@ -30,7 +30,7 @@ test.each(versions)('numbers and fields are read and written as the vectors of v
     expect(written((out) => out[method](value, parameter))).toEqual(bytesOf(bytes));
   }
   for (const { field, value, old, bytes } of vectors.fields) {
-    const [codec, before] = [codecFor(field, vectors.protocol), heldAs(field, old)];
+    const [codec, before] = [editorFor(field, vectors.protocol), heldAs(field, old)];
     const read = codec.read(new BitReader(bytesOf(bytes)), before);
     expect(read?.toJSON?.() ?? read).toEqual(value);
     expect(written((out) => codec.write(out, heldAs(field, value), before))).toEqual(bytesOf(bytes));

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { t } from 'shardless';
 import { expect, test } from 'vitest';
 import { BitReader, BitWriter } from '../../lib/model/bits.ts';
+import { writeRecordChanges } from '../../lib/model/editors.ts';
 import { modelOf, runs } from './arbitraries.ts';
 
 const slot = t.struct({ item: t.int(0, 9999), wear: t.int(0, 100), maker: t.string(24) });
@@ -12,7 +13,7 @@ const ITEM_BYTES = 26;
 /** Checks the round trip, and returns its size. */
 function bytesBetween(old, bag) {
   const out = new BitWriter();
-  codec.writeChanges(out, [old], [bag]);
+  writeRecordChanges(out, codec, [old], [bag]);
   expect(codec.readChanges(new BitReader(out.finish()), [old])).toEqual([bag]);
   return out.finish().length;
 }

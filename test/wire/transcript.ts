@@ -32,14 +32,14 @@ export class Transcript {
   snapshot(bytes) {
     const applied = this.history.apply(bytes, this.latestInput);
     if (!applied) return null;
-    const { space, avatar } = this.model;
+    const { units, avatar } = this.model;
     const { tick, baselineTick, partial, inputAck, inputLead, offset, owned, despawned, versions } = applied;
     return {
       ...{ tick, baselineTick: baselineTick < 0 ? null : baselineTick, partial, inputAck, inputLead },
       owned: avatar.owned.named(owned),
-      offset: offset && space.axes.map(({ name }) => offset[name]),
+      offset: offset && units.axes.map(({ name }) => offset[name]),
       despawned: despawned.toSorted((a, b) => a - b),
-      entities: versions.map((version) => viewOf(version, tick, space)),
+      entities: versions.map((version) => viewOf(version, tick, units)),
     };
   }
 

@@ -93,7 +93,7 @@ test('a full snapshot, and a delta from it', () => {
     ).toEqual(bytes);
     const applied = history.apply(bytes, 0);
     expect(applied).toMatchObject({ tick, owned: [2] });
-    expect(applied.versions.map((each) => viewOf(each, tick, model.space))).toEqual([
+    expect(applied.versions.map((each) => viewOf(each, tick, model.units))).toEqual([
       { id: 3, kind: 'player', x: 1, y: 2, hp },
     ]);
     baseline = { tick, versions, owned: [2] };

@@ -13,27 +13,27 @@ const line = (track, tick) => [track.xAt(tick), track.yAt(tick), track.zAt(tick)
 test('a track stays within the precision, and reads back whole or as a change from any earlier one', () => {
   fc.assert(
     fc.property(anySetting, fc.nat(), firstTicks, (setting, seed, first) => {
-      const { space, spec } = setting.model;
+      const { units, spec } = setting.model;
       const herd = new Herd(setting, seededRandom(seed), 1, first);
       const [walker] = herd.members;
       const earlier = [walker.version.track];
       for (let tick = first + 1; tick < first + 50; tick++) {
         herd.step(tick);
         const { track } = walker.version;
-        const view = viewOf(walker.version, tick, space);
-        const errors = space.axes.map((axis) => Math.abs(view[axis.name] - axis.fromFine(walker.at[axis.name])));
+        const view = viewOf(walker.version, tick, units);
+        const errors = units.axes.map((axis) => Math.abs(view[axis.name] - axis.fromFine(walker.at[axis.name])));
         expect(Math.max(...errors)).toBeLessThanOrEqual(spec.world.precision);
 
         // Much later, it has drifted out of the world.
         const at = tick + herd.pick([0, 0, 100_000]);
         const whole = roundTrip(
-          (out) => writeTrack(out, space, track, at),
-          (source) => readTrack(source, space, at),
+          (out) => writeTrack(out, units, track, at),
+          (source) => readTrack(source, units, at),
         );
         const [old, protocol] = [herd.pick(earlier), herd.pick([1, 2])];
         const changed = roundTrip(
-          (out) => writeTrackChange(out, space, old, track, at, protocol),
-          (source) => readTrackChange(source, space, old, at, protocol),
+          (out) => writeTrackChange(out, units, old, track, at, protocol),
+          (source) => readTrackChange(source, units, old, at, protocol),
         );
         expect([line(whole, at), line(changed, at)]).toEqual([line(track, at), line(track, at)]);
         earlier.push(track, whole);

@@ -7,7 +7,7 @@ import { Planner } from '../../services/zone/placement/planner.ts';
 import { untimedWorld } from '../support/untimed-world.ts';
 import { loadsOf } from './fixtures.ts';
 
-const grid = new Atlas({ width: 8, height: 8, regions: [8, 8] });
+const grid = new Atlas({ world: { width: 8, height: 8, regions: [8, 8] } });
 const inQuarter = (region) => region % 8 < 4 && region < 32;
 const unevenness = (loads) => (Math.max(...loads) * loads.length) / loads.reduce((a, b) => a + b);
 

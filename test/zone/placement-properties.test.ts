@@ -6,7 +6,7 @@ import { Frontiers } from '../../lib/topology/frontiers.ts';
 import { balance, place } from '../../lib/topology/placement.ts';
 import { loadsOf, range } from './fixtures.ts';
 
-const gridOf = (...regions) => new Atlas({ width: 1000, height: 1000, regions });
+const gridOf = (...regions) => new Atlas({ world: { width: 1000, height: 1000, regions } });
 const side = fc.integer({ min: 1, max: 12 });
 
 /** Any grid, under any plan, which may have gaps and a zone that has gone. */
@@ -62,7 +62,7 @@ test('after any moves, the frontiers name the region that a search of the whole 
     const frontiers = new Frontiers(grid, owners, nobody);
     const scoreOf = (region, taker) =>
       grid.neighbours(region).reduce((sum, other) => {
-        const [a, b] = [grid.bounds(region), grid.bounds(other)];
+        const [a, b] = [region, other].map((each) => grid.grids[0].bounds(each));
         const pull = owners[other] === taker ? 2 : owners[other] === owners[region] ? -1 : 0;
         return sum + (a.x === b.x || a.y === b.y ? 3 : 1) * pull;
       }, 0);

@@ -4,7 +4,7 @@ import { balance, place } from '../../lib/topology/placement.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { range } from './fixtures.ts';
 
-const gridOf = (...regions) => new Atlas({ width: 1000, height: 1000, regions });
+const gridOf = (...regions) => new Atlas({ world: { width: 1000, height: 1000, regions } });
 const moves = (from, to) => to.filter((zone, region) => zone !== from[region]).length;
 /** On a grid of 8 × 8. */
 const sidesCut = (plan) =>

@@ -48,14 +48,14 @@ const absent = (what) => new Proxy({}, { get: (_, name) => expect.unreachable(`$
 function placelessRegion() {
   const model = new Model(schema.spec);
   const clock = { now: () => 0, after: () => expect.unreachable('a timer was set') };
-  const metrics = zoneMetrics(new Registry(), model.tickMs);
+  const metrics = zoneMetrics(new Registry(), model);
   const errors = new RuleErrors(clock, silentLogger, metrics, (error) => expect.unreachable(String(error)));
   const watchdog = new Watchdog({ limitMs: 0, clock });
   const rulebook = new Rulebook(model, rules, watchdog);
   const makeCtx = (call) => createCtx(call, rulebook, absent('senses'), { random: Math.random });
   const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
   const [rows, troubles] = [new Rows(rulebook), { logger: silentLogger, metrics, errors }];
-  const surroundings = { region: 7, seenIn: () => undefined, regionAt: () => 7 };
+  const surroundings = { region: 7, site: { name: 'world', key: null }, seenIn: () => undefined, regionAt: () => 7 };
   const region = new Region(surroundings, { rulebook, rows, caller, troubles, graceTicks: 1 });
   const tills = [1, 2].map((id) => rulebook.spawn(id, 'till', { x: 0, y: 0, code: 1234 }));
   watchdog.finish(region.records.apply(tills.flatMap((till) => [`${till.id}`, rows.encode(till)])));
@@ -63,7 +63,7 @@ function placelessRegion() {
 
   const table = new Table(model);
   const everywhere = { keeps: () => true, reaches: () => true };
-  const nobody = new RegionBorder([]);
+  const nobody = new RegionBorder([], null);
   const publisher = new Publisher(region, everywhere, nobody, { model, table, audience: absent('audience') });
   publisher.open(0, new Int32Array(0));
   table.advance(0);

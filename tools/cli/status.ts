@@ -1,4 +1,5 @@
 import { gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
+import { spacesOf } from '../../lib/schema/spaces.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
@@ -8,12 +9,31 @@ import { DEFAULT_WORLD, openStore, type WorldOptions } from '../../services/host
 import { required } from './settings.ts';
 import { table } from './table.ts';
 
+interface RegionMap {
+  columns: number;
+  rows: number;
+  owners: (string | null)[];
+}
+
 interface Status {
   world: string;
   schemaVersion: number;
   tick: number;
-  regions: { columns: number; rows: number; owners: (string | null)[] };
-  zones: { id: string; address: string; regions: number[]; entities: number; load: number; draining: boolean }[];
+  /** The main space's. */
+  regions: RegionMap;
+  /** The other seamless spaces, by name. */
+  spaces: Record<string, RegionMap>;
+  /** By space. Those that are stored are kept and deserted, or wait for a zone. */
+  instances: Record<string, { open: number; stored: number }>;
+  zones: {
+    id: string;
+    address: string;
+    regions: number[];
+    instances: number;
+    entities: number;
+    load: number;
+    draining: boolean;
+  }[];
   gateways: { id: string; clients: number }[];
   deadLetters: {
     total: number;
@@ -43,15 +63,24 @@ export async function statusCommand(
 async function readStatus(store: Store, world: string, deadLetters: number): Promise<Status> {
   const { current } = await storedSchemas(store, world);
   const state = await store.look();
-  const { columns, rows, count } = new Atlas(current.world);
-  const zones = zonesIn(state).map(({ id, address, entities, load, draining }) => {
+  const live = zonesIn(state);
+  const zones = live.map(({ id, address, instances = {}, entities, load, draining }) => {
     const regions = state.regions.filter(({ zoneId }) => zoneId === id).map(({ region }) => region);
-    return { id, address, regions, entities, load, draining };
+    return { id, address, regions, instances: sum(Object.values(instances)), entities, load, draining };
   });
-  const owners = Array.from(
-    { length: count },
-    (_, region) => zones.find((zone) => zone.regions.includes(region))?.id ?? null,
+  const owners = new Map(zones.flatMap(({ id, regions }) => regions.map((region) => [region, id] as const)));
+  const [[, regions], ...spaces] = new Atlas(current).grids.map(
+    ({ name, columns, rows, first, count }) =>
+      [
+        name,
+        { columns, rows, owners: Array.from({ length: count }, (_, i) => owners.get(first + i) ?? null) },
+      ] as const,
   );
+  const counts = await store.countInstances();
+  const instances = spacesOf(current).flatMap(([name, space]) => {
+    const open = sum(live.map((zone) => zone.instances?.[name] ?? 0));
+    return space.instances ? [[name, { open, stored: Math.max(0, (counts[name] ?? 0) - open) }] as const] : [];
+  });
   const letters = await readDeadLetters(store);
   const kept = new Map<string, number>();
   for (const { name } of letters) kept.set(name, (kept.get(name) ?? 0) + 1);
@@ -59,7 +88,9 @@ async function readStatus(store: Store, world: string, deadLetters: number): Pro
     world,
     schemaVersion: current.version,
     tick: Math.floor((state.worldMs * current.world.tickRate) / 1000),
-    regions: { columns, rows, owners },
+    regions,
+    spaces: Object.fromEntries(spaces),
+    instances: Object.fromEntries(instances),
     zones,
     gateways: gatewaysIn(state).map(({ id, clients }) => ({ id, clients })),
     deadLetters: {
@@ -70,18 +101,31 @@ async function readStatus(store: Store, world: string, deadLetters: number): Pro
   };
 }
 
-function describe({ world, schemaVersion, tick, regions, zones, gateways, deadLetters }: Status): string {
-  const marks = regions.owners.map((owner) =>
-    owner === null ? '-' : `${zones.findIndex(({ id }) => id === owner) + 1}`,
-  );
-  const map = Array.from({ length: regions.rows }, (_, row) =>
-    marks.slice(row * regions.columns, (row + 1) * regions.columns),
-  );
+const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+
+function describe({
+  world,
+  schemaVersion,
+  tick,
+  regions,
+  spaces,
+  instances,
+  zones,
+  gateways,
+  deadLetters,
+}: Status): string {
+  const mapOf = ({ columns, rows, owners }: RegionMap): string => {
+    const marks = owners.map((owner) => (owner === null ? '-' : `${zones.findIndex(({ id }) => id === owner) + 1}`));
+    return table(Array.from({ length: rows }, (_, row) => marks.slice(row * columns, (row + 1) * columns)));
+  };
+  const instanceRows = Object.entries(instances).map(([name, { open, stored }]) => [name, `${open}`, `${stored}`]);
+  const ifInstances = (cell: string): string[] => (instanceRows.length > 0 ? [cell] : []);
   const zoneRows = zones.map((zone, i) => [
     `${i + 1}`,
     zone.id + (zone.draining ? ' (stopping)' : ''),
     zone.address,
     `${zone.regions.length}`,
+    ...ifInstances(`${zone.instances}`),
     `${zone.entities}`,
     `${Math.round(zone.load * 100)}%`,
   ]);
@@ -94,9 +138,11 @@ function describe({ world, schemaVersion, tick, regions, zones, gateways, deadLe
   return [
     `World "${world}", schema version ${schemaVersion}, tick ${tick}`,
     zones.length > 0
-      ? table([['#', 'Zone', 'Address', 'Regions', 'Entities', 'Load'], ...zoneRows])
+      ? table([['#', 'Zone', 'Address', 'Regions', ...ifInstances('Instances'), 'Entities', 'Load'], ...zoneRows])
       : 'No zone is running.',
-    `Regions by zone (- has no live owner):\n${table(map)}`,
+    `Regions by zone (- has no live owner):\n${mapOf(regions)}`,
+    ...Object.entries(spaces).map(([name, map]) => `Regions of ${name}:\n${mapOf(map)}`),
+    ...ifInstances(table([['Instances of', 'Open', 'Stored'], ...instanceRows])),
     gateways.length > 0
       ? table([['Gateway', 'Clients'], ...gateways.map(({ id, clients }) => [id, `${clients}`])])
       : 'No gateway is running.',

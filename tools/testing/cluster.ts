@@ -19,6 +19,7 @@ export interface ClusterOptions {
   seed?: number;
   graceSeconds?: number;
   ruleTimeoutMs?: number;
+  maxInstances?: number;
   budgetBytes?: number;
   affinity?: boolean;
   logger?: Logger;
@@ -72,6 +73,7 @@ export class SimulatedCluster {
       random: this.fork(),
       graceSeconds: this.options.graceSeconds,
       ruleTimeoutMs: this.options.ruleTimeoutMs,
+      maxInstances: this.options.maxInstances,
       observer,
       onRuleError: (error, rule) => this.ruleErrors.push({ error, rule }),
       onFatal: (error) => this.failures.push(error),

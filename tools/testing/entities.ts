@@ -1,7 +1,11 @@
 import type { AnyEntity, EntityState } from '../../lib/model/state.ts';
+import { worldPointOf } from '../../lib/model/units.ts';
 import { NO_SLOT } from '../../lib/replication/table.ts';
 import { NO_INDEX } from '../../lib/runtime/id-index.ts';
+import { instanceName, isSameSpace, MAIN_SITE, type SpaceName } from '../../lib/schema/spaces.ts';
 import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
+import { Rows } from '../../services/zone/region/rows.ts';
+import type { Row } from '../../services/zone/region/stored-shapes.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
 import type { Zone } from '../../services/zone/zone.ts';
 import type { SimulatedCluster } from './cluster.ts';
@@ -13,8 +17,9 @@ interface Place {
   hosted: HostedRegion;
 }
 
-/** An entity, and a zone that knows its kind. */
+/** An entity, its space, and a zone that knows its kind. */
 interface Found {
+  space: SpaceName;
   zone: Zone;
   state: EntityState;
 }
@@ -24,7 +29,7 @@ export class EntityAccess {
   /** What was set on travellers, which are entities that the store is carrying to their next owner. By id. */
   private readonly waiting = new Map<number, object>();
   /** The entities that each zone's latest tick spawned. One that belongs elsewhere has left no other trace. */
-  private readonly newborn = new Map<Zone, EntityState[]>();
+  private readonly newborn = new Map<Zone, Found[]>();
   /** The regions that have changed hands, and that their next owner does not run yet, as they were left. */
   private readonly moving = new Map<number, Place>();
   /** Entities that were spawned while every region was moving. */
@@ -55,13 +60,24 @@ export class EntityAccess {
 
   get(id: number): AnyEntity | undefined {
     const found = this.resident(id) ?? this.traveller(id);
-    return found && copyOf(found.zone.parts.rulebook, found.state, id, this.waiting.get(id));
+    return found && copyOf(found.zone.parts.rulebook, found.state, id, this.waiting.get(id), found.space.name);
   }
 
-  spawn(kind: string, fields: { x: number; y: number }): number {
+  spaceOf(id: number): SpaceName | undefined {
+    const space = (this.resident(id) ?? this.traveller(id))?.space;
+    return space && { name: space.name, key: space.key };
+  }
+
+  spawn(kind: string, fields: { x: number; y: number }, given: unknown = MAIN_SITE): number {
     const zone = (this.places()[0] ?? [...this.moving.values()][0])?.zone;
     if (!zone) throw new Error('nothing can be spawned, because no zone is running');
-    const found = { zone, state: zone.parts.rulebook.spawn(zone.parts.ids.take(), kind, fields) };
+    const { rulebook, ids } = zone.parts;
+    const space = rulebook.spaces.accept(given);
+    if (space.key !== null && !this.cluster.store.keys.hashes.get('instanceIds')?.has(instanceName(space)))
+      throw new Error(
+        `the ${space.name} ${JSON.stringify(space.key)} is not open, and a spawn never opens an instance`,
+      );
+    const found = { zone, space, state: rulebook.spawn(ids.take(), kind, fields, space.name) };
     if (!this.tryPlace(found)) this.unplaced.push(found);
     return found.state.id;
   }
@@ -74,6 +90,8 @@ export class EntityAccess {
     // A bad value must throw here, and not later in the middle of a tick.
     copyOf(traveller.zone.parts.rulebook, traveller.state, id, all);
     this.waiting.set(id, all);
+    // Its instance may be stored, and looking for it wakes that.
+    if (traveller.space.key !== null) void this.cluster.store.locate([id]);
   }
 
   private applyWaiting(tick: number): void {
@@ -83,11 +101,11 @@ export class EntityAccess {
 
   private noteNewborn(zone: Zone): void {
     const { hosting, table } = zone.parts;
-    const born = hosting.busy.flatMap(({ region: { entities, changes, residents } }) =>
+    const born = hosting.busy.flatMap(({ region: { entities, changes, residents, site } }) =>
       changes.edited.items
         .filter((index) => entities.isPresent(index) && !residents.avatars.has(index))
         .filter((index) => !residents.newcomers.has(index) && table.find(entities.idOf(index)) === NO_SLOT)
-        .map((index) => entities.stateOf(index)),
+        .map((index) => ({ zone, state: entities.stateOf(index), space: residents.bound.get(index) ?? site })),
     );
     this.newborn.set(zone, born);
   }
@@ -95,21 +113,26 @@ export class EntityAccess {
   private noteMoves(zone: Zone): void {
     for (const hosted of zone.parts.hosting.busy) {
       const { index, region } = hosted;
-      if (hosted.handedOver) this.moving.set(index, { zone, hosted });
+      if (hosted.handedOver && region.instance?.ending === 'deleted') this.moving.delete(index);
+      else if (hosted.handedOver) this.moving.set(index, { zone, hosted });
       else if (region.epoch > (this.moving.get(index)?.hosted.region.epoch ?? Infinity)) this.moving.delete(index);
     }
   }
 
   /** `tick` is the one that will first show it. */
-  private tryPlace({ state }: Found, tick?: number): boolean {
+  private tryPlace({ state, space }: Found, tick?: number): boolean {
     const places = this.places();
-    if (places.length === 0) return false;
-    const { atlas, model } = places[0].zone.parts;
-    const home = atlas.at(model.space.x.fromFine(state.x), model.space.y.fromFine(state.y));
-    const { zone, hosted } = places.find((place) => place.hosted.index === home) ?? places[0];
+    const seamless = places.find(({ hosted }) => !hosted.region.instance);
+    if (!seamless) return false;
+    const { atlas, model } = seamless.zone.parts;
+    const { x, y } = worldPointOf(state, model.units);
+    const home = atlas.gridNamed(space.name)?.at(x, y);
+    const isHome = ({ hosted: { index, region } }: Place): boolean =>
+      region.instance ? region.instance.state === 'open' && isSameSpace(region.site, space) : index === home;
+    const { zone, hosted } = places.find(isHome) ?? seamless;
     // Kinds are compared by identity, and each zone has its own.
     const kind = zone.parts.model.kinds.get(state.kind.name);
-    hosted.region.effects.spawn({ ...state, kind }, tick ?? zone.ticker.tick + 1);
+    hosted.region.effects.spawn({ ...state, kind }, tick ?? zone.ticker.tick + 1, space);
     zone.parts.hosting.wake(hosted.index);
     return true;
   }
@@ -122,9 +145,10 @@ export class EntityAccess {
 
   private resident(id: number, places = this.places()): (Place & Found) | undefined {
     for (const place of places) {
-      const { entities } = place.hosted.region;
+      const { entities, residents, site } = place.hosted.region;
       const index = entities.find(id);
-      if (index !== NO_INDEX) return { ...place, state: entities.stateOf(index) };
+      if (index !== NO_INDEX)
+        return { ...place, state: entities.stateOf(index), space: residents.bound.get(index) ?? site };
     }
     return undefined;
   }
@@ -132,13 +156,30 @@ export class EntityAccess {
   private traveller(id: number): Found | undefined {
     const moving = [...this.moving.values()];
     const handoffsIn = ({ zone, hosted }: Place, counts: (copy: number) => boolean): Found[] =>
-      hosted.publisher.handoffs.list().flatMap(({ state, copy }) => (counts(copy) ? { zone, state } : []));
+      hosted.publisher.handoffs
+        .list()
+        .flatMap(({ state, copy, bound }) => (counts(copy) ? { zone, state, space: bound ?? hosted.region.site } : []));
     const leaving = [
       ...this.places().flatMap((place) => handoffsIn(place, (copy) => !place.zone.parts.table.isOutdated(copy))),
       ...moving.flatMap((place) => handoffsIn(place, () => true)),
     ];
-    const born = this.zones().flatMap((zone) => (this.newborn.get(zone) ?? []).map((state) => ({ zone, state })));
-    return this.resident(id, moving) ?? [...leaving, ...born, ...this.unplaced].find(({ state }) => state.id === id);
+    const born = this.zones().flatMap((zone) => this.newborn.get(zone) ?? []);
+    return (
+      this.resident(id, moving) ??
+      [...leaving, ...born, ...this.unplaced].find(({ state }) => state.id === id) ??
+      this.onItsWay(id)
+    );
+  }
+
+  /** One that waits in the store, as it does while its instance is being opened. */
+  private onItsWay(id: number): Found | undefined {
+    const { hashes, lists } = this.cluster.store.keys;
+    const [zone] = this.zones();
+    const entries = (zone && lists.get(`inbox:${hashes.get('directory')?.get(`${id}`)}`)) ?? [];
+    const rows = entries.flatMap((text) => ('EB'.includes(text[0]) ? (JSON.parse(text.slice(1)) as Row) : []));
+    const row = rows.findLast((each) => each.id === id && each.space !== undefined);
+    const state = row && new Rows(zone.parts.rulebook).decode(row, row.space!.name);
+    return state ? { zone, state, space: row.space! } : undefined;
   }
 
   private zones(): Zone[] {

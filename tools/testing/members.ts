@@ -1,3 +1,5 @@
+import { siteIdOf } from '../../lib/schema/spaces.ts';
+import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
 import type { Zone } from '../../services/zone/zone.ts';
 import type { Member } from './cluster.ts';
 import { PEERS, type Peer } from './process.ts';
@@ -65,8 +67,19 @@ export class TestZone extends TestMember {
   /** @internal */
   declare readonly member: Member<Zone>;
 
-  /** The regions that it runs, numbered row by row. */
+  /** The main space's regions that it runs, numbered row by row. */
   get regions(): number[] {
-    return this.alive ? [...this.member.service.parts.hosting.running.keys()].sort((a, b) => a - b) : [];
+    return this.running.flatMap(({ index }) => (siteIdOf(index) === 0 ? index : [])).sort((a, b) => a - b);
+  }
+
+  /** The instances that it runs. */
+  get instances(): { name: string; key: string }[] {
+    return this.running.flatMap(({ region: { site }, hasEnded }) =>
+      site.key === null || hasEnded ? [] : { name: site.name, key: site.key },
+    );
+  }
+
+  private get running(): HostedRegion[] {
+    return this.alive ? [...this.member.service.parts.hosting.running.values()] : [];
   }
 }

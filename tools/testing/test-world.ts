@@ -8,6 +8,7 @@ import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
 import type * as T from '../../lib/schema/types.ts';
 import { loadLua } from '../../lib/store/memory/lua.ts';
+import { Atlas } from '../../lib/topology/atlas.ts';
 import { BackEnd } from '../../services/host/back-end.ts';
 import { type DeadLetter, readDeadLetters } from '../../services/host/dead-letters.ts';
 import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
@@ -26,6 +27,8 @@ export interface TestWorldOptions {
   graceSeconds?: number;
   /** In real time. Default 1,500; 0 is no limit. */
   ruleTimeoutMs?: number;
+  /** For each zone. Default 10,000. */
+  maxInstances?: number;
   budgetBytes?: number;
   /** Gives the gateways public URLs, so that they redirect clients by area. */
   affinity?: boolean;
@@ -140,8 +143,13 @@ export class TestWorld<S extends Schema> {
   }
 
   /** Clients see it after the next step. */
-  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>): Id {
-    return this.access.spawn(kind, fields) as Id;
+  spawn<K extends T.SpawnKind<S>>(kind: K, fields: T.SpawnFields<S, K>, space?: T.Destination<S>): Id {
+    return this.access.spawn(kind, fields, space) as Id;
+  }
+
+  /** The space that an entity is in, or is on its way to. */
+  spaceOf(id: Id): T.Space<S> | undefined {
+    return this.access.spaceOf(id) as T.Space<S> | undefined;
   }
 
   /** A copy of all of an entity's fields. Naming its kind narrows the type. Every key exists, so an address always has one. */
@@ -224,9 +232,9 @@ export async function createTestWorld<S extends Schema>(
   world.cluster.wallOffsetMs = startMs;
   await Promise.all(Array.from({ length: zones }, () => world.addZone()));
   await Promise.all(Array.from({ length: gateways }, () => world.addGateway()));
-  const [columns, rows] = game.schema.world.regions;
+  const { count } = new Atlas(game.schema.spec);
   const regions = (): HostedRegion[] =>
     world.cluster.zones.flatMap(({ service }) => [...service.parts.hosting.running.values()]);
-  await world.until(() => regions().filter((region) => !region.isCold && !region.handedOver).length === columns * rows);
+  await world.until(() => regions().filter((region) => !region.isCold && !region.handedOver).length === count);
   return world;
 }

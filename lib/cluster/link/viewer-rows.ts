@@ -1,6 +1,6 @@
 import type { BitReader, BitWriter } from '../../model/bits.ts';
 import type { Model } from '../../model/model.ts';
-import type { Point } from '../../model/space.ts';
+import type { Point } from '../../model/units.ts';
 import type { Words } from '../../model/words.ts';
 import { readOffset, writeOffset } from '../../protocol/snapshot.ts';
 import { empty } from '../../runtime/arrays.ts';

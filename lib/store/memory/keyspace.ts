@@ -121,6 +121,9 @@ export class Keyspace {
         for (let i = 0; i < rest.length; i += 2) scores.set(rest[i + 1], Number(rest[i]));
         sortedSets.set(key, scores);
         return 1;
+      case 'ZINCRBY':
+        sortedSets.set(key, scores.set(rest[1], (scores.get(rest[1]) ?? 0) + Number(rest[0])));
+        return `${scores.get(rest[1])}`;
       case 'ZCARD':
         return scores.size;
       case 'ZREMRANGEBYSCORE':
@@ -129,8 +132,11 @@ export class Keyspace {
         return byScore([...scores].filter(([, score]) => score <= Number(rest[1])))
           .slice(0, Number(rest[4]))
           .map(([member]) => member);
-      case 'ZREM':
-        return scores.delete(rest[0]) ? 1 : 0;
+      case 'ZREM': {
+        const had = scores.delete(rest[0]);
+        if (scores.size === 0) sortedSets.delete(key);
+        return had ? 1 : 0;
+      }
       case 'ZSCORE':
         return scores.get(rest[0])?.toString() ?? null;
       case 'ZRANGE':

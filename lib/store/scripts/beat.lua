@@ -1,11 +1,12 @@
 #!lua flags=allow-oom
--- uses: members regions logs routing sleepers
+-- uses: members regions instances logs routing sleepers
 local id, role, details, schemaHash = takeText(), takeText(), takeText(), takeText()
 local atLeastMs, plan, urgent, knownRevision = takeInteger(), takeOptional(takeText), takeText() == '1', takeText()
 local mark, lastMark = takeInteger(), takeInteger()
 local checks = takeList(function() return { takeText(), takeInteger(), takeInteger(), takeInteger() } end)
+local burden, doubted = takeOptional(takeInteger), takeList(takeText)
 local now = begin(atLeastMs)
-if format < STORE_FORMAT then return { report(now, {}, ''), {}, {}, 0 } end
+if format < STORE_FORMAT then return { report(now, {}, ''), {}, {}, 0, {} } end
 
 -- The last beat vouched for all that was written before it, so while its mark is here only what came since is checked.
 local intact = lastMark == 0 or (isLive(id, now) and (tonumber(call('HGET', MARKS, id)) or 0) >= lastMark)
@@ -15,7 +16,8 @@ for _, check in ipairs(checks) do
   if not (isCurrent(region, check[2], check[4]) and region.sequence >= check[3]) then ended[#ended + 1] = check[1] end
 end
 
-if role == 'gateway' or schemaHash == call('HGET', WORLD, 'schemaHash') then
+local joins = role == 'gateway' or schemaHash == call('HGET', WORLD, 'schemaHash')
+if joins then
   local known = call('HGET', MEMBERS, id)
   local record = cjson.encode({ known and cjson.decode(known)[1] or now, role, details })
   if record ~= known then call('HSET', MEMBERS, id, record) end
@@ -31,5 +33,16 @@ end
 
 local members, expired = listMembers(now)
 for _, each in ipairs(expired) do removeMember(each) end
+local offers = {}
+if joins and role == 'zone' then
+  if lastMark == 0 then
+    local held = {}
+    for _, check in ipairs(checks) do held[check[1]] = true end
+    for _, each in ipairs(call('ZRANGE', PREFIX .. 'hosted:' .. id, 0, -1)) do
+      if not held[each] then doubted[#doubted + 1] = each end
+    end
+  end
+  offers = tendInstances(id, burden, doubted, now)
+end
 local unread = role == 'zone' and call('HGETALL', UNREAD) or {}
-return { report(now, members, knownRevision), unread, ended, intact and 1 or 0 }
+return { report(now, members, knownRevision), unread, ended, intact and 1 or 0, offers }

@@ -1,5 +1,5 @@
 #!lua
--- uses: regions logs routing sleepers
+-- uses: regions instances logs routing sleepers
 -- `commitArguments` writes what this reads.
 
 -- Lua's `unpack` fails near 8,000 values. Even, so that no pair is split.
@@ -20,12 +20,13 @@ local function callWith(command, key, list, span)
 end
 
 local function takePair() return { takeText(), takeText() } end
-local function takeMove() return { takeText(), takeText(), takeText() } end
+local function takeMove() return { takeText(), takeText(), takeText(), takeText(), takeText() } end
 local function takeLogout() return { takeText(), takeText(), takeText(), takeText() } end
 
 local index, zoneId, epoch, sequence = takeText(), takeText(), takeInteger(), takeInteger()
 local version, inboxCursor, lastMark = takeOptional(takeInteger), takeInteger(), takeInteger()
 local isLast, nextOwner = takeText() == '1', takeOptional(takeText)
+local maxInstances, closes, instanceNote, ending = takeInteger(), takeText() == '1', takeOptional(takeText), takeOptional(takeText)
 local saved, deleted, spawned, despawned = takeSpan(2), takeSpan(1), takeSpan(2), takeSpan(1)
 local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takePair)
 local sleeps, alarms, wakes = takeList(takePair), takeSpan(2), takeList(takePair)
@@ -54,7 +55,10 @@ elseif region.reader then
   callWith('ZADD', journal, scored, { first = 1, last = #scored })
 end
 region.sequence, region.version = sequence, version
-if isLast then
+if isInstance(index) then
+  region.note = instanceNote
+  if closes then close(region) end
+elseif isLast then
   region.owner, region.loading = nextOwner, true
   revise(now)
 end
@@ -68,8 +72,13 @@ callWith('HDEL', rows, ARGV, deleted)
 callWith('HSET', DIRECTORY, ARGV, spawned)
 callWith('HDEL', DIRECTORY, ARGV, despawned)
 for _, departure in ipairs(departures) do
-  local id, row, target = unpack(departure)
-  admit(id, target, 'E' .. row)
+  local id, row, target, name, opens = unpack(departure)
+  local instance = instanceIn(row)
+  if name ~= '' then
+    instance = opens == '1' and enter(name, maxInstances) or (opens ~= '1' and call('HGET', INSTANCE_IDS, name))
+  end
+  if instance and exists(instance) then admit(id, instance, 'E' .. row)
+  else admit(id, target, (name == '' and 'E' or 'B') .. row) end
 end
 for _, logout in ipairs(logouts) do
   local id, row, home, player = unpack(logout)
@@ -85,4 +94,5 @@ callWith('ZADD', ALARMS, ARGV, alarms)
 for _, post in ipairs(posts) do route(post, index) end
 for _, nameAndId in ipairs(wakes) do wake(index, nameAndId[1], nameAndId[2]) end
 for _, logAndEntry in ipairs(appends) do append(logAndEntry[1], logAndEntry[2]) end
+if isLast and isInstance(index) then endInstance(index, ending, nextOwner) end
 return startOf(inbox) + lengthOf(inbox)

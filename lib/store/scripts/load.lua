@@ -8,6 +8,7 @@ local now = beginCurrent()
 
 local region, rows, journal = readRegion(index), PREFIX .. 'rows:' .. index, PREFIX .. 'journal:' .. index
 if not isLive(zoneId, now) then return 'refused' end
+if isInstance(index) and (not region.owner or (claims and region.owner ~= zoneId)) then return 'refused' end
 if (claims or region.loading) and region.owner ~= zoneId and isLive(region.owner, now) then return 'refused' end
 if lastMark == 0 then
   dropReader(index, region)
@@ -21,7 +22,7 @@ reader.mark, reader.expiresMs = math.max(mark, reader.mark or 0), now + LIMITS.r
 if claims then
   reassign(region, zoneId, now)
   region.sequence, region.loading, reader.epoch = 0, true, region.epoch
-  revise(now)
+  if not isInstance(index) then revise(now) end
 end
 
 local records = {}
@@ -39,9 +40,11 @@ else
 end
 
 local caughtUp = not scanCursor and journalCursor >= reader.writes
-local claim = reader.epoch == region.epoch and { region.epoch, region.version or false, startOf('inbox:' .. index) }
+local claim = reader.epoch == region.epoch and
+  { region.epoch, region.version or false, startOf('inbox:' .. index), region.closed or false, region.note or false }
 if caughtUp and claim then
   region.loading = nil
+  if isInstance(index) then call('ZREM', PREFIX .. 'offers:' .. zoneId, index) end
   dropReader(index, region)
 end
 writeRegion(index, region)

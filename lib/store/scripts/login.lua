@@ -1,5 +1,5 @@
 #!lua
--- uses: logs routing
+-- uses: regions instances logs routing
 local player, newId, newRegion = takeText(), takeText(), takeText()
 local session, connection, details = takeOptional(takeInteger), takeOptional(takeInteger), takeText()
 local now = beginCurrent()

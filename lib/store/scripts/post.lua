@@ -1,5 +1,5 @@
 #!lua
--- uses: logs routing
+-- uses: regions instances logs routing
 local post, key = takePost(), takeOptional(takeText)
 begin()
 if key and call('EXISTS', PREFIX .. 'key:' .. key) == 1 then return 'repeat' end

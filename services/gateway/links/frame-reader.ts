@@ -62,16 +62,16 @@ export class FrameReader {
     }
 
     for (const { handle } of frame.events) events[handle] = null;
-    for (const { seat, region } of frame.departures) {
+    for (const { seat, region, zone } of frame.departures) {
       // With a claim in the same frame, the avatar has arrived already, in another region of that zone.
-      if (!claims.has(seat)) sessions.get(seat)?.attachment.depart(uplink, region, owners.uplinkTo(region));
+      if (!claims.has(seat)) sessions.get(seat)?.attachment.depart(uplink, region, owners.uplinkTo(region, zone));
     }
   }
 
   private serve(session: Session, claim: Claim | undefined, { tick, events }: Frame, now: number): void {
     const { viewer, table } = this;
     const { snapshots } = session;
-    if (claim) snapshots.restart(table, viewer, claim.despawned);
+    if (claim) snapshots.restart(table, viewer, claim);
     else snapshots.update(table, viewer);
     session.noteServed(viewer.applied, now);
     if (events.length > 0) this.queueEvents(snapshots);

@@ -30,7 +30,8 @@ export class Owners implements Epochs {
     return epoch >= (this.byRegion.get(region)?.epoch ?? 0);
   }
 
-  uplinkTo(region: number): UplinkTarget | null {
-    return this.links.get(this.byRegion.get(region)?.zoneId ?? '')?.uplink ?? null;
+  /** No beat lists the instances, so whoever names one must name its zone. */
+  uplinkTo(region: number, zoneId = ''): UplinkTarget | null {
+    return this.links.get(this.byRegion.get(region)?.zoneId ?? zoneId)?.uplink ?? null;
   }
 }

@@ -26,8 +26,8 @@ export class ZoneLinks {
     return [...this.links.values()].filter((link) => link.live).length;
   }
 
-  uplinkTo(region: number): UplinkTarget | null {
-    return this.owners.uplinkTo(region);
+  uplinkTo(region: number, zoneId?: string): UplinkTarget | null {
+    return this.owners.uplinkTo(region, zoneId);
   }
 
   observe(zones: readonly { id: string; address: string }[], regions: readonly RegionOwner[]): void {

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import type { GatewayDetails } from '../../../lib/cluster/members.ts';
 import { NOTHING } from '../../../lib/protocol/snapshot.ts';
 import { place, type Plan } from '../../../lib/topology/placement.ts';
@@ -25,11 +26,11 @@ interface Peer {
 
 /**
  * Gathers the players of each area on one gateway, where they share the encoding of what they all see. The gateways
- * that have a public URL divide the grid among themselves, each by the same function.
+ * that have a public URL divide the regions and the instances among themselves, each by the same function.
  */
 export class Affinity {
   private plan: Plan = [];
-  private plannedFor = '';
+  private gateways: readonly string[] = [];
 
   constructor(
     private readonly gatewayId: string,
@@ -42,8 +43,8 @@ export class Affinity {
     const gateways = members.filter(({ publicUrl, draining }) => publicUrl !== undefined && !draining);
     const ids = gateways.map(({ id }) => id);
     if (ids.length < 2 || !ids.includes(gatewayId)) return;
-    if (ids.join() !== this.plannedFor) this.plan = place(this.world.grid, ids, []);
-    this.plannedFor = ids.join();
+    if (ids.join() !== this.gateways.join()) this.plan = place(this.world.atlas, ids, []);
+    this.gateways = ids;
 
     const share = gateways.reduce((sum, { clients }) => sum + clients, 0) / gateways.length;
     // Every other gateway sees the same room, and may be filling it too.
@@ -87,16 +88,18 @@ export class Affinity {
   /** This gateway, unless the client is well inside another's area. */
   private homeOf({ snapshots }: Session): string | null {
     const { gatewayId } = this;
-    const { model, grid } = this.world;
+    const { model, atlas } = this.world;
     const { tick, view, selfId, ackedTick } = snapshots;
     const track = view.versionOf(selfId)?.track;
     if (!track || ackedTick === NOTHING.tick) return gatewayId;
-    const x = model.space.x.fromTrack(track.xAt(tick));
-    const y = model.space.y.fromTrack(track.yAt(tick));
-    const home = this.plan[grid.at(x, y)];
+    const grid = atlas.gridOf(snapshots.space.id);
+    if (!grid) return this.gateways[crc32(`${snapshots.space.id}`) % this.gateways.length];
+    const planned = (x: number, y: number): string | null => this.plan[atlas.placeOf(grid.at(x, y))];
+    const x = model.units.x.fromTrack(track.xAt(tick));
+    const y = model.units.y.fromTrack(track.yAt(tick));
+    const home = planned(x, y);
     const margin = HYSTERESIS * model.spec.interest.radius;
-    const isOurs = (dx: number, dy: number): boolean =>
-      this.plan[grid.at(x + dx * margin, y + dy * margin)] === gatewayId;
+    const isOurs = (dx: number, dy: number): boolean => planned(x + dx * margin, y + dy * margin) === gatewayId;
     return home === gatewayId || isOurs(-1, -1) || isOurs(1, -1) || isOurs(-1, 1) || isOurs(1, 1) ? gatewayId : home;
   }
 }

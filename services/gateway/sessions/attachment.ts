@@ -1,4 +1,5 @@
 import type { Claim } from '../../../lib/cluster/link/link.ts';
+import { isInstance } from '../../../lib/schema/spaces.ts';
 import type { View } from '../snapshots/view.ts';
 import type { UplinkTarget, Upstream } from './upstream.ts';
 
@@ -27,7 +28,9 @@ export class Attachment {
   /** False if the claim is out of date. */
   honour(zone: UplinkTarget, claim: Claim, epochs: Epochs): boolean {
     const overtaken = this.zone !== null && this.zone !== zone && claim.since < this.since;
-    if (overtaken || !epochs.admits(claim)) {
+    const isOutdated =
+      this.claim?.region === claim.region && claim.epoch < this.claim.epoch && isInstance(claim.region);
+    if (overtaken || isOutdated || !epochs.admits(claim)) {
       if (this.zone === zone) this.zone = null;
       return false;
     }

@@ -35,8 +35,8 @@ export class Logins {
     // A client that has gone must not replace the session that its player has opened since.
     if (!connection.open) return null;
     const refund = isCharged ? guests.charge(address) : undefined;
-    // New players are spread over the regions, any of which can run `join`.
-    const newRegion = newId % world.grid.count;
+    // New players are spread over the main space's regions, any of which can run `join`.
+    const newRegion = newId % world.atlas.grids[0].count;
     const login = { player, newId, newRegion, session, details: JSON.stringify(details) };
     return tickets.issue(login).catch((error: unknown) => {
       // Otherwise the retries during an outage would use the allowance up.

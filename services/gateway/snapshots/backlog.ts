@@ -1,5 +1,5 @@
 import type { Model } from '../../../lib/model/model.ts';
-import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
+import { FINE_PER_TRACK } from '../../../lib/model/units.ts';
 import { findById, type Version } from '../../../lib/replication/version.ts';
 import type { Emitters } from './emitters.ts';
 import type { Difference } from './difference.ts';
@@ -83,8 +83,8 @@ export class Backlog {
   }
 
   private urgency(difference: Difference, edit: number, self: Version | undefined, tick: number): number {
-    const { spec, space } = this.model;
-    const radius = (spec.interest.radius * space.finePerUnit) / FINE_PER_TRACK;
+    const { spec, units } = this.model;
+    const radius = (spec.interest.radius * units.finePerUnit) / FINE_PER_TRACK;
     const version = difference.versionOf(edit);
     const old = this.waiting[edit].sent ?? difference.oldOf(edit);
     const known = version ?? old!;

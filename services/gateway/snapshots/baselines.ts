@@ -49,6 +49,16 @@ export class Baselines {
     empty(this.sent);
   }
 
+  /** Leaves only the avatar in every view, as a client does when it is told of another space. */
+  changeSpace(selfId: number): void {
+    const own = <Item extends { id: number }>(list: readonly Item[]): Item[] => list.filter(({ id }) => id === selfId);
+    const emptied = <View extends Baseline>(view: View): View =>
+      view === NOTHING ? view : { ...view, versions: own(view.versions) };
+    this.acked = emptied(this.acked);
+    this.assumed &&= emptied(this.assumed);
+    this.sent.forEach((each, i) => (this.sent[i] = { ...emptied(each), edits: each.edits && own(each.edits) }));
+  }
+
   /** False if an ACK names a snapshot that was never sent. */
   acknowledge({ ticks, probed }: Ack): boolean {
     const { sent } = this;

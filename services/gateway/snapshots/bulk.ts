@@ -1,5 +1,6 @@
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { FieldCodec } from '../../../lib/model/changed-record.ts';
+import { editorsOf } from '../../../lib/model/editors.ts';
 import { buildsOn } from '../../../lib/model/map-codec.ts';
 import type { RecordCodec } from '../../../lib/model/record-codec.ts';
 import { findById, Version, type VersionList } from '../../../lib/replication/version.ts';
@@ -79,7 +80,7 @@ export class Trickle {
     let result = values;
     for (const field of codec.maps) {
       const [had, map] = [(old?.[field] ?? EMPTY_MAP) as SortedMap<Value>, values[field] as SortedMap<Value>];
-      const next = had === map ? map : this.step(codec.entryCodecOf(field), had, map);
+      const next = had === map ? map : this.step(editorsOf(codec)[field].parts!, had, map);
       if (next !== map) result = result.with(field, next);
     }
     return result;

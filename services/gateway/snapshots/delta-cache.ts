@@ -29,11 +29,11 @@ export class DeltaCache {
     this.close(slot);
   }
 
-  /** Leaves the place of the bits on `version`. */
-  whole(version: Version): void {
-    this.open(version, version);
-    writeWhole(this.bits, this.model, version, this.tick);
-    this.close(version);
+  /** The same for an enter. */
+  whole(slot: CacheSlot, version: Version, protocol: number): void {
+    this.open(slot, version);
+    writeWhole(this.bits, this.model, version, this.tick, protocol);
+    this.close(slot);
   }
 
   private open(holder: CacheSlot, target: Version): void {

@@ -1,4 +1,4 @@
-import type { Version, VersionList } from '../../../lib/replication/version.ts';
+import type { CacheSlot, Version, VersionList } from '../../../lib/replication/version.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
 import type { DeltaCache } from './delta-cache.ts';
 
@@ -31,11 +31,11 @@ export class Difference {
       const version = current[target];
       // The common cases come first, and need no ids, which would each cost a trip to memory.
       if (old !== version) {
-        const slot = protocol > 1 ? old : (old.firstSlot ??= { cachedFor: null, cacheWord: 0, cacheBits: 0 });
+        const slot = slotOf(old, protocol);
         if (slot.cachedFor !== version) {
           if (old.id !== version.id) {
             if (old.id < version.id) this.add(place++, NO_INDEX, 0, 0);
-            else this.addEnter(place, target++, cache);
+            else this.addEnter(place, target++, cache, protocol);
             continue;
           }
           cache.change(slot, old, version, protocol);
@@ -45,7 +45,7 @@ export class Difference {
       place++;
       target++;
     }
-    while (target < current.length) this.addEnter(place, target++, cache);
+    while (target < current.length) this.addEnter(place, target++, cache, protocol);
     while (place < baseline.length) this.add(place++, NO_INDEX, 0, 0);
   }
 
@@ -63,10 +63,11 @@ export class Difference {
     return (this.versionOf(edit) ?? this.oldOf(edit)!).id;
   }
 
-  private addEnter(place: number, target: number, cache: DeltaCache): void {
+  private addEnter(place: number, target: number, cache: DeltaCache, protocol: number): void {
     const version = this.current[target];
-    if (version.cachedFor !== version) cache.whole(version);
-    this.add(place, target, version.cacheWord, -version.cacheBits);
+    const slot = slotOf(version, protocol);
+    if (slot.cachedFor !== version) cache.whole(slot, version, protocol);
+    this.add(place, target, slot.cacheWord, -slot.cacheBits);
   }
 
   private add(place: number, target: number, word: number, length: number): void {
@@ -80,4 +81,8 @@ export class Difference {
   private grow(capacity: number): void {
     for (const name of ['places', 'targets', 'words', 'lengths'] as const) this[name] = new Int32Array(capacity);
   }
+}
+
+function slotOf(version: Version, protocol: number): CacheSlot {
+  return protocol > 1 ? version : (version.firstSlot ??= { cachedFor: null, cacheWord: 0, cacheBits: 0 });
 }

@@ -1,6 +1,6 @@
 import { BitWriter } from '../../../lib/model/bits.ts';
 import type { Model } from '../../../lib/model/model.ts';
-import type { Point } from '../../../lib/model/space.ts';
+import type { Point } from '../../../lib/model/units.ts';
 import * as format from '../../../lib/protocol/snapshot.ts';
 import { type Edit, findById, type VersionList } from '../../../lib/replication/version.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';

@@ -1,5 +1,5 @@
 import type { Model } from '../../../lib/model/model.ts';
-import { CodedRows } from '../../../lib/replication/coded-rows.ts';
+import { CodedRows, copyRow } from '../../../lib/replication/coded-rows.ts';
 import type { Version } from '../../../lib/replication/version.ts';
 
 /** The states that a link's rows had lately, in one ring. Entries are numbered from 1. */
@@ -21,7 +21,7 @@ export class RowHistory {
   keep(from: CodedRows, row: number, version: Version | null, replacedTick: number, before: number): number {
     if (this.end - this.first === this.capacity) this.grow();
     const place = this.end & (this.capacity - 1);
-    this.rows.copy(place, from, row);
+    copyRow(this.rows, place, from, row);
     this.links[2 * place] = replacedTick;
     this.links[2 * place + 1] = before;
     this.versions[place] = version;
@@ -59,7 +59,7 @@ export class RowHistory {
     this.versions = new Array<Version | null>(this.capacity).fill(null);
     for (let entry = this.first; entry < this.end; entry++) {
       const [from, to] = [entry & (capacity - 1), entry & (this.capacity - 1)];
-      this.rows.copy(to, rows, from);
+      copyRow(this.rows, to, rows, from);
       this.links.set(links.subarray(2 * from, 2 * from + 2), 2 * to);
       this.versions[to] = versions[from];
     }

@@ -1,10 +1,19 @@
+import type { Claim } from '../../../lib/cluster/link/link.ts';
 import type { ViewerRow } from '../../../lib/cluster/link/viewer-rows.ts';
 import { BitReader } from '../../../lib/model/bits.ts';
-import type { Point } from '../../../lib/model/space.ts';
-import { encodeSignal, snapshotWindow, TO_CLIENT } from '../../../lib/protocol/protocol.ts';
+import type { Point } from '../../../lib/model/units.ts';
+import {
+  encodeJson,
+  encodeSignal,
+  parseJson,
+  snapshotWindow,
+  type SpaceChange,
+  TO_CLIENT,
+} from '../../../lib/protocol/protocol.ts';
 import { NOTHING, type Baseline } from '../../../lib/protocol/snapshot.ts';
 import { MAX_DATAGRAM_BYTES } from '../../../lib/protocol/udp.ts';
 import type { Update } from '../../../lib/protocol/update.ts';
+import { MAIN_SITE, MAIN_SPACE, siteIdOf } from '../../../lib/schema/spaces.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { EventQueue } from '../events/event-queue.ts';
 import type { Tally } from '../metrics/tally.ts';
@@ -44,6 +53,9 @@ export class SnapshotStream implements Subject {
   /** The last snapshot that was sent. */
   sentTick = -1;
 
+  /** That of the view, and the id of the one that the client was last told. */
+  space: Omit<SpaceChange, 'after'> = { ...MAIN_SITE, id: 0 };
+  private toldSpace = 0;
   /** The avatar's own fields as its zone has sent them. `owned` may hold stand-ins for their maps. */
   private allOwned: Values = [];
   private readonly bulk = new BulkAllowance();
@@ -52,7 +64,7 @@ export class SnapshotStream implements Subject {
   private chain: Chain | null = null;
   private readonly baselines = new Baselines();
   private readonly pacer: Pacer;
-  /** The last snapshot that was too large for a datagram. */
+  /** The last snapshot that no datagram may overtake: it was too large for one, or the first in its space. */
   private largeTick = -1;
 
   /** The last snapshot's size, and whether it left out an emitter. No more events go until one does not. */
@@ -100,8 +112,12 @@ export class SnapshotStream implements Subject {
   }
 
   /** Takes the row of a zone that has just claimed the client. */
-  restart(table: LinkTable, { enters, owned }: ViewerRow, despawned: readonly number[]): void {
+  restart(table: LinkTable, { enters, owned }: ViewerRow, { despawned, region, space, key }: Claim): void {
     this.breakChain();
+    if (siteIdOf(region) !== this.space.id) {
+      this.space = { id: siteIdOf(region), name: space || MAIN_SPACE, key: key ? (parseJson(key) as string) : null };
+      this.view.distrust();
+    }
     for (const id of despawned) this.noteDespawn(id, table.tick);
     this.view.restart(table, enters);
     if (owned) this.owned = this.allOwned = this.world.model.avatar.owned.read(new BitReader(owned));
@@ -140,6 +156,7 @@ export class SnapshotStream implements Subject {
     const decision = pacer.decide(now);
     if (decision !== 'snapshot') return this.skip(decision === 'probe', now);
     this.tick = tick;
+    if (this.space.id !== this.toldSpace) this.tellSpace();
     this.offset = this.predicting ? row.offset : null;
     this.inputAck = row.applied + row.guessed;
     this.inputLead = row.inputLead;
@@ -194,6 +211,14 @@ export class SnapshotStream implements Subject {
     const isStale = chain.tick - chain.ackedTick > 2 * snapshotWindow(this.world.model);
     if (chain.tick === chain.table.tick && !isStale) chain.table.keepFrom(chain.ackedTick);
     else this.breakChain();
+  }
+
+  private tellSpace(): void {
+    this.toldSpace = this.space.id;
+    this.largeTick = this.tick;
+    this.baselines.changeSpace(this.selfId);
+    this.backlog.clear();
+    this.sendReliably(encodeJson(TO_CLIENT.space, { ...this.space, after: this.sentTick }));
   }
 
   private showsLargeMap(): boolean {

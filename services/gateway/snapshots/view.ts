@@ -1,5 +1,5 @@
 import { WireError } from '../../../lib/model/bits.ts';
-import { findById, placeOf, type Version, type VersionList } from '../../../lib/replication/version.ts';
+import { findById, placeOf, stoppedAt, type Version, type VersionList } from '../../../lib/replication/version.ts';
 import type { LinkTable } from './link-table.ts';
 
 /** Despawns that a client has not acknowledged. Beyond this many, the oldest are reported as going out of view. */
@@ -39,7 +39,7 @@ export class View {
       this.despawned?.delete(version.id);
       const known = this.isTrusted ? findById(this.last, version.id) : undefined;
       if (!known || !isBehind(version, known)) continue;
-      (this.pins ??= new Map()).set(version.id, { version: known.stoppedAt(table.tick - 1), behind: version });
+      (this.pins ??= new Map()).set(version.id, { version: stoppedAt(known, table.tick - 1), behind: version });
     }
     this.isTrusted = true;
   }

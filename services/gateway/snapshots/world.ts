@@ -8,7 +8,7 @@ import { IncrementEncoder } from './increment-encoder.ts';
 /** What a gateway derives from the world's schema. */
 export class World {
   readonly model: Model;
-  readonly grid: Atlas;
+  readonly atlas: Atlas;
   readonly encoder: SnapshotEncoder;
   readonly increments: IncrementEncoder;
   readonly events = new HeardEvents();
@@ -22,7 +22,7 @@ export class World {
     spec: SchemaSpec,
   ) {
     this.model = new Model(spec);
-    this.grid = new Atlas(spec.world);
+    this.atlas = new Atlas(spec);
     this.encoder = new SnapshotEncoder(this.model);
     this.increments = new IncrementEncoder(this.model);
     this.clientSpec = clientSpec(spec);

@@ -1,5 +1,6 @@
 import type { WatchNews, WatchRequest } from '../../../lib/cluster/link/link.ts';
 import { BitReader, WireError } from '../../../lib/model/bits.ts';
+import { writeRecordChanges } from '../../../lib/model/editors.ts';
 import { type Identity, type Target, targetNamed } from '../../../lib/model/identity.ts';
 import type { KindModel, Model } from '../../../lib/model/model.ts';
 import {
@@ -36,6 +37,8 @@ export class Subscription {
   identity: Identity | null;
   /** The region to ask, if that is known. */
   region: number | null = null;
+  /** Its owner when it was last looked up, if it is an instance. */
+  zoneId: string | undefined;
   /** The zone that has been asked, under which number, and what is still to be sent to it. */
   asked: { zone: WatchUplink; number: number; request: WatchRequest | null } | null = null;
   /** How often in a row it has been looked for in vain. */
@@ -108,7 +111,7 @@ export class Subscription {
     this.enterMessage = null;
     if (!old || sameValues(old.values, values)) return;
     const out = startWatchMessage(this.handle, WATCH.change);
-    kind.watched.writeChanges(out, old.values, values);
+    writeRecordChanges(out, kind.watched, old.values, values);
     this.passToAll(out.finish());
   }
 

@@ -4,6 +4,7 @@ import { isKeyAddress, type KeyAddress, nameOf, type Target } from '../../../lib
 import type { Model } from '../../../lib/model/model.ts';
 import { Agenda } from '../../../lib/runtime/agenda.ts';
 import type { Cancel, Clock } from '../../../lib/runtime/clock.ts';
+import { isInstance } from '../../../lib/schema/spaces.ts';
 import type { Store, Whereabouts } from '../../../lib/store/store.ts';
 import type { StoreFailures } from '../metrics/store-failures.ts';
 import { type Listener, Subscription, type WatchUplink } from './subscription.ts';
@@ -22,7 +23,7 @@ export interface SubscriptionParts {
   clock: Clock;
   failures: StoreFailures;
   /** The owner of a region, if it is linked. */
-  uplinkTo(region: number): WatchUplink | null;
+  uplinkTo(region: number, zoneId?: string): WatchUplink | null;
 }
 
 /** What a gateway's clients watch. It finds each target's zone, and again whenever the target or its region moves. */
@@ -81,7 +82,7 @@ export class Subscriptions {
     if (news.exit === '') return;
     this.detach(subscription);
     if (news.exit === 'moved') {
-      subscription.region = news.nextRegion;
+      subscription.region = isInstance(news.nextRegion) ? null : news.nextRegion;
       return this.retry(subscription, 0);
     }
     if (news.exit === 'offline' || news.exit === 'despawned') subscription.denyAll(news.exit);
@@ -104,7 +105,7 @@ export class Subscriptions {
     for (let subscription; unknown.length < LOCATES_PER_CALL && (subscription = this.waiting.takeDue(now));) {
       const { target } = subscription;
       const region = isKeyAddress(target) ? homeOf(target, model) : subscription.region;
-      const zone = region === null ? null : uplinkTo(region);
+      const zone = region === null ? null : uplinkTo(region, subscription.zoneId);
       if (zone) this.open(subscription, zone, region!);
       else if (region === null) unknown.push(subscription);
       else {
@@ -170,12 +171,13 @@ export class Subscriptions {
     }
   }
 
-  private place(subscription: Subscription, { id, region, player }: Whereabouts): void {
+  private place(subscription: Subscription, { id, region, zoneId, player }: Whereabouts): void {
     const offline = player ?? subscription.player;
     if (region !== undefined) {
       if (subscription.identity !== id) subscription.denyAll('offline');
       subscription.identity = id!;
       subscription.region = region;
+      subscription.zoneId = zoneId;
       if (this.bells.has(subscription)) subscription.failures = 0;
       this.stopListening(subscription);
       this.waiting.set(subscription, 0);

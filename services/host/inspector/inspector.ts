@@ -16,6 +16,7 @@ import { isLoopback, parseAddress } from '../../../lib/runtime/address.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import { PACKAGE_ROOT } from '../../../lib/runtime/package-root.ts';
 import { sameSecret } from '../../../lib/runtime/secrets.ts';
+import { firstRegionOf, isInstance, spacesOf } from '../../../lib/schema/spaces.ts';
 import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import type { Store } from '../../../lib/store/store.ts';
 import { buildSite, type Site } from '../site/site.ts';
@@ -27,7 +28,7 @@ const ANSWER_MS = 400;
 
 /** What is not a number counts as not asked. */
 const NUMBER = v.fallback(v.optional(v.pipe(v.string(), v.toNumber(), v.finite())), undefined);
-const QUERY = v.object({ entity: NUMBER, x: NUMBER, y: NUMBER });
+const QUERY = v.object({ entity: NUMBER, x: NUMBER, y: NUMBER, site: NUMBER });
 
 /** Serves a live map of the whole world. It asks the zones over the bus for each picture, and so is idle while closed. */
 export class Inspector {
@@ -83,16 +84,20 @@ export class Inspector {
   }
 
   private async survey(query: URLSearchParams): Promise<WorldSurvey> {
-    const zones: WorldSurvey['zones'] = zonesIn(await this.store.look()).map(({ id, load, entities }) => ({
-      id,
-      load,
-      entities,
-    }));
-    const { entity, x, y } = v.parse(QUERY, Object.fromEntries(query));
+    const zones: WorldSurvey['zones'] = zonesIn(await this.store.look()).map(
+      ({ id, load, entities, instances = {} }) => ({
+        id,
+        load,
+        entities,
+        instances: Object.values(instances).reduce((sum, count) => sum + count, 0),
+      }),
+    );
+    const { entity, x, y, site = 0 } = v.parse(QUERY, Object.fromEntries(query));
     const request: Survey = {
       request: randomUUID(),
       replyTo: this.channel,
-      points: zones.reduce((sum, zone) => sum + zone.entities, 0) <= MAX_POINTS,
+      site,
+      points: isInstance(site) || zones.reduce((sum, zone) => sum + zone.entities, 0) <= MAX_POINTS,
       entity,
       nearest: x === undefined || y === undefined ? undefined : { x, y },
     };
@@ -107,7 +112,18 @@ export class Inspector {
       this.bus.publish(SURVEY_CHANNEL, encodeSurvey(request));
     });
     this.waiting.delete(request.request);
-    const { world, entities, avatar } = this.spec();
-    return { world, kinds: Object.keys(entities), avatar, zones };
+    const spec = this.spec();
+    const { entities, avatar } = spec;
+    const spaces = spacesOf(spec).flatMap(([name, { instances }]) =>
+      instances ? [] : { id: firstRegionOf(name), name },
+    );
+    const shown = [...spaces, ...zones.flatMap(({ survey }) => survey?.instances ?? [])].find(({ id }) => id === site);
+    return {
+      world: { ...spec.world, ...spec.spaces?.[shown?.name ?? ''] },
+      spaces,
+      kinds: Object.keys(entities),
+      avatar,
+      zones,
+    };
   }
 }

@@ -1,3 +1,4 @@
+import { isInstance } from '../../../lib/schema/spaces.ts';
 import type { Audit, BeatReply } from '../../../lib/store/store.ts';
 
 /** A region's standing with the store, and the way to end it. */
@@ -15,6 +16,9 @@ export class Auditor {
   private readonly unchecked = new Set<Audited>();
   /** By region: those that the beat in flight asks about. They stay if it fails. */
   private readonly checking = new Map<number, Audited>();
+  /** The instances that the zone has let go of since the last beat left, and those that the beat in flight names. */
+  private readonly dropped = new Set<number>();
+  private readonly named = new Set<number>();
   private mark = 0;
   private lastMark = 0;
 
@@ -22,11 +26,15 @@ export class Auditor {
   note(region: Audited): void {
     this.all.add(region);
     this.unchecked.add(region);
+    if (this.dropped.size + this.named.size === 0) return;
+    for (const ids of [this.dropped, this.named]) ids.delete(region.standing().region);
   }
 
   forget(region: Audited): void {
     this.all.delete(region);
     this.unchecked.delete(region);
+    const id = region.standing().region;
+    if (isInstance(id)) this.dropped.add(id);
   }
 
   /** For the beat that is about to leave. */
@@ -35,13 +43,21 @@ export class Auditor {
     for (const [index, region] of checking) if (!all.has(region)) checking.delete(index);
     for (const region of lastMark === 0 ? all : this.unchecked) checking.set(region.standing().region, region);
     this.unchecked.clear();
-    return { mark: ++this.mark, lastMark, regions: Array.from(checking.values(), (region) => region.standing()) };
+    for (const id of this.dropped) this.named.add(id);
+    this.dropped.clear();
+    return {
+      mark: ++this.mark,
+      lastMark,
+      dropped: [...this.named],
+      regions: Array.from(checking.values(), (region) => region.standing()),
+    };
   }
 
   /** Takes that beat's reply. If it was not `intact`, the next beat asks about every region. */
   settle({ ended, intact }: Pick<BeatReply, 'ended' | 'intact'>): void {
     for (const index of ended) this.checking.get(index)?.end();
     this.checking.clear();
+    this.named.clear();
     this.lastMark = intact ? this.mark : 0;
   }
 }

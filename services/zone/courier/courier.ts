@@ -14,10 +14,12 @@ export interface StoreAccess {
   readonly store: Store;
   readonly clock: Clock;
   readonly zoneId: string;
+  /** See `Commit`. */
+  readonly maxInstances: number;
 }
 
 /** What a commit holds, beside what says whose it is. */
-export type Parcel = Sendings & Pick<Commit, 'saved' | 'deleted' | 'schemaVersion' | 'nextOwner'>;
+export type Parcel = Sendings & Pick<Commit, 'saved' | 'deleted' | 'schemaVersion' | 'nextOwner' | 'instance'>;
 
 /**
  * Does one region's I/O, under one epoch. One commit is in flight at a time, and is retried unchanged until the store
@@ -78,8 +80,8 @@ export class Courier implements Audited {
   /** True once it is stored, and false if it never will be. The courier must be idle. */
   async send(parcel: Parcel): Promise<boolean> {
     const { region, epoch, inbox } = this;
-    const { clock, zoneId } = this.access;
-    const header = { region, zoneId, epoch, inboxCursor: inbox.cursor, lastMark: inbox.lastMark };
+    const { clock, zoneId, maxInstances } = this.access;
+    const header = { region, zoneId, epoch, maxInstances, inboxCursor: inbox.cursor, lastMark: inbox.lastMark };
     this.sentAt = clock.now();
     if (parcel.nextOwner !== undefined) {
       // The next owner's claim will end this epoch, perhaps before the reply is here.
@@ -94,6 +96,7 @@ export class Courier implements Audited {
     this.confirmed = this.sequence;
     this.troubles.metrics.commitDuration.observe((clock.now() - this.sentAt) / 1000);
     if (parcel.nextOwner === undefined) this.noteConfirmed();
+    else this.auditor.forget(this);
     inbox.readUpTo(outcome.inboxEnd);
     return true;
   }

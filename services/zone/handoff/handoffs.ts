@@ -1,7 +1,8 @@
 import type { Model } from '../../../lib/model/model.ts';
-import type { Point } from '../../../lib/model/space.ts';
+import type { Point } from '../../../lib/model/units.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
 import type { Table } from '../../../lib/replication/table.ts';
+import type { SpaceName } from '../../../lib/schema/spaces.ts';
 import type { Avatar } from '../region/avatar.ts';
 import type { Neighbours } from './outlets.ts';
 
@@ -22,6 +23,8 @@ export interface Handoff {
   readonly commit: number;
   /** It went somewhere within this region's reach, so its next version will come by. */
   readonly near: boolean;
+  /** Set if it went to another space. Its player's next frame is then from there. */
+  readonly bound: SpaceName | undefined;
 }
 
 /** Entities that have left a region, and that it goes on showing until their new owner does. */
@@ -61,12 +64,13 @@ export class Handoffs {
   review(tick: number, confirmed: number): void {
     const { table, neighbours, pending } = this;
     for (const [handoff, plannedEnd] of pending) {
-      const { copy, avatar, near } = handoff;
+      const { copy, avatar, near, bound } = handoff;
+      if (avatar && bound) this.onTheirWay.delete(avatar);
       const echoed = table.isOutdated(copy);
       let endTick = plannedEnd;
       if (echoed || confirmed >= handoff.commit) {
         if (avatar) this.onTheirWay.delete(avatar);
-        neighbours.narrow(copy, handoff.state);
+        neighbours.narrow(copy, bound ? null : handoff.state);
         endTick = Math.min(endTick, tick + (echoed ? ECHO_TICKS : near ? this.model.ticksIn(PATIENCE_MS) : 0));
         pending.set(handoff, endTick);
       }

@@ -98,7 +98,7 @@ export class Interiors {
       copies[index] = 0;
       if (!entities.isPresent(index) || residents.isRestless(index) || residents.newcomers.has(index)) return;
       const [at, kind] = [entities.states.pointOf(index), entities.kindOf(index)];
-      if (!territory.conceals(at)) return;
+      if (!territory.conceals(at, kind)) return;
       const values = shownValues(kind, entities.states.values[index]);
       copies[index] = table.add(entities.idOf(index), kind, region, 0, Track.still(table.tick, at), values) + 1;
     });

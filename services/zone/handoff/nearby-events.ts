@@ -23,7 +23,7 @@ export class NearbyEvents {
   gather(
     emissions: readonly Emission[],
     tick: number,
-    emitterOf: (index: number) => Pick<EmittedEvent, 'id' | 'unseen'>,
+    emitterOf: (index: number) => Pick<EmittedEvent, 'id' | 'region' | 'unseen'>,
   ): void {
     const add = (index: number, tick: number, serial: number, message: Uint8Array): void =>
       void this.events.push({ index, event: { ...emitterOf(index), message, tick, serial, early: false } });
@@ -31,9 +31,9 @@ export class NearbyEvents {
       for (const [tick, serial, text] of events) add(index, tick, serial, Buffer.from(text, 'base64'));
     }
     this.owed.clear();
-    emissions.forEach(({ index, message, waits }, serial) => {
-      if (waits) this.owe(index, [owedOf({ tick, serial, message })]);
-      else add(index, tick, serial, message);
+    emissions.forEach(({ index, message, waits, follows }, serial) => {
+      if (waits || follows) this.owe(index, [owedOf({ tick, serial, message })]);
+      if (!waits) add(index, tick, serial, message);
     });
   }
 

@@ -1,4 +1,4 @@
-import type { Point } from '../../../lib/model/space.ts';
+import type { Point } from '../../../lib/model/units.ts';
 import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
 import type { Avatar } from '../region/avatar.ts';
 
@@ -10,8 +10,8 @@ export interface Neighbours {
   touch(copy: number): void;
   /** Notes an arrived entity's first move. A neighbour that it moves away from would otherwise never hear of it. */
   arrive(id: number, from: Point, to: Point): void;
-  /** Takes a departed entity from the neighbours that its destination is out of reach of. */
-  narrow(copy: number, destination: Point): void;
+  /** Takes a departed entity from the neighbours that its destination is out of reach of. Null is another space. */
+  narrow(copy: number, destination: Point | null): void;
   remove(copy: number, despawned: boolean): void;
   /** An entity has ended in the tick of its arrival, and so never had a copy here. */
   bury(id: number): void;

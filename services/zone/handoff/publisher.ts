@@ -1,11 +1,11 @@
 import type { Counter } from 'prom-client';
 import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
 import type { Model } from '../../../lib/model/model.ts';
-import type { Point } from '../../../lib/model/space.ts';
+import type { Point } from '../../../lib/model/units.ts';
 import { NO_COPY } from '../../../lib/replication/copies.ts';
 import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
 import type { Table } from '../../../lib/replication/table.ts';
-import { Track } from '../../../lib/replication/track.ts';
+import { LEAPS, Track } from '../../../lib/replication/track.ts';
 import { Version } from '../../../lib/replication/version.ts';
 import { capacityFor, grown, IndexList } from '../../../lib/runtime/columns.ts';
 import type { Territory } from '../../../lib/topology/territory.ts';
@@ -73,11 +73,14 @@ export class Publisher {
       if (this.copies[index] !== 0 || !entities.isPresent(index) || isUnseen(entities.idOf(index))) continue;
       load(at, entities.settled, index);
       const carry = newcomers.size > 0 ? newcomers.get(index)?.carry : undefined;
-      const track = carry?.track && carry.tick === tick ? new Track(...carry.track) : Track.still(tick, at);
+      const track =
+        carry?.track && carry.tick === tick
+          ? new Track(...carry.track, carry.leaps)
+          : Track.still(tick, at, carry?.leaps);
       const strays = !territory.keeps(at);
       if (strays || track.moving) this.active.add(index);
       if (carry?.events) this.events.owe(index, carry.events);
-      if (!strays || territory.reaches(at)) this.addCopy(index, track, tick);
+      if (!strays || territory.reaches(at, entities.kindOf(index))) this.addCopy(index, track, tick);
     }
     this.region.notePublished();
   }
@@ -134,12 +137,17 @@ export class Publisher {
     for (let index = 0; index < copies.length; index++) {
       if (copies[index] !== 0 && table.copies.tickOf(copies[index] - 1) === tick) indices.add(index);
     }
-    return new Map(Array.from(indices, (index) => [index, this.takeMomentum(index, this.trackOf(index, tick))]));
+    const momentumOf = (index: number, track = this.trackOf(index, tick)): Momentum =>
+      this.takeMomentum(index, track, track?.leaps ?? 0);
+    return new Map(Array.from(indices, (index) => [index, momentumOf(index)]));
   }
 
   /** It leaves the entity's position in `at`. */
   private restsInside(index: number): boolean {
-    return this.territory.conceals(load(this.at, this.entities.settled, index)) && !this.active.has(index);
+    return (
+      this.territory.conceals(load(this.at, this.entities.settled, index), this.entities.kindOf(index)) &&
+      !this.active.has(index)
+    );
   }
 
   /** True if the entity must be looked at again next tick. */
@@ -148,23 +156,27 @@ export class Publisher {
     const at = load(this.at, entities.states.positions, index);
     const last = load(this.last, entities.settled, index);
     const track = this.trackOf(index, tick);
-    const outside = !this.territory.keeps(at);
-    if (track === null && outside) return this.handOff(index, null, tick, commit);
+    const { residents, changes } = this.region;
+    const isBound = !residents.stays(index);
+    const hasLeapt = isBound || (changes.leapt.size > 0 && changes.leapt.has(index));
+    const leaps = track === null ? 0 : (track.leaps + +hasLeapt) % LEAPS;
+    const outside = isBound || !this.territory.keeps(at);
+    if (track === null && outside) return this.handOff(index, null, leaps, tick, commit);
 
-    const leaving = outside && mayHandOff;
+    const leaving = isBound || (outside && mayHandOff);
     const strideSquared = (at.x - last.x) ** 2 + (at.y - last.y) ** 2 + (at.z - last.z) ** 2;
-    const teleported = track === null || strideSquared > this.options.model.space.longestStride ** 2;
+    const teleported = track === null || hasLeapt || strideSquared > this.options.model.units.longestStride ** 2;
     if (teleported && leaving) {
       // The neighbours of its destination have no stream from here, so its new owner publishes that.
-      this.show(index, Track.still(tick, last), last, tick);
-      this.events.noteTeleport(index, tick);
-      return this.handOff(index, null, tick, commit);
+      this.show(index, Track.still(tick, last, track!.leaps), last, tick);
+      if (!isBound) this.events.noteTeleport(index, tick);
+      return this.handOff(index, null, leaps, tick, commit);
     }
-    const next = teleported ? Track.still(tick, at) : this.tracker.trackFor(index, track, tick, last, at);
+    const next = teleported ? Track.still(tick, at, leaps) : this.tracker.trackFor(index, track, tick, last, at);
     if (track !== null && this.copies[index] === 0) this.neighbours.arrive(entities.idOf(index), last, at);
     entities.settle(index);
     this.show(index, next, at, tick);
-    return leaving ? this.handOff(index, next, tick, commit) : outside || next.moving;
+    return leaving ? this.handOff(index, next, leaps, tick, commit) : outside || next.moving;
   }
 
   /** The track that others know an entity by. Null for one that has never been shown. */
@@ -173,7 +185,8 @@ export class Publisher {
     if (copy !== NO_COPY) return this.table.copies.trackOf(copy, this.track);
     const newcomer = this.region.residents.newcomers.get(index);
     if (!newcomer) return null;
-    return newcomer.carry?.track ? new Track(...newcomer.carry.track) : Track.still(tick, newcomer.state);
+    const { carry, state } = newcomer;
+    return carry?.track ? new Track(...carry.track, carry.leaps) : Track.still(tick, state, carry?.leaps);
   }
 
   private show(index: number, track: Track, at: Point, tick: number): void {
@@ -198,26 +211,38 @@ export class Publisher {
   }
 
   /** `track` is null if it did not walk there. */
-  private handOff(index: number, track: Track | null, tick: number, commit: number): false {
+  private handOff(index: number, track: Track | null, leaps: number, tick: number, commit: number): false {
     const { region, entities, territory } = this;
     const state = entities.stateOf(index);
     const avatar = region.residents.avatars.get(index);
-    const target = territory.regionAt(state);
+    const bound = region.residents.bound.get(index);
     const copy = this.copies[index] - 1;
-    region.exits.depart(index, target, this.takeMomentum(index, track), tick);
+    const momentum = this.takeMomentum(index, track, leaps);
+    if (bound) momentum.members = undefined;
+    const target = region.exits.depart(index, bound ?? territory.regionAt(state), momentum, tick);
     if (copy === NO_COPY) return false;
 
     const shownAt = load({ ...this.at }, entities.settled, index);
-    this.handoffs.add({ state, avatar, copy, shownAt, tick, commit, near: territory.reaches(state) });
+    this.handoffs.add({
+      state,
+      avatar,
+      copy,
+      shownAt,
+      tick,
+      commit,
+      bound,
+      near: !bound && territory.reaches(state, state.kind),
+    });
     this.options.handoffs.inc();
     if (avatar) this.options.audience.noteDeparture(avatar, target);
     return false;
   }
 
-  private takeMomentum(index: number, track: Track | null): Momentum {
+  private takeMomentum(index: number, track: Track | null, leaps: number): Momentum {
     const avatar = this.region.residents.avatars.get(index);
     return {
       track: track ? [track.since, track.x, track.y, track.z, track.vx, track.vy, track.vz] : undefined,
+      leaps: leaps || undefined,
       members: avatar && [...this.options.audience.sightOf(avatar)],
       events: this.events.takeOwed(index),
     };
@@ -235,13 +260,13 @@ export class Publisher {
     }
   }
 
-  private emitterOf(index: number, tick: number): Pick<EmittedEvent, 'id' | 'unseen'> {
-    const id = this.entities.idOf(index);
+  private emitterOf(index: number, tick: number): Pick<EmittedEvent, 'id' | 'region' | 'unseen'> {
+    const [id, region] = [this.entities.idOf(index), this.region.index];
     const newcomer = this.region.residents.newcomers.get(index);
-    if (!newcomer?.carry || newcomer.carry.track) return { id, unseen: null };
+    if (!newcomer?.carry || newcomer.carry.track) return { id, region, unseen: null };
     const { state } = newcomer;
     const values = shownValues(state.kind, state.values);
-    return { id, unseen: new Version(id, state.kind, tick, Track.still(tick, state), values) };
+    return { id, region, unseen: new Version(id, state.kind, tick, Track.still(tick, state), values) };
   }
 }
 

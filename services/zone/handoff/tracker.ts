@@ -1,4 +1,4 @@
-import type { Point } from '../../../lib/model/space.ts';
+import type { Point } from '../../../lib/model/units.ts';
 import { aimAlong, fitsAt, followTo } from '../../../lib/replication/fitting.ts';
 import { Track } from '../../../lib/replication/track.ts';
 import { capacityFor, grown } from '../../../lib/runtime/columns.ts';
@@ -28,7 +28,9 @@ export class Tracker {
     if (fitsAt(track, tick, to)) return track;
     const restless = turns > ROUNDING && tick - track.since <= RESTLESS_TICKS;
     const stops = to.x === from.x && to.y === from.y && to.z === from.z;
-    return restless && !stops ? followTo(this.next, track, tick, to, 1) : aimAlong(this.next, tick, from, to);
+    return restless && !stops
+      ? followTo(this.next, track, tick, to, 1)
+      : aimAlong(this.next, tick, from, to, track.leaps);
   }
 
   private turnOn(at: number, stride: number): number {

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
+import type { Site } from '../../../lib/schema/spaces.ts';
 import type { StoreAccess } from '../courier/courier.ts';
 import { RegionReader } from '../courier/region-reader.ts';
 import type { LoadedRegion, RegionLoader } from './region-loader.ts';
@@ -19,7 +20,7 @@ export interface AcquisitionListener {
   /** A region that another zone owns could be taken over at once. */
   onReady(): void;
   /** The game's own code failed, or what is stored is damaged. */
-  onLoadError(error: SetupError): void;
+  onLoadError(error: SetupError, region: number): void;
 }
 
 /** The regions that this zone is loading: to claim them, or to be ready for when it may. */
@@ -28,6 +29,8 @@ export class Acquisitions {
   private readonly retryAt = new Map<number, number>();
   private readonly inTurn = pLimit(LONG_PAGES);
   private wanted: ReadonlyMap<number, 'claim' | 'follow'> = new Map();
+  /** For the instances among them. */
+  private sites: ReadonlyMap<number, Site> = new Map();
   /** Those of them that this round has yet to try, claims first. */
   private queue: number[] = [];
   private closed = false;
@@ -53,8 +56,10 @@ export class Acquisitions {
   }
 
   /** To be called with each beat, which also tries again what has failed. A claim that has begun is finished. */
-  want(wanted: ReadonlyMap<number, 'claim' | 'follow'>): void {
+  want(wanted: ReadonlyMap<number, 'claim' | 'follow'>, sites: ReadonlyMap<number, Site>): void {
     this.wanted = wanted;
+    this.sites = sites;
+    for (const [region, at] of this.retryAt) if (at <= this.access.clock.now()) this.retryAt.delete(region);
     for (const [region, reader] of this.readers) {
       if (wanted.get(region) === 'claim') reader.claim();
       else if (!wanted.has(region) && !reader.claims) reader.cancel();
@@ -85,13 +90,13 @@ export class Acquisitions {
     if (this.wanted.get(region) === 'claim') reader.claim();
     this.readers.set(region, reader);
     try {
-      const loaded = await this.loader.load(region, reader);
+      const loaded = await this.loader.load(region, this.sites.get(region), reader);
       if (loaded && this.closed) loaded.courier.end();
       else if (loaded) listener.onLoaded(loaded);
     } catch (error) {
       if (error instanceof SetupError) {
         this.retryAt.set(region, access.clock.now() + RETRY_MS);
-        listener.onLoadError(error);
+        listener.onLoadError(error, region);
       } else this.logger.warn({ region, cause: messageOf(error) }, 'could not load a region, and will try again');
     }
     this.readers.delete(region);

@@ -1,3 +1,4 @@
+import type { InstanceState } from '../../../lib/store/store.ts';
 import type { Courier } from '../courier/courier.ts';
 import type { Publisher } from '../handoff/publisher.ts';
 import type { Avatar } from '../region/avatar.ts';
@@ -17,6 +18,8 @@ export class HostedRegion implements ViewerHost {
   isCold = true;
   /** It has sent its last commit. */
   handedOver = false;
+  /** That was for another zone to go on with it. */
+  hasMoved = false;
   private readonly storedBy: number;
   private stopped = false;
 
@@ -70,9 +73,16 @@ export class HostedRegion implements ViewerHost {
 
   /** The last commit, which names the next owner. The courier must be idle, and the region must not run again. */
   handOver(tick: number, nextOwner: string | null): Promise<void> {
-    for (const avatar of this.region.residents.avatars.values()) this.links.noteDeparture(avatar, this.index);
-    this.handedOver = true;
+    for (const avatar of this.region.residents.avatars.values())
+      this.links.noteDeparture(avatar, this.index, nextOwner ?? '');
+    this.handedOver = this.hasMoved = true;
     return this.send(this.region.takeLastCommit(tick, this.publisher.takeMomenta(tick)), nextOwner);
+  }
+
+  /** The same for an instance that is to be stored or deleted. */
+  end(tick: number, ending: InstanceState['ending']): Promise<void> {
+    this.handedOver = true;
+    return this.send(this.region.takeEnding(tick, ending), null);
   }
 
   /** Returns the copies that it leaves in the table, and that its neighbours may see. */

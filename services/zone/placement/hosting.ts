@@ -1,6 +1,7 @@
 import type { Model } from '../../../lib/model/model.ts';
 import type { Table } from '../../../lib/replication/table.ts';
 import { Agenda } from '../../../lib/runtime/agenda.ts';
+import { isInstance } from '../../../lib/schema/spaces.ts';
 import type { Courier } from '../courier/courier.ts';
 import type { Interiors } from '../handoff/interiors.ts';
 import { Publisher } from '../handoff/publisher.ts';
@@ -65,7 +66,7 @@ export class Hosting {
     if (hosted) this.agenda.set(hosted, 0);
   }
 
-  /** Drops the regions that are lost or handed over, and starts those that have loaded. True if there were any. */
+  /** Drops the regions that are lost or handed over, and starts those that have loaded. True if any was of a seamless space. */
   startTick(tick: number): boolean {
     const { agenda, running } = this;
     const { metrics, logger } = this.options.troubles;
@@ -75,25 +76,37 @@ export class Hosting {
     for (let hosted; (hosted = agenda.takeDue(tick));) {
       if (hosted.hasEnded) this.stop(hosted);
       else busy.push(hosted);
-      changed ||= hosted.hasEnded;
+      changed ||= hosted.hasEnded && !isInstance(hosted.index);
     }
     for (const [index, loaded] of this.waiting) {
       if (tick < loaded.firstTick && !loaded.courier.stale) continue;
       this.waiting.delete(index);
       if (loaded.courier.stale) this.options.interiors.discard(loaded.staged);
       else busy.push(this.start(loaded, tick));
-      changed = true;
+      changed ||= !isInstance(index);
     }
     this.busy = busy.sort((a, b) => a.index - b.index);
     if (!changed) return false;
-    metrics.regions.set(running.size);
-    logger.info({ regions: [...running.keys()].sort((a, b) => a - b) }, `running ${running.size} regions`);
+    const regions = [...running.keys()].filter((index) => !isInstance(index)).sort((a, b) => a - b);
+    metrics.regions.set(regions.length);
+    logger.info({ regions }, `running ${regions.length} regions`);
     return true;
   }
 
   handOver(hosted: HostedRegion, tick: number, nextOwner: string | null): void {
     this.leaving.set(hosted.index, hosted);
     void hosted.handOver(tick, nextOwner).then(() => this.leaving.delete(hosted.index));
+  }
+
+  /** Stores or deletes an instance, if its time has come. True if it has. */
+  endIfDue(hosted: HostedRegion, tick: number): boolean {
+    const ending = hosted.region.instance?.ending;
+    if (!ending || !hosted.courier.idle || hosted.publisher.handoffs.size > 0) return false;
+    const change = ending === 'stored' ? ending : 'closed';
+    this.options.troubles.metrics.instanceChanges.inc({ space: hosted.region.site.name, change });
+    this.leaving.set(hosted.index, hosted);
+    void hosted.end(tick, ending).then(() => this.leaving.delete(hosted.index));
+    return true;
   }
 
   /** Notes when each of this tick's regions is needed again. */
@@ -115,24 +128,34 @@ export class Hosting {
     const options = { model, table, audience: links, handoffs: troubles.metrics.handoffs };
     const publisher = new Publisher(loaded.region, loaded.staged.territory, border, options);
     const hosted = new HostedRegion(loaded, publisher, model.spec.version, links, tick);
+    this.running.set(index, hosted);
+
     publisher.open(tick - 1, interiors.open(loaded.staged));
+    if (isInstance(index)) return hosted;
     reader.noteStarted(index);
     writer.add(index, { epoch, border, shown: publisher });
-    this.running.set(index, hosted);
     this.startedTick = tick;
     troubles.metrics.regionChanges.inc({ change: 'loaded' });
     return hosted;
   }
 
   private stop(hosted: HostedRegion): void {
-    const { interiors, reader, writer, troubles } = this.options;
+    const { table, interiors, reader, writer, troubles } = this.options;
     const { index, handedOver } = hosted;
     this.running.delete(index);
     this.loads.forget(hosted.region);
-    writer.remove(index);
-    reader.noteStopped(index, hosted.stop());
+    const copies = hosted.stop();
     interiors.retire(index, hosted.publisher.interiorCopies());
-    troubles.metrics.regionChanges.inc({ change: handedOver ? 'moved' : 'lost' });
+    if (!isInstance(index)) {
+      writer.remove(index);
+      reader.noteStopped(index, copies);
+      troubles.metrics.regionChanges.inc({ change: handedOver ? 'moved' : 'lost' });
+    } else {
+      for (const copy of copies) table.release(copy, false);
+      if (!handedOver) table.doubt(table.tick + 1);
+      const change = !handedOver ? 'lost' : hosted.hasMoved && 'moved';
+      if (change) troubles.metrics.instanceChanges.inc({ space: hosted.region.site.name, change });
+    }
     if (handedOver) return;
     troubles.logger.warn(
       { region: index },

@@ -1,11 +1,13 @@
 import { type LiveZone, takersAmong, zonesIn } from '../../../lib/cluster/members.ts';
-import type { BeatReply } from '../../../lib/store/store.ts';
+import { instanceNamed, isInstance } from '../../../lib/schema/spaces.ts';
+import { type BeatReply, LIMITS } from '../../../lib/store/store.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
 import type { Plan } from '../../../lib/topology/placement.ts';
 import type { BorderWriter } from '../subscriptions/borders/border-writer.ts';
 import type { Acquisitions } from './acquisitions.ts';
 import type { HostedRegion } from './hosted-region.ts';
 import type { Hosting } from './hosting.ts';
+import type { InstanceMoves } from './instance-moves.ts';
 import { Planner } from './planner.ts';
 import { RegionMap } from './region-map.ts';
 
@@ -13,8 +15,6 @@ import { RegionMap } from './region-map.ts';
 const HAND_OVER_TICKS = 64;
 /** A large region's border is much work for both zones, so the next move waits a tick for each so many of its entities. */
 const ENTITIES_PER_TICK = 10_000;
-/** A zone that has missed two beats may be dead. Those that would inherit its regions start loading them. */
-const SUSPECT_MS = 600;
 
 /** Which regions this zone should run. It follows the cluster's plan, and makes that plan while it is the oldest zone. */
 export class Ownership {
@@ -43,9 +43,10 @@ export class Ownership {
     private readonly hosting: Hosting,
     private readonly acquisitions: Acquisitions,
     private readonly borders: Pick<BorderWriter, 'retarget'>,
-    private readonly beatSoon: () => void,
+    readonly instances: InstanceMoves,
+    private readonly beatSoon: (urgent?: 'urgent') => void,
   ) {
-    this.map = new RegionMap(atlas.count, zoneId);
+    this.map = new RegionMap(atlas, zoneId);
     this.planner = new Planner(atlas);
   }
 
@@ -54,7 +55,9 @@ export class Ownership {
     const { zoneId, takers, hosting } = this;
     const { plan } = this.map;
     if (!this.planner.covers(takers, plan) || !takers.includes(zoneId)) return false;
-    return (this.isSettled ||= plan.every((zone, region) => zone !== zoneId || hosting.running.get(region)?.isStored));
+    return (this.isSettled ||= plan.every(
+      (zone, place) => zone !== zoneId || hosting.running.get(this.atlas.regions[place])?.isStored,
+    ));
   }
 
   get empty(): boolean {
@@ -64,7 +67,7 @@ export class Ownership {
   drain(): void {
     this.draining = true;
     this.noteChange();
-    this.acquisitions.want(new Map());
+    this.acquisitions.want(new Map(), new Map());
   }
 
   hurry(): void {
@@ -85,12 +88,15 @@ export class Ownership {
 
     this.takers = takersAmong(zones);
     planner.observe(zones, map.plan);
+    const gifts = JSON.stringify(this.instances.gifts);
+    this.instances.observe(zones, this.draining, now);
+    if (gifts !== JSON.stringify(this.instances.gifts)) this.beatSoon('urgent');
     this.chooseGifts(zones);
     const next = zones[0]?.id === this.zoneId ? planner.next(zones, map.plan, now) : map.plan;
     const text = next === map.plan ? state.plan : JSON.stringify(next);
     this.proposal = text === state.plan ? undefined : text!;
     if (this.proposal) this.beatSoon();
-    else this.acquisitions.want(this.wantedAmong(zones));
+    else this.acquire(state, zones);
   }
 
   startTick(tick: number): void {
@@ -106,12 +112,39 @@ export class Ownership {
   /** Commits a region at the end of its tick. If another zone is ready for it, this is its last. */
   commit(hosted: HostedRegion, tick: number): void {
     const nextOwner = this.giving.get(hosted.index);
+    if (hosted.region.instance) return this.commitInstance(hosted, tick, nextOwner);
     const paced = nextOwner !== null && (this.handOversLeft === 0 || (tick < this.restUntilTick && !this.draining));
     if (nextOwner === undefined || paced || !hosted.courier.idle) return hosted.commitIfDue(tick);
     if (nextOwner !== null) this.handOversLeft--;
     this.restUntilTick = tick + Math.floor(hosted.region.entities.size / ENTITIES_PER_TICK);
     this.giving.delete(hosted.index);
     this.hosting.handOver(hosted, tick, nextOwner);
+  }
+
+  private commitInstance(hosted: HostedRegion, tick: number, nextOwner: string | null | undefined): void {
+    if (this.hosting.endIfDue(hosted, tick)) return;
+    if (nextOwner === undefined || !hosted.courier.idle) return hosted.commitIfDue(tick);
+    this.giving.delete(hosted.index);
+    this.hosting.handOver(hosted, tick, nextOwner);
+    if (this.giving.size === 0) this.beatSoon('urgent');
+  }
+
+  /** The regions that the plan gives it, the instances that the store does, and those that other zones would. */
+  private acquire({ offers }: BeatReply, zones: readonly LiveZone[]): void {
+    const regions = this.wantedAmong(zones);
+    const gifts = this.draining
+      ? []
+      : zones.flatMap(({ gifts = [] }) => gifts.filter(([, , to]) => to === this.zoneId));
+    const sites = new Map([...gifts, ...offers].map(([id, name]) => [id, instanceNamed(name, id)]));
+    const wanted =
+      sites.size === 0
+        ? regions
+        : new Map([
+            ...gifts.map(([id]) => [id, 'follow'] as const),
+            ...regions,
+            ...offers.map(([id]) => [id, 'claim'] as const),
+          ]);
+    this.acquisitions.want(wanted, sites);
   }
 
   private noteChange(): void {
@@ -121,15 +154,16 @@ export class Ownership {
 
   private chooseGifts(zones: readonly LiveZone[]): void {
     const { giving, takers, zoneId } = this;
-    const { plan } = this.map;
+    const nextOf = (region: number): string | null =>
+      isInstance(region) ? (this.instances.takerOf(region) ?? null) : this.map.plannedFor(region);
     giving.clear();
     for (const { id, ready = [] } of zones) {
       if (id === zoneId || !takers.includes(id)) continue;
-      for (const region of ready) if (plan[region] === id && this.hosting.has(region)) giving.set(region, id);
+      for (const region of ready) if (nextOf(region) === id && this.hosting.has(region)) giving.set(region, id);
     }
     if (!this.draining || !(this.hurried || takers.length === 0)) return;
     for (const region of this.hosting.running.keys()) {
-      const planned = plan[region] ?? null;
+      const planned = nextOf(region);
       if (planned !== zoneId) giving.set(region, takers.includes(planned!) ? planned : null);
       else if (takers.length === 0) giving.set(region, null);
     }
@@ -138,21 +172,21 @@ export class Ownership {
   private wantedAmong(zones: readonly LiveZone[]): ReadonlyMap<number, 'claim' | 'follow'> {
     const { zoneId, map, hosting } = this;
     const live = zones.map(({ id }) => id);
-    const sound = takersAmong(zones.filter(({ silentMs }) => silentMs < SUSPECT_MS));
+    const sound = takersAmong(zones.filter(({ silentMs }) => silentMs < LIMITS.suspectMs));
     const from = JSON.stringify([live, sound]);
     if (from === this.wanted.from) return this.wanted.regions;
 
     const regions = new Map<number, 'claim' | 'follow'>();
     const heirs = this.forecastFor(sound);
-    for (let region = 0; region < this.atlas.count; region++) {
-      const [owner, planned] = [map.ownerOf(region)?.zoneId ?? '', map.plan[region] ?? ''];
+    for (const [place, region] of this.atlas.regions.entries()) {
+      const [owner, planned] = [map.ownerOf(region)?.zoneId ?? '', map.plan[place] ?? ''];
       // One that is on its way out may have to be taken back.
       if (hosting.courierOf(region)) continue;
       // One that was handed to this zone is taken even if the plan has changed, or the zone is stopping: nobody else can take it.
       if (owner === zoneId) regions.set(region, 'claim');
       else if (this.draining) continue;
       else if (planned === zoneId && !live.includes(owner)) regions.set(region, 'claim');
-      else if (planned === zoneId || (!sound.includes(planned) && heirs[region] === zoneId))
+      else if (planned === zoneId || (!sound.includes(planned) && heirs[place] === zoneId))
         regions.set(region, 'follow');
     }
     this.wanted = { regions, from };

@@ -13,7 +13,7 @@ const LEAST_WEIGHT = 1e-5;
 
 /** Decides when regions move. The gap between the load that starts a move and the load that it aims at is what ends it. */
 export class Planner {
-  /** By region: its load when it was last reported. An idle one is absent. */
+  /** By a region's place in the plan: its load when it was last reported. An idle one is absent. */
   private readonly loads = new Map<number, number>();
   private unevenSince: number | null = null;
   /** The last plan that was found to cover these zones. */
@@ -26,7 +26,7 @@ export class Planner {
     const measured = new Set(zones.filter(({ settling }) => !settling).map(({ id }) => id));
     for (const region of this.loads.keys()) if (measured.has(plan[region] ?? '')) this.loads.delete(region);
     for (const { regionLoads = {} } of zones) {
-      for (const [region, load] of Object.entries(regionLoads)) this.loads.set(Number(region), load);
+      for (const [region, load] of Object.entries(regionLoads)) this.loads.set(this.grid.placeOf(Number(region)), load);
     }
   }
 

@@ -61,9 +61,13 @@ export class RegionLoads {
     this.rulesMs.delete(region);
   }
 
-  /** By region: the share of a tick that it takes. */
+  msOf(region: Region): number {
+    return this.loads.get(region)?.ms ?? 0;
+  }
+
+  /** By region of a seamless space: the share of a tick that it takes. */
   report(tickMs: number): Record<number, number> {
-    const known = [...this.loads].filter(([, load]) => load.known);
+    const known = [...this.loads].filter(([region, load]) => load.known && !region.instance);
     return Object.fromEntries(known.map(([region, { ms }]) => [region.index, +(ms / tickMs).toFixed(5)]));
   }
 }

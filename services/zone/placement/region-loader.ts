@@ -1,4 +1,6 @@
+import type { Counter } from 'prom-client';
 import type { EntityState } from '../../../lib/model/state.ts';
+import type { Site } from '../../../lib/schema/spaces.ts';
 import type { Claimed } from '../../../lib/store/store.ts';
 import type { Courier, Parcel } from '../courier/courier.ts';
 import type { RecordSink, RegionReader } from '../courier/region-reader.ts';
@@ -26,8 +28,8 @@ export interface LoadedRegion {
 }
 
 export interface LoaderOptions {
-  /** An empty region, whose interior goes into the table as it is filled. */
-  stage(index: number): Staged;
+  /** An empty region, whose interior goes into the table as it is filled. An instance's `site` must be given. */
+  stage(index: number, site: Site | undefined): Staged;
   discard(staged: Staged): void;
   newCourier(index: number, claim: Claimed): Courier;
   /** The first tick that the zone could run. */
@@ -37,6 +39,7 @@ export interface LoaderOptions {
   rows: Rows;
   watchdog: Watchdog;
   schemaVersion: number;
+  changes: Counter;
 }
 
 /** Builds regions from what the store holds. */
@@ -44,13 +47,13 @@ export class RegionLoader {
   constructor(private readonly options: LoaderOptions) {}
 
   /** Null if it is not to be had. If the game's code fails, it throws a SetupError and nothing stored is changed. */
-  async load(index: number, reader: RegionReader): Promise<LoadedRegion | null> {
+  async load(index: number, site: Site | undefined, reader: RegionReader): Promise<LoadedRegion | null> {
     const { options } = this;
     let staged: Staged | null = null;
     let loaded: LoadedRegion | null = null;
     const afresh = (): Staged => {
       if (staged) options.discard(staged);
-      return (staged = options.stage(index));
+      return (staged = options.stage(index, site));
     };
     try {
       const read = await reader.read(() => this.sinkFor(afresh()));
@@ -66,13 +69,18 @@ export class RegionLoader {
     const courier = options.newCourier(index, claim);
     try {
       const from = claim.schemaVersion;
-      const spawned = await options.seeder.seed(index, from);
+      const seeded = await options.seeder.seed(index, found.region.site, from);
+      const spawned = seeded ?? [];
       const staged = from === null ? afresh() : found;
       const { region } = staged;
-      if (from === null) await this.populate(region, found.region.records.ids(), spawned, courier);
+      if (from === null) await this.populate(region, found.region.records.ids(), spawned, courier, !seeded);
       const firstTick = Math.max(region.records.firstTick, options.nextTick());
       const upgrading = from !== null && from !== options.schemaVersion;
       region.start(courier.epoch, firstTick, upgrading);
+      region.instance?.start(claim, firstTick);
+      if (!seeded) region.instance!.close('failed');
+      const change = !seeded ? 'failed' : from === null ? 'opened' : 'loaded';
+      if (region.instance) options.changes.inc({ space: region.site.name, change });
       // These go in the commit that stores the new version, or a crash would have `upgrade` run twice.
       if (from !== null) for (const state of spawned) region.effects.spawn(state, firstTick);
       return { region, staged, courier, firstTick, storedBy: courier.sequence + (upgrading ? 1 : 0) };
@@ -127,6 +135,7 @@ export class RegionLoader {
     leftovers: number[],
     states: readonly EntityState[],
     courier: Courier,
+    hasFailed: boolean,
   ): Promise<void> {
     const { rows, schemaVersion } = this.options;
     region.entities.reserve(states.length);
@@ -148,7 +157,7 @@ export class RegionLoader {
       }
       last = next === states.length;
 
-      await courier.send({ ...parcel, schemaVersion: last ? schemaVersion : null });
+      await courier.send({ ...parcel, schemaVersion: last ? schemaVersion : null, instance: { closed: hasFailed } });
     }
   }
 }

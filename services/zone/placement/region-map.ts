@@ -1,4 +1,5 @@
 import type { Placement, RegionOwner } from '../../../lib/store/store.ts';
+import type { Atlas } from '../../../lib/topology/atlas.ts';
 import type { Plan } from '../../../lib/topology/placement.ts';
 
 /** What a zone knows of who has each region, and who is to have it. Nothing is done while the store's word stays. */
@@ -9,7 +10,7 @@ export class RegionMap {
   private owners = new Map<number, RegionOwner>();
 
   constructor(
-    private readonly count: number,
+    private readonly atlas: Atlas,
     private readonly zoneId: string,
   ) {}
 
@@ -17,9 +18,13 @@ export class RegionMap {
     return this.owners.get(region);
   }
 
+  plannedFor(region: number, plan = this.plan): string | null {
+    return plan[this.atlas.placeOf(region)] ?? null;
+  }
+
   /** The other zones that have a region, or are to have it. */
   readonly othersOf = (region: number): string[] => {
-    const zones = new Set([this.owners.get(region)?.zoneId, this.plan[region]]);
+    const zones = new Set([this.owners.get(region)?.zoneId, this.plannedFor(region)]);
     return [...zones].filter((zone): zone is string => typeof zone === 'string' && zone !== this.zoneId);
   };
 
@@ -32,9 +37,9 @@ export class RegionMap {
     this.regions = regions;
     this.owners = new Map(regions.map((owner) => [owner.region, owner]));
     const changed: number[] = [];
-    for (let region = 0; region < this.count; region++) {
+    for (const [place, region] of this.atlas.regions.entries()) {
       const [was, is] = [before.owners.get(region), this.owners.get(region)];
-      const same = was?.zoneId === is?.zoneId && was?.epoch === is?.epoch && before.plan[region] === this.plan[region];
+      const same = was?.zoneId === is?.zoneId && was?.epoch === is?.epoch && before.plan[place] === this.plan[place];
       if (!same) changed.push(region);
     }
     return changed;

@@ -4,27 +4,32 @@ import type { EntityState } from '../../../lib/model/state.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import { openEntry } from '../../../lib/store/entries.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
+import { INSTANCE_ALARM } from '../../../lib/store/store.ts';
 import type { Work } from '../rules/game-call.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
 import type { Changes } from './changes.ts';
 import type { Mail } from './mail.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
+import type { Landing, Routes } from './routes.ts';
 import type { Rows } from './rows.ts';
 import type { Sessions } from './sessions.ts';
 import type { Sleep } from './sleep.ts';
 import { checkLetter, checkLogin, checkRow, type Row, type WokenRecord } from './stored-shapes.ts';
+import type { Surroundings } from './surroundings.ts';
 import type { Woken } from './woken.ts';
 
 /** An entry of the inbox, checked. It has one of these. */
 interface Arrival {
   row?: Row;
+  /** Goes with `row`: an instance has not let it in. */
+  turnedBack?: boolean;
   letter?: Letter;
   /** Goes with `letter`: the player whose avatar is put away. */
   offline?: string;
   undeliverable?: Letter;
   login?: SessionEntry;
-  sleeper?: { index: number; row: string };
+  sleeper?: { index: number; row: string; closed?: boolean };
   alarm?: Target;
 }
 
@@ -34,7 +39,8 @@ export class Arrivals {
   private readonly unfit = new Set<number>();
 
   constructor(
-    private readonly region: number,
+    private readonly surroundings: Surroundings,
+    private readonly routes: Routes,
     private readonly rows: Rows,
     private readonly residents: Residents,
     private readonly changes: Changes,
@@ -53,16 +59,16 @@ export class Arrivals {
       if (entry?.row) {
         // Its old owner's clock is ahead of ours, and has run this tick for it already.
         if ((entry.row.carry?.tick ?? -1) >= tick) return taken;
-        this.adopt(entry.row, text.slice(1), tick);
+        this.adopt(entry.row, entry.turnedBack === true, text.slice(1), tick);
       } else if (entry?.letter) {
         const letter = this.mail.revive(entry.letter, tick);
         if (letter) this.mail.receive(letter, tick, entry.offline);
       } else if (entry?.undeliverable) this.mail.giveUp(entry.undeliverable, tick);
-      else if (entry?.sleeper) this.sleep.fill(entry.sleeper.index, entry.sleeper.row, tick);
+      else if (entry?.sleeper) this.sleep.fill(entry.sleeper.index, entry.sleeper.row, entry.sleeper.closed, tick);
       else if (entry?.alarm) this.woken.wake(entry.alarm);
       else if (entry?.login && this.unfit.has(entry.login.id)) {
         this.outbox.close(entry.login, 'failed', 'the stored avatar could not be migrated');
-      } else if (entry?.login) yield* this.sessions.admit(entry.login, this.region);
+      } else if (entry?.login) yield* this.sessions.admit(entry.login, this.surroundings.region);
     }
     return entries.length;
   }
@@ -110,41 +116,69 @@ export class Arrivals {
       if (entry.type === 'letter') return { letter: checkLetter(entry.value), offline: entry.offline };
       if (entry.type === 'undeliverable') return { undeliverable: checkLetter(entry.value) };
       if (entry.type === 'session') return { login: checkLogin(entry.value) };
-      if (entry.type === 'alarm') return { alarm: targetNamed(entry.name) };
+      // An instance's own has done its work by waking it.
+      if (entry.type === 'alarm') return entry.name === INSTANCE_ALARM ? {} : { alarm: targetNamed(entry.name) };
       if (entry.type === 'sleeper') {
         const index = this.residents.find(entry.id);
-        if (this.woken.records.get(index)?.waking) return { sleeper: { index, row: entry.row } };
+        if (this.woken.records.get(index)?.waking) return { sleeper: { index, row: entry.row, closed: entry.closed } };
         throw new Error("a sleeper's row has come, and nothing waits for it");
       }
       const row = checkRow(entry.value);
-      if (this.residents.find(row.id) === NO_INDEX) return { row };
+      if (this.residents.find(row.id) === NO_INDEX) return { row, turnedBack: 'turnedBack' in entry };
       throw new Error(`the entity ${row.id} has arrived where it is already`);
     } catch (error) {
-      this.troubles.logger.error({ region: this.region }, `an entry in the inbox is damaged: ${messageOf(error)}`);
+      this.troubles.logger.error(
+        { region: this.surroundings.region },
+        `an entry in the inbox is damaged: ${messageOf(error)}`,
+      );
       this.outbox.bury({ name: '(damaged)', payload: { text: text.slice(1) }, returned: 'damaged' });
       return undefined;
     }
   }
 
-  private adopt(row: Row, text: string, tick: number): void {
-    const { outbox, troubles } = this;
-    const { id, avatar, carry } = row;
+  private adopt(row: Row, turnedBack: boolean, text: string, tick: number): void {
+    const { outbox, troubles, routes } = this;
+    const { id, avatar, carry, space } = row;
+    if (turnedBack && !space?.spawned) {
+      troubles.metrics.overflows.inc({ queue: 'instances' });
+      troubles.tooManyInstances.raise({ space: space?.name, entity: id });
+    }
     try {
-      const index = this.settle(row, this.rows.decode(row), tick);
-      if (index !== NO_INDEX) this.save(index);
+      const landing = routes.landingOf(row, turnedBack);
+      if (landing) this.land(row, landing, tick);
+      else {
+        outbox.bury({ ...row, mail: undefined, carry: undefined, returned: 'closed' });
+        this.settle(row, null, tick);
+      }
     } catch (error) {
       troubles.errors.report(error, `migrate of a ${row.kind}`, id);
       if (avatar) {
         this.unfit.add(id);
-        outbox.add('logouts', { id, player: avatar.player.id, region: this.region, row: text });
+        const { region, site } = this.surroundings;
+        const anchor = site.key === null ? region : routes.anchorOf(site, row, avatar);
+        outbox.add('logouts', { id, player: avatar.player.id, region: anchor, row: text });
       } else {
         outbox.add('despawned', id);
         outbox.add('appends', { log: 'dead', entry: text });
       }
     }
-    if (carry && tick > carry.tick + 1) {
+    // An instance may have had to be opened first.
+    if (carry && !space?.key && tick > carry.tick + 1) {
       troubles.metrics.lateHandoffs.inc();
       troubles.logger.debug({ entity: id, left: carry.tick, tick }, 'late handoff');
     }
+  }
+
+  private land(row: Row, { at, bound }: Landing, tick: number): void {
+    // What it saw and said was for the place that it has not come to.
+    const carry =
+      row.carry && (at !== row || bound)
+        ? { ...row.carry, track: undefined, members: undefined, events: undefined }
+        : row.carry;
+    const landed = { ...row, x: at.x, y: at.y, z: at.z, carry };
+    const index = this.settle(landed, this.rows.decode(landed, (bound ?? this.surroundings.site).name), tick);
+    if (index === NO_INDEX) return;
+    this.save(index);
+    if (bound) this.residents.passThrough(index, bound);
   }
 }

@@ -14,7 +14,7 @@ import type { Values } from '../../../lib/schema/spec.ts';
 import type { Reply } from '../../../proto/generated/link.ts';
 import type { Actor } from '../rules/scope.ts';
 import { InputQueue } from './input-queue.ts';
-import type { AvatarRecord, Carry } from './stored-shapes.ts';
+import type { AvatarRecord, Carry, Spot } from './stored-shapes.ts';
 
 /** Events that the gateway has not acknowledged. Beyond it the oldest go, and the client is told to reconnect. */
 const MAX_PENDING_EVENTS = 1024;
@@ -113,7 +113,7 @@ export class Avatar implements Actor {
   seat({ player: id, claims, session, connection, gateway, seat }: SessionEntry, tick: number): void {
     const player = { id, claims };
     if (session !== this.stored.session) {
-      this.stored = newRecord(player, session);
+      this.stored = { ...newRecord(player, session), home: this.stored.home };
       this.inputs = new InputQueue(this.model);
       this.commands = [];
       this.owed.clear();
@@ -138,6 +138,10 @@ export class Avatar implements Actor {
   /** Once a tick. Returns for how many it has had no viewer. */
   countUnseen(): number {
     return (this.ticksUnseen = this.servedSeating === this.seating ? 0 : this.ticksUnseen + 1);
+  }
+
+  setHome(home: Spot | undefined): void {
+    this.stored.home = home;
   }
 
   setOpen(open: boolean): void {

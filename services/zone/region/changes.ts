@@ -24,6 +24,8 @@ export class Changes {
   readonly touched = new IndexList();
   readonly edited = new IndexList();
 
+  /** Those that have called `teleport`. */
+  readonly leapt = new IndexList();
   readonly maps = new MapRecords();
 
   /** For the next commit. A mere move waits for a periodic one. */
@@ -125,6 +127,7 @@ export class Changes {
   notePublished(): void {
     this.touched.clear();
     this.edited.clear();
+    this.leapt.clear();
   }
 
   /** The records to write and to delete. `carries` are for a region's last commit, by index. */

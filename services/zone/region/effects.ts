@@ -1,17 +1,24 @@
-import type { Counter } from 'prom-client';
 import { isComingBack, type Letter, type OutputEntry } from '../../../lib/cluster/entries.ts';
 import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
 import { nameOf } from '../../../lib/model/identity.ts';
+import type { Spaces } from '../../../lib/model/spaces.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
+import type { Units } from '../../../lib/model/units.ts';
 import type { GameEvent } from '../../../lib/protocol/commands.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
-import type { Actor, Scope } from '../rules/scope.ts';
+import { MAIN_SITE, type Site } from '../../../lib/schema/spaces.ts';
+import type { Actor, Scope, Teleport } from '../rules/scope.ts';
+import type { ZoneMetrics } from '../telemetry/metrics.ts';
 import type { Avatar } from './avatar.ts';
 import type { Changes } from './changes.ts';
+import type { Instance } from './instance.ts';
 import type { Mail } from './mail.ts';
 import type { Moments } from './moments.ts';
 import { MAX_OUTBOX, type Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
+import { homeAfter, type Routes } from './routes.ts';
+import type { Destination } from './stored-shapes.ts';
+import type { Surroundings } from './surroundings.ts';
 import type { Woken } from './woken.ts';
 
 /** A nearby event, until the region is published. */
@@ -20,13 +27,26 @@ export interface Emission {
   readonly message: Uint8Array;
   /** Its emitter is joining, and its own player sees nothing until its first tick. */
   readonly waits: boolean;
+  /** Its emitter has left for another space, and is heard there too. */
+  readonly follows: boolean;
+}
+
+/** Where a region is. */
+export interface Setting {
+  readonly surroundings: Surroundings;
+  readonly spaces: Spaces;
+  readonly routes: Routes;
+  readonly instance: Instance | null;
 }
 
 /** Does in a region what its rules have asked for. */
 export class Effects implements Scope {
+  readonly region: number;
   readonly entities: Entities;
   readonly emissions: Emission[] = [];
   private outputs = 0;
+  /** Those of its space. */
+  readonly units: Units;
 
   constructor(
     private readonly residents: Residents,
@@ -35,11 +55,14 @@ export class Effects implements Scope {
     private readonly outbox: Outbox,
     private readonly woken: Woken,
     private readonly moments: Moments,
-    private readonly overflows: Counter,
+    private readonly setting: Setting,
+    private readonly metrics: Pick<ZoneMetrics, 'overflows' | 'teleports'>,
     /** The region and its epoch: nothing else in the world's life has this name. */
     private readonly tenure: () => string,
   ) {
     this.entities = residents.entities;
+    this.region = setting.surroundings.region;
+    this.units = setting.spaces.get(setting.surroundings.site.name).units;
   }
 
   get room(): number {
@@ -53,6 +76,49 @@ export class Effects implements Scope {
     if (!player) return undefined;
     const { input } = this.woken.model;
     return { player, input: input.named(input.initial), viewTick: Infinity, askCount: 0, watches: [] };
+  }
+
+  siteOf(index: number): Site {
+    if (!isUnseen(this.entities.idOf(index))) return this.setting.surroundings.site;
+    return this.woken.records.get(index)?.kept?.space ?? MAIN_SITE;
+  }
+
+  unitsOf(index: number): Units {
+    return isUnseen(this.entities.idOf(index)) ? this.setting.spaces.get(this.siteOf(index).name).units : this.units;
+  }
+
+  isClosed(index: number): boolean {
+    const { instance } = this.setting;
+    return instance ? instance.state !== 'open' : this.woken.records.get(index)?.kept?.closed === true;
+  }
+
+  teleport(index: number, destination: Teleport | null, tick: number): void {
+    const { residents, changes } = this;
+    const kept = this.woken.records.get(index)?.kept;
+    const avatar = residents.avatars.get(index);
+    this.metrics.teleports.inc({ space: (destination ?? this.siteOf(index)).name });
+    if (kept && destination) {
+      Object.assign(kept, {
+        space: destination,
+        closed: undefined,
+        avatar: { ...kept.avatar, home: homeAfter(kept.avatar.home, destination) },
+      });
+      changes.noteEdit(index);
+    } else if (destination) {
+      // One that is joining has stood nowhere.
+      if (avatar && residents.hasStarted(index, tick)) avatar.setHome(homeAfter(avatar.record.home, destination));
+      this.bind(index, destination);
+    } else if (!kept) changes.leapt.add(index);
+  }
+
+  /** Its position must be the one that it is to have there. */
+  bind(index: number, destination: Destination): void {
+    this.residents.bound.set(index, destination);
+    this.changes.noteMove(index);
+  }
+
+  closeSpace(): void {
+    this.setting.instance?.close();
   }
 
   noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean, tick: number): void {
@@ -89,13 +155,13 @@ export class Effects implements Scope {
     const avatar = this.residents.avatars.get(index)!;
     this.replyAfterCommit(avatar);
     if (avatar.addEvent(event, tick)) return;
-    this.overflows.inc({ queue: 'events' });
+    this.metrics.overflows.inc({ queue: 'events' });
     this.outbox.close(avatar.record, 'overflow');
     avatar.unseat();
   }
 
-  emitNearby(index: number, message: Uint8Array, tick: number): void {
-    this.emissions.push({ index, message, waits: !this.residents.hasStarted(index, tick) });
+  emitNearby(index: number, message: Uint8Array, follows: boolean, tick: number): void {
+    this.emissions.push({ index, message, follows, waits: !this.residents.hasStarted(index, tick) });
   }
 
   broadcast(event: Omit<GameEvent, 'number'>): void {
@@ -107,8 +173,9 @@ export class Effects implements Scope {
     this.outbox.add('appends', { log: `output:${name}`, entry });
   }
 
-  spawn(state: EntityState, tick: number): void {
-    this.residents.create(state, tick + 1);
+  spawn(state: EntityState, tick: number, site = this.setting.surroundings.site): void {
+    const index = this.residents.create(state, tick + 1);
+    if (!this.setting.routes.isHere(site)) this.bind(index, { ...site, spawned: true });
     this.outbox.add('spawned', state.id);
   }
 

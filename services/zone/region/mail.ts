@@ -9,13 +9,13 @@ import {
 } from '../../../lib/cluster/entries.ts';
 import { homeOf, isNobody } from '../../../lib/cluster/targets.ts';
 import { isKeyAddress } from '../../../lib/model/identity.ts';
-import type { Point } from '../../../lib/model/space.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
 import type { Mailboxes } from './mailboxes.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { Rows } from './rows.ts';
+import type { Surroundings } from './surroundings.ts';
 import type { Woken } from './woken.ts';
 
 /** Messages and timers that wait for one entity. More are returned as 'full', unless they have no way back. */
@@ -32,15 +32,6 @@ export function withoutLast(ask: Ask | undefined): Ask | undefined {
 /** What a return or an answer tells those who wait. */
 export function answerIn(letter: Letter): Answer {
   return letter.answer ?? { status: 'returned', reason: letter.returned };
-}
-
-/** What a region knows of the world beyond it. */
-export interface Surroundings {
-  readonly region: number;
-  /** The region that was last seen to publish an entity. */
-  seenIn(id: number): number | undefined;
-  /** The region in which an avatar that logs out here will wake. */
-  regionAt(at: Point): number;
 }
 
 /** Moves one region's messages: to an entity of its own at once, and to any other through its next commit. */

@@ -49,6 +49,10 @@ export class Moments {
     return this.list.length + this.changed.size === 0;
   }
 
+  get isAnyWatched(): boolean {
+    return this.watched.size > 0;
+  }
+
   isWatched(index: number): boolean {
     return this.watched.has(index);
   }

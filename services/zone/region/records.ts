@@ -11,6 +11,7 @@ import type { Mail } from './mail.ts';
 import type { Residents } from './residents.ts';
 import { parseKey, type Rows } from './rows.ts';
 import { checkAvatar, checkLetter, checkRow, parseStored, type AvatarRecord, type Row } from './stored-shapes.ts';
+import type { Surroundings } from './surroundings.ts';
 
 /** A row that is more than a line in the columns, and so waits for the region's first tick to be known. */
 interface HeldRow {
@@ -28,7 +29,7 @@ export class Records {
   private readonly unusable = new Map<string, Letter>();
 
   constructor(
-    private readonly region: number,
+    private readonly surroundings: Surroundings,
     private readonly rulebook: Rulebook,
     private readonly rows: Rows,
     private readonly residents: Residents,
@@ -84,7 +85,7 @@ export class Records {
           this.held.set(id, { row, state: null });
           continue;
         }
-        const call = new PureCall('migrate', id, () => this.rows.decode(row));
+        const call = new PureCall('migrate', id, () => this.decode(row));
         if (this.rulebook.migrates(row.v)) yield call;
         else call.run();
         this.put(
@@ -110,7 +111,7 @@ export class Records {
     const strays: Letter[] = [];
 
     for (const [id, { row, state: decoded }] of this.held) {
-      const state = row.apart ? this.orRefuse(row, () => this.rows.decode(changes.maps.assemble(row))) : decoded;
+      const state = row.apart ? this.orRefuse(row, () => this.decode(changes.maps.assemble(row))) : decoded;
       if (state && row.apart && row.v === this.rulebook.model.spec.version) changes.maps.noteCurrent(state);
       const avatar = row.avatar ?? this.sessions.get(id);
       const index = this.orRefuse(row, () => arrivals.settle({ ...row, avatar }, state, tick));
@@ -133,6 +134,10 @@ export class Records {
     }
     this.held.clear();
     this.unusable.clear();
+  }
+
+  private decode(row: Row): EntityState | null {
+    return this.rows.decode(row, this.surroundings.site.name);
   }
 
   private noteRewrite(index: number, row: Row): void {
@@ -175,7 +180,9 @@ export class Records {
   }
 
   private damaged(problem: string): SetupError {
-    return new SetupError(`Region ${this.region} can't be loaded. ${problem}. Mend that row, or restore a backup.`);
+    return new SetupError(
+      `Region ${this.surroundings.region} can't be loaded. ${problem}. Mend that row, or restore a backup.`,
+    );
   }
 
   private orRefuse<Result>({ kind, id, v }: Row, step: () => Result): Result {

@@ -2,7 +2,8 @@ import { Entities } from '../../../lib/model/entities.ts';
 import { type Identity, isKeyAddress } from '../../../lib/model/identity.ts';
 import type { Command } from '../../../lib/protocol/commands.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
-import type { Commit } from '../../../lib/store/store.ts';
+import type { Site } from '../../../lib/schema/spaces.ts';
+import { type Commit, INSTANCE_ALARM, type InstanceState } from '../../../lib/store/store.ts';
 import type { Caller } from '../rules/call.ts';
 import type { Work } from '../rules/game-call.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
@@ -11,26 +12,31 @@ import { Answers } from './answers.ts';
 import { Arrivals } from './arrivals.ts';
 import type { Avatar } from './avatar.ts';
 import { Changes } from './changes.ts';
+import { Closing } from './closing.ts';
 import { Effects } from './effects.ts';
 import { Exits, type Momentum } from './exits.ts';
-import { Mail, type Surroundings } from './mail.ts';
+import { Instance } from './instance.ts';
+import { Mail } from './mail.ts';
 import { Mailboxes } from './mailboxes.ts';
 import { type Moment, Moments } from './moments.ts';
 import { type AddressedReply, Outbox, type Sendings } from './outbox.ts';
 import { Records } from './records.ts';
 import { Residents } from './residents.ts';
+import { Routes } from './routes.ts';
 import type { Rows } from './rows.ts';
 import { Runner } from './runner.ts';
 import { Sessions } from './sessions.ts';
 import { Sleep } from './sleep.ts';
 import type { Carry, WokenRecord } from './stored-shapes.ts';
+import type { Surroundings } from './surroundings.ts';
 import { Woken } from './woken.ts';
 
 /** A little under a second, so that a crash rolls back no more than that. */
 const PERIOD_MS = 900;
 
 /** What a region wants stored, all of it or none, and what may be told once it is. */
-export type Draft = Sendings & Pick<Commit, 'saved' | 'deleted'> & { replies: AddressedReply[]; moments: Moment[] };
+export type Draft = Sendings &
+  Pick<Commit, 'saved' | 'deleted' | 'instance'> & { replies: AddressedReply[]; moments: Moment[] };
 
 export interface RegionOptions {
   rulebook: Rulebook;
@@ -48,6 +54,9 @@ export interface RegionOptions {
  */
 export class Region {
   readonly index: number;
+  readonly site: Site;
+  /** Null in a seamless space. */
+  readonly instance: Instance | null;
   epoch = 0;
   readonly entities: Entities;
   readonly residents: Residents;
@@ -63,6 +72,8 @@ export class Region {
   private readonly arrivals: Arrivals;
   private readonly runner: Runner;
   private readonly sleep: Sleep;
+  private readonly closing: Closing;
+  private readonly tickMs: number;
   private readonly caller: Caller;
   private readonly periodTicks: number;
   private periodicTick = Infinity;
@@ -71,7 +82,13 @@ export class Region {
 
   constructor(surroundings: Surroundings, { rulebook, rows, caller, troubles, graceTicks }: RegionOptions) {
     const { outbox } = this;
-    const { overflows, returned } = troubles.metrics;
+    const { model, spaces } = rulebook;
+    const { metrics } = troubles;
+    const site = (this.site = surroundings.site);
+    const { instances } = spaces.get(site.name);
+    const instance = (this.instance = instances ? new Instance(model, instances) : null);
+    const routes = new Routes(model.spec, surroundings, instance);
+    this.tickMs = model.tickMs;
     this.index = surroundings.region;
     this.caller = caller;
     this.periodTicks = Math.max(1, Math.floor(PERIOD_MS / rulebook.model.tickMs));
@@ -102,21 +119,47 @@ export class Region {
       outbox,
       woken,
       moments,
-      overflows,
+      { surroundings, spaces, routes, instance },
+      metrics,
       () => `${this.index}-${this.epoch}`,
     );
-    this.exits = new Exits(rows, residents, mailboxes, outbox, moments, surroundings);
+    this.exits = new Exits(rows, residents, mailboxes, outbox, moments, site, routes);
+    this.closing = new Closing(rulebook, caller, residents, this.effects, this.exits, routes);
     const sessions = new Sessions(rulebook, caller, residents, changes, outbox, this.exits, sleep, graceTicks);
     const answers = new Answers(rulebook.model, residents, this.effects, mail);
-    this.arrivals = new Arrivals(this.index, rows, residents, changes, mail, outbox, sessions, woken, sleep, troubles);
-    this.runner = new Runner(rulebook, caller, residents, this.effects, mail, sessions, woken, answers, returned);
-    this.records = new Records(this.index, rulebook, rows, residents, changes, mail, this.arrivals);
+    this.arrivals = new Arrivals(
+      surroundings,
+      routes,
+      rows,
+      residents,
+      changes,
+      mail,
+      outbox,
+      sessions,
+      woken,
+      sleep,
+      troubles,
+    );
+    this.runner = new Runner(
+      rulebook,
+      caller,
+      residents,
+      this.effects,
+      mail,
+      sessions,
+      woken,
+      answers,
+      metrics.returned,
+    );
+    this.records = new Records(surroundings, rulebook, rows, residents, changes, mail, this.arrivals);
   }
 
   /** The first tick in which it has something to do, if nothing arrives: 0 for the next, or Infinity. */
   get nextTick(): number {
     const busy = this.residents.awake.size > 0 || this.changes.touched.size > 0 || this.hasUnsaved();
-    return busy ? 0 : Math.min(this.mailboxes.nextTick, this.woken.bedtimes.nextTick);
+    return busy
+      ? 0
+      : Math.min(this.mailboxes.nextTick, this.woken.bedtimes.nextTick, this.instance?.nextTick ?? Infinity);
   }
 
   /** Ends the loading. `upgrading` says that the store has yet to learn that the region has this schema. */
@@ -132,13 +175,20 @@ export class Region {
     this.caller.enter(this.effects, tick);
     const taken = yield* this.arrivals.take(entries, tick);
     this.owesCommit ||= taken > 0;
+    if (taken > 0) this.instance?.noteArrival();
     return taken;
   }
 
   *run(tick: number): Work {
     this.caller.enter(this.effects, tick);
-    yield* this.runner.run(tick);
-    this.sleep.step(tick);
+    const { instance, residents } = this;
+    const hadMail = (!instance || instance.state === 'open') && (yield* this.runner.run(tick));
+    if (!instance) return this.sleep.step(tick);
+
+    instance.review(tick, residents.avatars.size > 0, hadMail || this.moments.isAnyWatched, this.mailboxes.nextTick);
+    if (instance.state === 'open') return;
+    instance.noteClosing(tick, this.entities.size === 0);
+    yield* this.closing.run(tick);
   }
 
   /** Has its commits bring an entity's moments, and wakes it if it is keyed. NO_INDEX if it is not here. */
@@ -177,7 +227,9 @@ export class Region {
     const nextPeriod = (from: number): number => from + this.periodTicks - ((from + this.index) % this.periodTicks);
     if (this.periodicTick === Infinity) this.periodicTick = nextPeriod(tick - 1);
     const periodic = tick >= this.periodicTick;
-    if (!periodic && !this.outbox.isUrgent && !this.changes.hasOutdated && tick < this.moments.dueTick) return null;
+    const closes = this.instance?.isUnsaved && this.instance.state !== 'open';
+    if (!periodic && !closes && !this.outbox.isUrgent && !this.changes.hasOutdated && tick < this.moments.dueTick)
+      return null;
 
     const draft = this.draft(tick, periodic);
     if (periodic || !this.hasUnsaved()) this.periodicTick = Infinity;
@@ -193,8 +245,18 @@ export class Region {
     return this.draft(tick, true, carries);
   }
 
+  /** An instance's last commit, after which no zone runs it. */
+  takeEnding(tick: number, ending: InstanceState['ending']): Draft {
+    const { nextTick } = this.mailboxes;
+    if (nextTick < Infinity)
+      this.outbox.add('alarms', { name: INSTANCE_ALARM, region: this.index, atMs: nextTick * this.tickMs });
+    const draft = this.draft(tick, true);
+    return { ...draft, instance: { ...draft.instance!, ending } };
+  }
+
   private hasUnsaved(): boolean {
     return (
+      this.instance?.isUnsaved ||
       this.owesCommit ||
       this.outbox.isUrgent ||
       this.changes.isUnsaved ||
@@ -205,6 +267,11 @@ export class Region {
 
   private draft(tick: number, withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Draft {
     this.owesCommit = false;
-    return { ...this.changes.take(withMoves, carries), ...this.outbox.take(tick), moments: this.moments.take(tick) };
+    return {
+      ...this.changes.take(withMoves, carries),
+      ...this.outbox.take(tick),
+      moments: this.moments.take(tick),
+      instance: this.instance?.take(),
+    };
   }
 }

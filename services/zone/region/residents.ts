@@ -6,7 +6,7 @@ import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
 import { Avatar } from './avatar.ts';
 import type { Changes } from './changes.ts';
-import type { AvatarRecord, Carry } from './stored-shapes.ts';
+import type { AvatarRecord, Carry, Destination } from './stored-shapes.ts';
 
 /** An entity as it came from another owner, or from sleep. */
 export interface Newcomer {
@@ -22,6 +22,8 @@ export class Residents {
   readonly awake = new IndexList();
   /** By index, since the region was last published. */
   readonly newcomers = new Map<number, Newcomer>();
+  /** By index: those that leave for another space when the region is next published. They run no more rules here. */
+  readonly bound = new Map<number, Destination>();
   private readonly byPlayer = new Map<string, Avatar>();
   /** The first tick of those that have yet to run one. */
   private readonly starting = new Map<number, number>();
@@ -45,6 +47,11 @@ export class Residents {
     const kind = this.entities.kindOf(index);
     if (isUnseen(this.entities.idOf(index))) return false;
     return this.rulebook.kinds[kind.index].tick !== undefined || kind === this.rulebook.model.avatar;
+  }
+
+  /** Whether it is here, and is not bound for another space. */
+  stays(index: number): boolean {
+    return this.entities.isPresent(index) && (this.bound.size === 0 || !this.bound.has(index));
   }
 
   hasStarted(index: number, tick: number): boolean {
@@ -73,6 +80,12 @@ export class Residents {
     this.newcomers.set(index, newcomer);
   }
 
+  /** One that has come only to go on is never shown here. */
+  passThrough(index: number, destination: Destination): void {
+    this.newcomers.delete(index);
+    this.bound.set(index, destination);
+  }
+
   makeAvatar(index: number, record: AvatarRecord, tick: number, carry?: Carry): Avatar {
     const avatar = new Avatar(this.rulebook.model, this.entities, index, record, tick, carry);
     this.avatars.set(index, avatar);
@@ -85,6 +98,7 @@ export class Residents {
     this.changes.dropEntity(index, avatar);
     this.entities.remove(index);
     this.starting.delete(index);
+    this.bound.delete(index);
     if (!avatar) return;
     avatar.leave(handedOff);
     this.avatars.delete(index);

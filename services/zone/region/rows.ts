@@ -8,6 +8,7 @@ import { reviveRecord } from '../../../lib/schema/evolution.ts';
 import type { Id } from '../../../lib/schema/fields.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { SortedMap } from '../../../lib/schema/sorted-map.ts';
+import { MAIN_SPACE } from '../../../lib/schema/spaces.ts';
 import { mapValues, type Value } from '../../../lib/schema/spec.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
 import type { AvatarRecord, Carry, Row, StoredMaps } from './stored-shapes.ts';
@@ -30,7 +31,7 @@ export function parseKey(key: string): { id: number; part: 'row' | 'session' | '
   };
 }
 
-type RowExtras = Pick<Row, 'mail' | 'avatar' | 'carry' | 'apart' | 'woken'>;
+type RowExtras = Pick<Row, 'space' | 'mail' | 'avatar' | 'carry' | 'apart' | 'woken'>;
 
 /** Turns entities, letters and sessions into what is stored, and back, through any change of schema since. */
 export class Rows {
@@ -43,7 +44,7 @@ export class Rows {
   }
 
   encode({ id, kind, x, y, z, values }: EntityState, extras?: RowExtras): string {
-    const { space, spec } = this.model;
+    const { units, spec } = this.model;
     const fields: Record<string, Value | undefined> = kind.all.named(values);
     let maps: StoredMaps | undefined;
     for (const field of kind.all.maps) {
@@ -51,13 +52,16 @@ export class Rows {
       (maps ??= {})[name] = extras?.apart ? [] : [...(values[field] as SortedMap<Value>)];
       fields[name] = undefined;
     }
+    const space = extras?.space;
     return JSON.stringify({
+      // First, and its id first of all, where the store's scripts look for it.
+      space: space && space.name !== MAIN_SPACE ? { id: space.id, ...space } : undefined,
       v: spec.version,
       id,
       kind: kind.name,
-      x: space.x.fromFine(x),
-      y: space.y.fromFine(y),
-      z: space.elevated ? space.z.fromFine(z) : undefined,
+      x: units.x.fromFine(x),
+      y: units.y.fromFine(y),
+      z: units.elevated ? units.z.fromFine(z) : undefined,
       fields: fields as Named,
       maps,
       apart: extras?.apart || undefined,
@@ -69,7 +73,7 @@ export class Rows {
   }
 
   /** Null if `migrate` deletes it. A keyed entity is then left with its defaults, if its kind is still there. */
-  decode({ v, id, kind: kindName, x, y, z, fields: plain, maps, woken }: Row): EntityState | null {
+  decode({ v, id, kind: kindName, x, y, z, fields: plain, maps, woken }: Row, space = MAIN_SPACE): EntityState | null {
     const { model, rulebook } = this;
     const fields = maps ? { ...plain, ...mapValues(maps, (entries) => new Map(entries)) } : plain;
     const target = woken ? targetNamed(woken.name) : null;
@@ -92,7 +96,13 @@ export class Rows {
     if (!current) return null;
     const kind = model.kinds.get(current.kind);
     if (kind.keyed) throw new Error(`a ${kind.name} is keyed, but this entity has a place`);
-    return rulebook.place(id, kind, reviveRecord(kind.all, current.fields), current);
+    return rulebook.place(
+      id,
+      kind,
+      reviveRecord(kind.all, current.fields),
+      current,
+      woken ? woken.kept?.space?.name : space,
+    );
   }
 
   carry(tick: number, things: Omit<Carry, 'tick' | 'schema'>): Carry {

@@ -30,13 +30,15 @@ export class Runner {
     private readonly returned: Counter,
   ) {}
 
-  *run(tick: number): Work {
+  /** Returns whether any mail fell due. */
+  *run(tick: number): Work<boolean> {
     const { caller, residents, sessions } = this;
     const { entities, awake } = residents;
     const { boxes } = this.mail;
     const { kinds, model } = this.rulebook;
     boxes.wake(tick, awake, (letter) => this.mail.receive(letter, tick));
 
+    const hasMail = boxes.nextTick === 0;
     let someSleep = false;
     for (let i = 0; i < awake.size; i++) {
       const index = awake.items[i];
@@ -48,26 +50,27 @@ export class Runner {
         if (this.woken.records.get(index)?.waking || !boxes.isDue(index)) continue;
         yield* this.deliverMail(index, rules, tick);
         this.woken.noteUse(index, tick);
-      } else if (entities.isPresent(index) && residents.hasStarted(index, tick)) {
+      } else if (residents.stays(index) && residents.hasStarted(index, tick)) {
         if (avatar && sessions.opens(avatar)) yield* sessions.open(avatar);
         if (boxes.isDue(index)) yield* this.deliverMail(index, rules, tick);
-        if (rules.tick && entities.isPresent(index) && !caller.rests(index, 'tick')) {
+        if (rules.tick && residents.stays(index) && !caller.rests(index, 'tick')) {
           yield caller.begin(index, 'tick', rules.tick);
           caller.end();
         }
         if (avatar && avatar.commands.length > 0) yield* this.runCommands(avatar, rules);
-        if (avatar && sessions.ends(avatar)) yield* sessions.end(avatar);
+        if (avatar && residents.stays(index) && sessions.ends(avatar)) yield* sessions.end(avatar);
       }
       someSleep ||= !entities.isPresent(index) || !(avatar || rules.tick);
     }
     if (someSleep)
       awake.retain((index) => entities.isPresent(index) && (residents.isRestless(index) || boxes.isDue(index)));
+    return hasMail;
   }
 
   private *deliverMail(index: number, rules: AnyKindRules, tick: number): Work {
     const { caller, effects, mail } = this;
     // Mail can wait for a crowded outbox. A handler that met a full one would throw, and a return would be lost.
-    while (mail.boxes.isDue(index) && effects.room > MAX_OUTBOX / 2) {
+    while (mail.boxes.isDue(index) && this.residents.stays(index) && effects.room > MAX_OUTBOX / 2) {
       const [{ letter }] = mail.boxes.lettersOf(index);
       const section = letter.returned === undefined ? 'messages' : 'returned';
       if (caller.rests(index, section, letter.name)) return;
@@ -110,7 +113,8 @@ export class Runner {
   private *runCommands(avatar: Avatar, rules: AnyKindRules): Work {
     const { commands, inputs, record } = avatar;
     while (commands.length > 0 && record.kicked === undefined && !inputs.holds(commands[0].afterInput)) {
-      if (this.caller.rests(avatar.index, 'commands', commands[0].type.name)) return;
+      if (!this.residents.stays(avatar.index) || this.caller.rests(avatar.index, 'commands', commands[0].type.name))
+        return;
       avatar.conclude(yield* this.runCommand(avatar, rules, commands.shift()!));
       this.effects.replyAfterCommit(avatar);
     }

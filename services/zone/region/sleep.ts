@@ -31,8 +31,8 @@ export class Sleep {
     private readonly troubles: Troubles,
   ) {}
 
-  /** Takes what the store has sent for a blank. `text` is empty if it has nothing. */
-  fill(index: number, text: string, tick: number): void {
+  /** Takes what the store has sent for a blank. `text` is empty if it has nothing. An avatar's instance may have `closed`. */
+  fill(index: number, text: string, closed: boolean | undefined, tick: number): void {
     const { woken, mail, residents } = this;
     const { name } = woken.records.get(index)!;
     const kind = residents.entities.kindOf(index);
@@ -45,7 +45,7 @@ export class Sleep {
     }
     try {
       if (text === '') woken.describe(index, { name }, tick);
-      else this.restore(index, name, checkRow(parseStored(text)), tick);
+      else this.restore(index, name, checkRow(parseStored(text)), closed, tick);
     } catch (error) {
       this.troubles.errors.report(error, `migrate of a ${kind.name}`);
       this.refuse(index, text, tick);
@@ -77,11 +77,17 @@ export class Sleep {
     if (index !== NO_INDEX && this.woken.records.get(index)!.kept) this.putAway(index);
   }
 
-  private restore(index: number, name: string, row: Row, tick: number): void {
+  private restore(index: number, name: string, row: Row, closed: boolean | undefined, tick: number): void {
     const { rows, woken, mail } = this;
     const { entities } = this.residents;
     const letters = row.mail ?? [];
-    const kept = row.avatar && { id: row.id, avatar: row.avatar, mail: letters.filter((letter) => !offlineOf(letter)) };
+    const kept = row.avatar && {
+      id: row.id,
+      avatar: row.avatar,
+      mail: letters.filter((letter) => !offlineOf(letter)),
+      space: row.space,
+      closed,
+    };
     const record = { name, life: row.woken?.life, kept };
     const state = rows.decode({ ...row, woken: record });
     if (state?.kind !== entities.kindOf(index) || state.kind.keyed === !!kept)
@@ -117,7 +123,7 @@ export class Sleep {
     if (kept) {
       const row = rows.encode(
         { ...state, id: kept.id },
-        { avatar: kept.avatar, mail: [...kept.mail, ...(mail ?? [])] },
+        { space: kept.space, avatar: kept.avatar, mail: [...kept.mail, ...(mail ?? [])] },
       );
       outbox.add('sleeps', { name, row: `${region} ${row}` });
     } else if (mail || life !== undefined) {

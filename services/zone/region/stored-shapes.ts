@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
 import { PATIENCE } from '../../../lib/cluster/link/input-rows.ts';
 import { isPlayerId } from '../../../lib/cluster/targets.ts';
+import { LEAPS } from '../../../lib/replication/track.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { Player } from '../../../lib/schema/rules.ts';
 import type { MapKey } from '../../../lib/schema/sorted-map.ts';
@@ -27,6 +28,17 @@ const MAPS = v.record(
   v.string(),
   v.custom<[MapKey, Value][]>((entries) => Array.isArray(entries) && entries.every(Array.isArray)),
 );
+
+/** The `id` is set once the entity has been in that instance. */
+const SITE = { id: v.optional(count), name: v.string(), key: v.nullable(v.string()) };
+const SPOT = v.object({ ...SITE, x: v.number(), y: v.number(), z: v.optional(v.number()) });
+const DESTINATION = v.object({
+  ...SITE,
+  /** Where it goes back to, if it can't get in. */
+  from: v.optional(SPOT),
+  /** It is new, and so opens no instance. */
+  spawned: flag,
+});
 
 const OUTCOME = v.object({
   number: count,
@@ -77,6 +89,8 @@ const AVATAR = v.object({
   asks: v.optional(v.array(OUTCOME)),
   /** The names of what it watches. Absent until this session first does. */
   watches: v.optional(v.array(name)),
+  /** Where it last stood outside an instance, while it is in one. */
+  home: v.optional(SPOT),
   lastEvent: count,
   events: v.array(v.object({ number: count, from: count, name: v.string(), payload: named })),
 });
@@ -87,6 +101,7 @@ const CARRY = v.object({
   schema: v.string(),
   /** The arguments of `Track`. Absent after a teleport. */
   track: v.optional(v.tuple([whole, whole, whole, whole, whole, whole, whole])),
+  leaps: v.optional(v.pipe(count, v.ltValue(LEAPS))),
   members: v.optional(v.array(id)),
   input: v.optional(
     // Infinity is stored as null.
@@ -112,11 +127,15 @@ const WOKEN = v.object({
   waking: flag,
   /** Tells a keyed entity from what had its address before a despawn. Absent until it is written. */
   life: v.optional(count),
-  /** What an avatar takes back to sleep as it is: its id, its session, and the mail that waits for a login. */
-  kept: v.optional(v.object({ id, avatar: AVATAR, mail: v.array(LETTER) })),
+  /** What an avatar takes back to sleep as it is: its id, its session, the mail that waits for a login, and its space. */
+  kept: v.optional(
+    v.object({ id, avatar: AVATAR, mail: v.array(LETTER), space: v.optional(DESTINATION), closed: flag }),
+  ),
 });
 
 const ROW = v.object({
+  /** Only in a row that travels or sleeps. Absent for the main space. */
+  space: v.optional(DESTINATION),
   /** The schema's version when it was written. */
   v: count,
   id: v.custom<number>((value) => isId(value) || isId(-(value as number))),
@@ -141,6 +160,9 @@ export type Row = v.InferOutput<typeof ROW>;
 export type AvatarRecord = v.InferOutput<typeof AVATAR>;
 /** What a region knows of a keyed entity, or of an avatar that is logged out, beside its fields. */
 export type WokenRecord = v.InferOutput<typeof WOKEN>;
+/** A point in a space, in world units. */
+export type Spot = v.InferOutput<typeof SPOT>;
+export type Destination = v.InferOutput<typeof DESTINATION>;
 export type StoredMaps = v.InferOutput<typeof MAPS>;
 /** What makes a change of owner invisible. It is of use only right after its tick, and under the same schema. */
 export type Carry = v.InferOutput<typeof CARRY>;

@@ -1,6 +1,6 @@
 import type { Counter } from 'prom-client';
 import type { Ask, Letter } from '../../../lib/cluster/entries.ts';
-import type { Point } from '../../../lib/model/space.ts';
+import type { Point } from '../../../lib/model/units.ts';
 import type { AnyEntity } from '../../../lib/model/state.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
 import type { AnyRule } from '../../../lib/schema/game.ts';
@@ -8,9 +8,10 @@ import type { Layout, Named } from '../../../lib/schema/layout.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
 import type { RuleErrors } from '../telemetry/rule-errors.ts';
-import { ASKED, type CallState } from './ctx.ts';
+import type { CallState } from './call-state.ts';
+import { ASKED } from './ctx.ts';
 import type { GameCall, Work } from './game-call.ts';
-import type { Scope } from './scope.ts';
+import type { Scope, Teleport } from './scope.ts';
 import type { Suspects } from './suspects.ts';
 
 export type Verdict = 'done' | 'rejected' | 'failed';
@@ -46,6 +47,9 @@ export class Caller implements CallState, GameCall {
   result: Named | undefined;
   asked = false;
   despawns = false;
+  teleports = false;
+  destination: Teleport | null = null;
+  closes = false;
   watches: readonly string[] | null = null;
 
   private readonly ctx: object;
@@ -138,8 +142,9 @@ export class Caller implements CallState, GameCall {
     const { states } = this.scope.entities;
     if (states.open === index) states.set(index, saved, saved.values);
     empty(this.effects);
-    this.rejection = this.failure = this.watches = null;
-    this.asked = this.despawns = false;
+    this.rejection = this.failure = this.watches = this.destination = null;
+    this.asked = this.despawns = this.teleports = this.closes = false;
+    states.units = this.scope.unitsOf(index);
     states.before = saved.values;
     states.open = index;
     try {
@@ -187,7 +192,8 @@ export class Caller implements CallState, GameCall {
     }
 
     const at = 3 * index;
-    const moved = positions[at] !== saved.x || positions[at + 1] !== saved.y || positions[at + 2] !== saved.z;
+    const moved =
+      this.teleports || positions[at] !== saved.x || positions[at + 1] !== saved.y || positions[at + 2] !== saved.z;
     const kind = this.despawns ? scope.entities.kindOf(index) : null;
     // Before its effects, since those whom the defaults shut out must not hear of them.
     if (kind?.keyed) values[index] = kind.all.initial;
@@ -197,7 +203,9 @@ export class Caller implements CallState, GameCall {
       scope.noteCall(index, edited ? 'fields' : moved ? 'position' : 'nothing', effects.length > 0, this.tick);
     for (let i = 0; i < effects.length; i++) effects[i]();
     if (this.watches) scope.setWatches(index, this.watches);
+    if (this.closes) scope.closeSpace();
     if (this.despawns) scope.despawn(index, this.tick);
+    else if (this.teleports) scope.teleport(index, this.destination, this.tick);
     return 'done';
   }
 }

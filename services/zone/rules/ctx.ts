@@ -1,4 +1,4 @@
-import type { Ask, Letter } from '../../../lib/cluster/entries.ts';
+import type { Letter } from '../../../lib/cluster/entries.ts';
 import { acceptOffline, acceptTarget, isNobody } from '../../../lib/cluster/targets.ts';
 import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
 import { type Identity, isKeyAddress, nameOf } from '../../../lib/model/identity.ts';
@@ -10,32 +10,10 @@ import type { Random } from '../../../lib/runtime/random.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { LookBack } from '../../../lib/schema/rules.ts';
 import { refuse } from '../../../lib/schema/values.ts';
+import type { CallState } from './call-state.ts';
 import type { Rulebook } from './rulebook.ts';
-import type { Actor, Scope, Senses } from './scope.ts';
-
-/** The call that is running. */
-export interface CallState {
-  readonly tick: number;
-  readonly scope: Scope;
-  readonly index: number;
-  /** The message being handled, if any. */
-  readonly letter: Letter | null;
-  /** Set during `join`. */
-  readonly params: Named | null;
-  /** The running command's, or Infinity. */
-  readonly viewTick: number;
-  /** Set if it may ask: what it handles, and the ask that has led to it. */
-  readonly asking: { name: string; ask: Ask } | undefined;
-  asked: boolean;
-  despawns: boolean;
-  /** The avatar's watches, if the call has changed them. */
-  watches: readonly string[] | null;
-  reject(reason: string): void;
-  /** Counts a refusal. */
-  noteFull(queue: string): void;
-  /** Puts something off until the call has succeeded. It throws if the region has no room for it, unless it `must` be. */
-  later(effect: () => void, must?: 'must'): void;
-}
+import type { Actor, Senses } from './scope.ts';
+import { Travel } from './travel.ts';
 
 /** Where a game's chance and its entities' ids come from. */
 export interface Sources {
@@ -54,6 +32,7 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
   const { model } = rulebook;
   const v = model.spec.version;
 
+  const travel = new Travel(call, rulebook.spaces);
   const running = (): Entities => {
     if (call.scope?.entities.states.open !== call.index)
       throw new Error('ctx works only while the rule that got it is running');
@@ -68,6 +47,8 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
     if (keyed) throw new Error(`a ${name} is keyed and has no place, so it has no ctx.${what}`);
     return isInWorld();
   };
+  // One that is joining, or has left for another space, is nowhere yet: what its zone sees depends on how the world is shared out.
+  const hasSenses = (what: string): boolean => hasPlace(what) && !call.params && !call.destination;
   const actor = (what: string): Actor => {
     const entities = running();
     const found = call.scope.actorOf(call.index);
@@ -147,11 +128,23 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
       return REJECTION;
     },
 
-    // A joining avatar is nowhere yet: what its zone happens to see depends on how the world is shared out.
     get: (id: number | null, options?: LookBack) =>
-      call.params || !hasPlace('get') ? undefined : senses.get(running(), call.index, id, options),
+      hasSenses('get') ? senses.get(call.scope, call.index, id, options) : undefined,
     nearby: (radius: number, kind?: string, options?: LookBack) =>
-      call.params || !hasPlace('nearby') ? [] : senses.nearby(running(), call.index, radius, kind, options),
+      hasSenses('nearby') ? senses.nearby(call.scope, call.index, radius, kind, options) : [],
+
+    get space() {
+      // It is read by whatever copies or logs a ctx, and so must not throw for a keyed entity.
+      return running().kindOf(call.index).keyed ? undefined : travel.space;
+    },
+    teleport(x: unknown, y: unknown, space?: unknown) {
+      hasPlace('teleport');
+      travel.teleport(x, y, space);
+    },
+    closeSpace() {
+      hasPlace('closeSpace');
+      travel.closeSpace();
+    },
 
     send(to: unknown, name: string, payload: unknown, { afterTicks = 1, offline = 'wait' } = {}) {
       if (!Number.isSafeInteger(afterTicks) || afterTicks < 0) refuse('afterTicks', 'a whole number', afterTicks);
@@ -185,8 +178,11 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
         actor("emit(…, { to: 'self' })");
         if (isInWorld()) call.later(() => call.scope.tellPlayer(call.index, event, call.tick));
       } else if (to === 'nearby') {
+        const hasLeft = call.destination !== null;
         if (hasPlace("emit(…, { to: 'nearby' })"))
-          call.later(() => call.scope.emitNearby(call.index, encode(), call.tick));
+          call.later(() =>
+            call.scope.emitNearby(call.index, encode(), hasLeft && call.destination !== null, call.tick),
+          );
       } else if (to === 'everyone') call.later(() => call.scope.broadcast({ ...event, tick: call.tick }));
       else if (isInWorld() || isKeyAddress(event.from))
         call.later(() =>
@@ -194,10 +190,11 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
         );
     },
 
-    spawn(kind: string, fields: unknown) {
+    spawn(kind: string, fields: unknown, space?: unknown) {
       running();
-      const state = rulebook.spawn(sources.takeId(), kind, fields);
-      call.later(() => call.scope.spawn(state, call.tick));
+      const site = travel.siteForSpawn(space);
+      const state = rulebook.spawn(sources.takeId(), kind, fields, site.name);
+      call.later(() => call.scope.spawn(state, call.tick, site));
       return state.id;
     },
 

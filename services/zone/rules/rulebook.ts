@@ -1,8 +1,10 @@
 import { isKeyAddress, type Target } from '../../../lib/model/identity.ts';
 import type { KindModel, Model } from '../../../lib/model/model.ts';
+import { Spaces } from '../../../lib/model/spaces.ts';
 import { type EntityState, type MakeSelf, selfMaker } from '../../../lib/model/state.ts';
 import type { AnyKindRules, AnyRules } from '../../../lib/schema/game.ts';
 import type { OldRow } from '../../../lib/schema/rules.ts';
+import { MAIN_SPACE } from '../../../lib/schema/spaces.ts';
 import { isRecord, type Values } from '../../../lib/schema/spec.ts';
 import { refuse, sameValues, ValueError } from '../../../lib/schema/values.ts';
 import type { Watchdog } from './watchdog.ts';
@@ -12,6 +14,7 @@ export class Rulebook {
   /** By kind. */
   readonly kinds: readonly AnyKindRules[];
   readonly selfMakers: readonly MakeSelf[];
+  readonly spaces: Spaces;
 
   constructor(
     readonly model: Model,
@@ -19,19 +22,26 @@ export class Rulebook {
     private readonly watchdog: Pick<Watchdog, 'compute'>,
   ) {
     this.kinds = model.kinds.list.map(({ name, keyed }) => (keyed ? rules.keyed : rules.entities)?.[name] ?? {});
-    this.selfMakers = model.kinds.list.map((kind) => selfMaker(kind, model.space));
+    this.spaces = new Spaces(model.spec);
+    this.selfMakers = model.kinds.list.map((kind) => selfMaker(kind, model.units));
   }
 
   /** `at` is in world units. An entity that has its kind's defaults shares them. */
-  place(id: number, kind: KindModel, values: Values, at: { x?: unknown; y?: unknown; z?: unknown }): EntityState {
-    const { space } = this.model;
+  place(
+    id: number,
+    kind: KindModel,
+    values: Values,
+    at: { x?: unknown; y?: unknown; z?: unknown },
+    space = MAIN_SPACE,
+  ): EntityState {
+    const { units } = this.spaces.get(space);
     const { initial } = kind.all;
     return {
       id,
       kind,
-      x: space.x.toFine(at.x, kind.name),
-      y: space.y.toFine(at.y, kind.name),
-      z: space.z.toFine(at.z ?? 0, kind.name),
+      x: units.x.toFine(at.x, kind.name),
+      y: units.y.toFine(at.y, kind.name),
+      z: units.z.toFine(at.z ?? 0, kind.name),
       values: sameValues(values, initial) ? initial : values,
     };
   }
@@ -43,14 +53,14 @@ export class Rulebook {
   }
 
   /** Checks what a game passed to `spawn`. */
-  spawn(id: number, kindName: string, given: unknown): EntityState {
+  spawn(id: number, kindName: string, given: unknown, space = MAIN_SPACE): EntityState {
     const kind = this.model.kinds.get(kindName);
     if (kind === this.model.avatar) throw new ValueError(`a ${kind.name} is an avatar, which only a login can make`);
     if (kind.keyed) throw new ValueError(`a ${kind.name} is keyed, and every key exists already. Send it a message`);
     if (!isRecord(given)) refuse(`the fields of a new ${kind.name}`, 'an object with x and y', given);
     const { x, y, z, ...fields } = given;
-    if (z !== undefined && !this.model.space.elevated) throw new ValueError(`${kind.name}.z needs world.elevation`);
-    return this.place(id, kind, kind.all.acceptOver(kind.all.initial, fields), { x, y, z });
+    if (z !== undefined && !this.model.units.elevated) throw new ValueError(`${kind.name}.z needs world.elevation`);
+    return this.place(id, kind, kind.all.acceptOver(kind.all.initial, fields), { x, y, z }, space);
   }
 
   /** Whether what was stored under this version goes through the game's code. */

@@ -1,5 +1,5 @@
 import type { Model } from '../../../lib/model/model.ts';
-import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/model/space.ts';
+import { FINE_PER_TRACK, TRACK_PER_STEP } from '../../../lib/model/units.ts';
 import { MAX_GRAIN } from '../../../lib/replication/coder.ts';
 import { followTo } from '../../../lib/replication/fitting.ts';
 import type { Table } from '../../../lib/replication/table.ts';
@@ -23,14 +23,14 @@ export class Detail {
   private readonly next = Track.scratch();
 
   constructor(
-    { spec, space }: Model,
+    { spec, units }: Model,
     private readonly table: Table,
   ) {
     const { detail = [] } = spec.interest;
     const grainOf = (precision: number): number => Math.floor(precision / spec.world.precision + 1e-6) - 1;
     this.grains = [1, ...detail.map(({ precision }) => clamp(grainOf(precision), 1, MAX_GRAIN))];
     // Each position may be off by a step on each axis.
-    this.limits = detail.map(({ beyond }) => ((beyond * space.finePerUnit) / FINE_PER_TRACK + 3 * TRACK_PER_STEP) ** 2);
+    this.limits = detail.map(({ beyond }) => ((beyond * units.finePerUnit) / FINE_PER_TRACK + 3 * TRACK_PER_STEP) ** 2);
   }
 
   get isOff(): boolean {
@@ -52,6 +52,7 @@ export class Detail {
 
   /** `coarse` itself while it is within a grain of the fine track, and otherwise what replaces it. */
   trackFor(coarse: Track, fine: Track, tick: number, grain: number): Track {
+    if (coarse.leaps !== fine.leaps) return fine;
     const error = Math.max(
       Math.abs(coarse.xAt(tick) - fine.xAt(tick)),
       Math.abs(coarse.yAt(tick) - fine.yAt(tick)),

@@ -2,14 +2,16 @@ import { readInputRows } from '../../../lib/cluster/link/input-rows.ts';
 import type { Claim, Departure, Downlink, LinkEnd, NearbyEvent, Uplink } from '../../../lib/cluster/link/link.ts';
 import { emptyViewerRow, writeViewerRow } from '../../../lib/cluster/link/viewer-rows.ts';
 import { BitReader, BitWriter } from '../../../lib/model/bits.ts';
+import { writeRecordChanges } from '../../../lib/model/editors.ts';
 import type { Model } from '../../../lib/model/model.ts';
-import { FINE_PER_TRACK } from '../../../lib/model/space.ts';
+import { FINE_PER_TRACK } from '../../../lib/model/units.ts';
 import { Words } from '../../../lib/model/words.ts';
 import { decodeCommand } from '../../../lib/protocol/commands.ts';
 import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
 import { NO_SLOT, type Table } from '../../../lib/replication/table.ts';
 import { Track } from '../../../lib/replication/track.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
+import { MAIN_SPACE, siteIdOf } from '../../../lib/schema/spaces.ts';
 import { sameValues } from '../../../lib/schema/values.ts';
 import type { Feed } from './feed.ts';
 import type { Interest } from './interest.ts';
@@ -75,8 +77,8 @@ export class GatewayLink {
     this.entities.recycle();
   }
 
-  noteDeparture(viewer: Viewer, region: number): void {
-    if (this.viewers.get(viewer.seat) === viewer) this.departures.push({ seat: viewer.seat, region });
+  noteDeparture(viewer: Viewer, region: number, zone: string): void {
+    if (this.viewers.get(viewer.seat) === viewer) this.departures.push({ seat: viewer.seat, region, zone });
   }
 
   /** Hands what the gateway sent to the avatars. What names an avatar that is not here, it will send again. */
@@ -115,6 +117,10 @@ export class GatewayLink {
     const claims: Claim[] = [];
     const directed = new Map<EmittedEvent, number[]>();
     const ofUnseen = emitted.filter(({ unseen }) => unseen);
+    const astray = this.model.spec.spaces ? emitted.filter((event) => this.isAstray(event)) : [];
+    const direct = (event: EmittedEvent, { seat }: Viewer): void => {
+      if (!directed.get(event)?.push(seat)) directed.set(event, [seat]);
+    };
     out.reset();
     words.length = 0;
     if (tick - this.touredTick >= TOUR_TICKS) this.planTour(tick);
@@ -123,17 +129,15 @@ export class GatewayLink {
       const { id } = viewer.avatar;
       if (table.idOf(viewer.self) !== id || !table.isShown(viewer.self)) viewer.self = table.find(id);
       const { self } = viewer;
-      if (self === NO_SLOT || !viewer.isWanted) {
+      if (self === NO_SLOT || !viewer.isWanted || table.siteOf(self) !== viewer.site) {
         this.remove(viewer);
         continue;
       }
       this.interest.update(viewer, self);
       // A claim names no leaves, so the gateway can't tell who was in view in the tick before.
       const unknown = viewer.claimed ? ofUnseen : emitted;
-      for (const event of unknown) {
-        if (!this.interest.hadInView(self, event)) continue;
-        if (!directed.get(event)?.push(viewer.seat)) directed.set(event, [viewer.seat]);
-      }
+      for (const event of unknown) if (this.interest.hadInView(viewer, event)) direct(event, viewer);
+      for (const event of astray) if (this.hears(viewer, event)) direct(event, viewer);
       if (!viewer.claimed) claims.push(this.claimOf(viewer));
       this.writeViewer(viewer, self, tick);
     }
@@ -141,6 +145,7 @@ export class GatewayLink {
 
     const events: NearbyEvent[] = [];
     for (const event of emitted) {
+      if (astray.includes(event)) continue;
       for (const level of this.feed.detail.grains.keys()) {
         const handle = entities.find(table.slotOf(event.id), level);
         if (handle !== NO_HANDLE) events.push(onLink(event, handle, []));
@@ -151,6 +156,18 @@ export class GatewayLink {
     const frame = { tick, ...rows, ...viewers, claims, departures: this.departures.splice(0), events };
     const addressed = Array.from(directed, ([event, seats]) => onLink(event, 0, seats));
     this.end.send({ frame: { ...frame, directed: addressed }, replies: [], watches: [] });
+  }
+
+  /** A gateway gives an event to all who see its emitter or just did, and for this one some of those are in another space. */
+  private isAstray({ id, region }: EmittedEvent): boolean {
+    const slot = this.table.slotOf(id);
+    return slot !== NO_SLOT && (this.table.crossed.has(slot) || this.table.siteOf(slot) !== siteIdOf(region));
+  }
+
+  /** For the viewer that was updated last. */
+  private hears({ site, members }: Viewer, { id, region }: EmittedEvent): boolean {
+    const slot = this.table.slotOf(id);
+    return site === siteIdOf(region) && (members.includes(slot) || this.interest.sets.left.includes(slot));
   }
 
   private planTour(tick: number): void {
@@ -170,7 +187,9 @@ export class GatewayLink {
     const despawned = this.interest.sets.left
       .filter((slot) => table.hasDespawned(slot))
       .map((slot) => table.idOf(slot));
-    return { seat, region: region.index, epoch: region.epoch, since: avatar.since, despawned };
+    const { name, key } = region.site;
+    const site = { space: name === MAIN_SPACE ? '' : name, key: key === null ? '' : JSON.stringify(key) };
+    return { seat, region: region.index, epoch: region.epoch, since: avatar.since, despawned, ...site };
   }
 
   private writeViewer(viewer: Viewer, self: number, tick: number): void {
@@ -230,7 +249,7 @@ export class GatewayLink {
     if (sentOwned !== null && sameValues(sentOwned, owned)) return null;
     viewer.sentOwned = owned;
     const out = this.ownedOut.reset();
-    if (sentOwned) kind.owned.writeChanges(out, sentOwned, owned);
+    if (sentOwned) writeRecordChanges(out, kind.owned, sentOwned, owned);
     else kind.owned.write(out, owned);
     return out.view();
   }

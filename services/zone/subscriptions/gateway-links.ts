@@ -67,7 +67,8 @@ export class GatewayLinks implements Audience {
       if (known) for (const link of this.links.values()) link.remove(known);
       const { record, parting, index } = avatar;
       const link = this.links.get(record.gateway);
-      if (!link || record.seat === 0 || !(parting || residents.hasStarted(index, tick))) continue;
+      if (!link || record.seat === 0 || !(parting || (residents.stays(index) && residents.hasStarted(index, tick))))
+        continue;
       link.add(new Viewer(host, avatar));
       if (!parting && avatar.catchUp()) effects.replyAfterCommit(avatar);
     }
@@ -77,9 +78,9 @@ export class GatewayLinks implements Audience {
     return this.sights.of(avatar);
   }
 
-  noteDeparture(avatar: Avatar, region: number): void {
+  noteDeparture(avatar: Avatar, region: number, zone = ''): void {
     const viewer = this.sights.viewerOf(avatar);
-    if (viewer?.isWanted) this.links.get(avatar.record.gateway)?.noteDeparture(viewer, region);
+    if (viewer?.isWanted) this.links.get(avatar.record.gateway)?.noteDeparture(viewer, region, zone);
   }
 
   tell(event: EmittedEvent): void {

@@ -35,6 +35,8 @@ export class Rings {
     private readonly places: Places,
     private readonly enterRange: number,
     private readonly leaveRange: number,
+    /** Where kinds differ: a slot's own range, up to `enterRange`. At NaN it is left to other rings, member or not. */
+    private readonly rangeOf: ((slot: number) => number) | null = null,
   ) {}
 
   /** It must be called between any two clearings of the disturbances. What is `hidden` counts as out of range. */
@@ -66,15 +68,16 @@ export class Rings {
 
   private testEdge({ members, edge }: Ring, x: number, y: number): void {
     const { now } = this.places;
-    const enterLimit = this.enterRange * this.enterRange;
-    const extra = this.leaveRange * this.leaveRange - enterLimit;
+    const { enterRange, rangeOf } = this;
+    const hysteresis = this.leaveRange - enterRange;
     for (let i = 0; i < edge.length; i++) {
       const isMember = edge[i] & 1;
       const at = edge[i] - isMember;
       const dx = now[at] - x;
       const dy = now[at + 1] - y;
+      const range = (rangeOf ? rangeOf(at >>> 1) : enterRange) + isMember * hysteresis;
       // No branch on membership, which no predictor can call. The one that is left is nearly always taken.
-      if (+(dx * dx + dy * dy <= enterLimit + isMember * extra) === isMember) continue;
+      if (+(dx * dx + dy * dy <= range * range) === isMember) continue;
       const slot = at >>> 1;
       edge[i] ^= 1;
       (isMember ? this.left : this.entered).push(slot);
@@ -86,7 +89,8 @@ export class Rings {
   }
 
   private search(ring: Ring, x: number, y: number, hidden: ReadonlySet<number> | null): void {
-    const { places, enterRange, leaveRange } = this;
+    const { places, enterRange, rangeOf } = this;
+    const hysteresis = this.leaveRange - enterRange;
     const { now } = places;
     const { members, edge } = ring;
     const stamp = this.nextStamp();
@@ -94,14 +98,16 @@ export class Rings {
     // A new ring starts narrower by chance, so that those of one tick don't all search in one tick for ever.
     const share = ring.width < 0 ? ((stamp % TICKS) + 1) / TICKS : 1;
     const width = hidden ? 0 : share * Math.min(WIDEST * enterRange, 2 * TICKS * places.pace);
-    const [enterLimit, leaveLimit, safeLimit] = [enterRange ** 2, leaveRange ** 2, (leaveRange - width) ** 2];
+
     empty(edge);
     for (let i = members.length - 1; i >= 0; i--) {
       const slot = members[i];
       const squared = (now[2 * slot] - x) ** 2 + (now[2 * slot + 1] - y) ** 2;
-      if (squared <= leaveLimit && !hidden?.has(slot)) {
+      const leave = (rangeOf ? rangeOf(slot) : enterRange) + hysteresis;
+      if (Number.isNaN(leave)) continue;
+      if (squared <= leave * leave && !hidden?.has(slot)) {
         stamps[slot] = stamp;
-        if (squared > safeLimit) edge.push(2 * slot + 1);
+        if (leave < width || squared > (leave - width) ** 2) edge.push(2 * slot + 1);
       } else {
         this.left.push(slot);
         members[i] = members[members.length - 1];
@@ -114,8 +120,11 @@ export class Rings {
       const slot = hits[i];
       if (stamps[slot] === stamp || hidden?.has(slot)) continue;
       const squared = (now[2 * slot] - x) ** 2 + (now[2 * slot + 1] - y) ** 2;
-      const enters = squared <= enterLimit;
-      if (!enters || squared > safeLimit) edge.push(2 * slot + +enters);
+      const range = rangeOf ? rangeOf(slot) : enterRange;
+      if (squared > (range + width) ** 2) continue;
+      const enters = squared <= range * range;
+      const safe = range + hysteresis - width;
+      if (!enters || safe < 0 || squared > safe * safe) edge.push(2 * slot + +enters);
       if (!enters) continue;
       members.push(slot);
       this.entered.push(slot);

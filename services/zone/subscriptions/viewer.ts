@@ -1,3 +1,4 @@
+import { siteIdOf } from '../../../lib/schema/spaces.ts';
 import type { Values } from '../../../lib/schema/spec.ts';
 import type { Avatar } from '../region/avatar.ts';
 import type { Region } from '../region/region.ts';
@@ -16,6 +17,10 @@ export class Viewer extends Ring {
   hidden: Set<number> | null = null;
   /** The members that it gets in less detail, and at which level. */
   coarse: Map<number, number> | null = null;
+  /** Those of its members that are of far-seen kinds. */
+  far: Ring | null = null;
+  /** Its region's `siteIdOf`. */
+  readonly site: number;
   /** Its avatar's slot, when it was last looked up. */
   self = 0;
   readonly seat: number;
@@ -33,6 +38,7 @@ export class Viewer extends Ring {
   ) {
     super();
     this.seat = avatar.record.seat;
+    this.site = siteIdOf(host.region.index);
     this.seating = avatar.seating;
   }
 

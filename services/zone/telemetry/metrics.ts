@@ -1,15 +1,33 @@
 import type { Registry } from 'prom-client';
+import type { Model } from '../../../lib/model/model.ts';
 import { MetricMaker } from '../../../lib/runtime/metrics.ts';
+import { spacesOf } from '../../../lib/schema/spaces.ts';
 
-const QUEUES = ['link', 'outbox', 'mail', 'summaries', 'events', 'asks', 'hops', 'watches'];
+const QUEUES = ['link', 'outbox', 'mail', 'summaries', 'events', 'asks', 'hops', 'watches', 'instances'];
+const INSTANCE_CHANGES = ['opened', 'failed', 'loaded', 'moved', 'lost', 'stored', 'closed'];
 
 export type ZoneMetrics = ReturnType<typeof zoneMetrics>;
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The list below is the type.
-export function zoneMetrics(registry: Registry, tickMs: number) {
+export function zoneMetrics(registry: Registry, { tickMs, spec }: Pick<Model, 'tickMs' | 'spec'>) {
   const make = new MetricMaker(registry);
   const seconds = [0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 2, 5, 20].map((ticks) => (ticks * tickMs) / 1000);
+  const spaces = spacesOf(spec);
+  const instanceChanges = make.counter('instance_changes_total', 'What has become of instances.', ['space', 'change']);
+  for (const [space, { instances }] of spaces) {
+    for (const change of instances ? INSTANCE_CHANGES : []) instanceChanges.inc({ space, change }, 0);
+  }
   return {
+    instances: make.gauge('instances', 'Open instances that this zone runs.', ['space']),
+    instanceChanges,
+    spaceEntities: make.gauge('space_entities', 'Entities that this zone owns, by space.', ['space']),
+    spaceAvatars: make.gauge('space_avatars', 'Avatars that this zone owns, by space.', ['space']),
+    teleports: make.counterBy(
+      'teleports_total',
+      'Teleports, by the space that they lead to.',
+      'space',
+      spaces.map(([name]) => name),
+    ),
     regions: make.gauge('regions', 'Regions that this zone owns.'),
     worldRegions: make.gauge('world_regions', 'Regions that the world has.'),
     entities: make.gauge('entities', 'Entities that this zone owns.'),

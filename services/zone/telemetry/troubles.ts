@@ -1,4 +1,5 @@
 import type { Logger } from '../../../lib/runtime/logger.ts';
+import type { ThrottledWarning } from '../../../lib/runtime/throttled-warning.ts';
 import type { ZoneMetrics } from './metrics.ts';
 import type { RuleErrors } from './rule-errors.ts';
 
@@ -7,4 +8,5 @@ export interface Troubles {
   readonly logger: Logger;
   readonly metrics: ZoneMetrics;
   readonly errors: RuleErrors;
+  readonly tooManyInstances: ThrottledWarning;
 }

@@ -5,20 +5,22 @@ import { stepsOf } from './plan.ts';
 export function auditGenerated(plan, data) {
   const audit = auditStored(data);
   const payloads = (log) => (data.logs.get(log) ?? []).map(({ payload }) => payload);
+  // What had nowhere to go, or whose `closing` threw.
+  const buried = (data.logs.get('dead') ?? []).filter(({ kind }) => kind);
   const lives = [
-    ...audit.rows.map(({ id, y, fields }) => ({ id, ...fields, steps: stepsOf(y, fields) })),
+    ...[...audit.rows, ...buried].map(({ id, y, fields }) => ({ id, ...fields, steps: stepsOf(y, fields) })),
     ...payloads('output:ended'),
   ];
 
   const surplus = new Map();
   const count = (token, change) => surplus.set(token, (surplus.get(token) ?? 0) + change);
   const carried = [
-    ...audit.letters.map(({ payload }) => payload),
+    ...audit.letters.flatMap(({ payload }) => payload ?? []),
     ...payloads('output:filed'),
     ...payloads('broadcasts'),
   ];
   for (const { token } of carried) if (token) count(token, 1);
-  for (const { maps } of new Set([...audit.rows, ...data.unseen]))
+  for (const { maps } of new Set([...audit.rows, ...buried, ...data.unseen]))
     for (const [token] of maps?.held ?? []) count(token, 1);
   for (const { id, fields } of audit.rows) for (const n of fields.asked ?? []) count(`${id} asks ${n}`, -1);
   for (const { id, generation, steps, tokens } of lives) {

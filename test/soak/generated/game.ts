@@ -12,6 +12,7 @@ import {
   someVault,
   VAULT,
 } from './social.ts';
+import { CURSED, RADII, someSpace, SPACES } from './spatial.ts';
 
 /** What a generated rule throws on purpose. */
 export class Planned extends Error {}
@@ -29,12 +30,13 @@ const parcel = { token, hops: t.int(0, 9) };
 
 /** A game whose rules mix every write and effect. Each effect carries a token, which must stay in exactly one place. */
 export function generatedGame(plan, tickRate, isBusy) {
-  const { social } = plan;
+  const { social, spatial } = plan;
   const ifSocial = (things) => (social ? things : {});
   const fields = { ...plainFields, ...ifSocial(SOCIAL_FIELDS) };
   const schema = defineSchema({
     world: { width: SIZE, height: SIZE, regions: [2, 2], tickRate },
-    interest: { radius: 25, hysteresis: 3, detail: plan.detail },
+    spaces: spatial ? SPACES : {},
+    interest: { radius: 25, hysteresis: 3, detail: plan.detail, kinds: spatial ? RADII : undefined },
     avatar: 'player',
     entities: {
       player: { ...fields, ledger: t.list(n, 4000).server(), asked: t.list(n, 4000).server() },
@@ -62,6 +64,8 @@ export function generatedGame(plan, tickRate, isBusy) {
     nudge: (self) => moveTo(self, self),
     stride: (self) => moveTo(self, { x: self.x + (self.y < SIZE / 2 ? 2 : -2), y: self.y }),
     teleport: (self, ctx) => moveTo(self, somewhere(ctx)),
+    blink: (self, ctx) => (self.writes++, ctx.teleport(...Object.values(somewhere(ctx)))),
+    travel: (self, ctx) => (self.writes++, ctx.teleport(...Object.values(somewhere(ctx)), someSpace(ctx))),
   };
   const anyone = (self, ctx) => {
     const target = [someVault, somePlayer, someone][below(ctx, self.key ? 2 : 3)](ctx);
@@ -73,7 +77,8 @@ export function generatedGame(plan, tickRate, isBusy) {
     ...socialEffects,
     spawn(self, token, ctx) {
       const kind = below(ctx, 2) ? 'walker' : 'stone';
-      ctx.spawn(kind, { ...somewhere(ctx), generation: self.generation + 1, tokens: [token] });
+      const space = spatial && ctx.random() < 0.3 ? someSpace(ctx) : undefined;
+      ctx.spawn(kind, { ...somewhere(ctx), generation: self.generation + 1, tokens: [token] }, space);
     },
     send: (_, token, ctx) => ctx.send(someone(ctx), 'parcel', { token, hops: 0 }),
     timer: (self, token, ctx) => ctx.send(self.id, 'parcel', { token, hops: 0 }, { afterTicks: 1 + below(ctx, 15) }),
@@ -85,13 +90,31 @@ export function generatedGame(plan, tickRate, isBusy) {
   function step(self, ctx) {
     const steps = stepsOf(self.y, self) + 1;
     if (steps > MAX_STEPS * (self.kind === 'player' ? 4 : 1) || !isBusy()) return;
+    const closes = spatial && ctx.space.key !== null && ctx.random() < 0.04;
     const planned = plan.step(self.id, self.generation, steps);
     writes[planned.write](self, ctx);
     for (const { kind, token } of planned.effects) effects[kind](self, token, ctx);
     if (social) gossip(self, ctx);
+    if (closes) ctx.closeSpace();
     if (self.kind === 'player' || ctx.random() >= plan.mortality) return;
-    ctx.output('ended', { id: self.id, generation: self.generation, steps, tokens: tokensOf(self) });
+    fileEnd(self, ctx);
     ctx.despawn();
+  }
+
+  function fileEnd(self, ctx) {
+    ctx.output('ended', {
+      id: self.id,
+      generation: self.generation,
+      steps: stepsOf(self.y, self),
+      tokens: tokensOf(self),
+    });
+  }
+
+  function closing(self, ctx) {
+    const roll = ctx.random();
+    if (roll < 0.15 && isBusy()) return ctx.teleport(self.x, self.y, someSpace(ctx));
+    fileEnd(self, ctx);
+    if (roll > 0.9) fail(ctx, 'throw');
   }
 
   function fail(ctx, how = below(ctx, 2) ? 'reject' : 'throw') {
@@ -143,9 +166,11 @@ export function generatedGame(plan, tickRate, isBusy) {
   const tick = (self, ctx) => void (ctx.random() < 2.5 * ctx.dt && act(self, ctx));
 
   return defineGame(schema, {
-    populate({ bounds, spawn }) {
+    populate({ bounds, space, spawn }) {
       const at = { x: (bounds.x + SIZE) / 3 + 10, y: Math.floor((bounds.y + SIZE) / 3) + 10 };
-      for (const kind of ['walker', 'walker', 'stone']) spawn(kind, at);
+      for (const kind of ['walker', 'walker', 'stone'])
+        spawn(kind, { ...at, generation: space.name === 'world' ? 0 : 2 });
+      if (space.key === CURSED) throw new Planned();
     },
     join(self, ctx) {
       Object.assign(self, somewhere(ctx));
@@ -168,8 +193,8 @@ export function generatedGame(plan, tickRate, isBusy) {
           },
         },
       },
-      walker: { ...mailRules(), tick },
-      stone: mailRules(),
+      walker: { ...mailRules(), tick, closing },
+      stone: { ...mailRules(), closing },
     },
     keyed: social ? { vault: mailRules() } : {},
   });

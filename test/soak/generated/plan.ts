@@ -1,5 +1,6 @@
 import { seededRandom } from '../../../lib/runtime/random.ts';
 import { SOCIAL_EFFECTS } from './social.ts';
+import { SPATIAL_WRITES } from './spatial.ts';
 
 /*
  * A generated game's entities go through numbered steps. What a step does follows from the seed, the entity's id and
@@ -24,15 +25,19 @@ function leaning(random, choices) {
 
 export function planOf(seed) {
   const social = [3, 6, 7].includes(seed % 8);
+  const spatial = [6, 10, 11, 15].includes(seed % 16);
   const random = seededRandom(seed);
-  const [write, effect, fate] = [WRITES, social ? [...EFFECTS, ...SOCIAL_EFFECTS] : EFFECTS, FATES].map((choices) =>
-    leaning(random, choices),
-  );
+  const [write, effect, fate] = [
+    spatial ? SPATIAL_WRITES : WRITES,
+    social ? [...EFFECTS, ...SOCIAL_EFFECTS] : EFFECTS,
+    FATES,
+  ].map((choices) => leaning(random, choices));
   const mostEffects = 1 + Math.floor(random() * 3);
   return {
     fate,
-    /** Whether it has what social.ts adds. The others can be played on protocol 1. */
+    /** Whether it has what social.ts adds. And spatial.ts. A game with neither can be played on protocol 1. */
     social,
+    spatial,
     detail: seed % 3 === 0 ? [{ beyond: 8, precision: 0.25 }] : undefined,
     /** The share of calls that do everything and then reject or throw, and of steps that despawn. */
     undone: 0.3 * random(),

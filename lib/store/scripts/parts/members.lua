@@ -19,6 +19,9 @@ end
 local function removeMember(id)
   call('HDEL', MEMBERS, id)
   call('HDEL', MARKS, id)
+  call('ZREM', HOSTS, id)
+  call('DEL', PREFIX .. 'offers:' .. id)
+  if call('ZCARD', PREFIX .. 'hosted:' .. id) > 0 then call('ZADD', ORPHANED, 0, id) end
   if call('ZREM', LEASES, id) == 1 then ring('cluster') end
 end
 

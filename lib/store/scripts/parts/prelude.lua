@@ -1,9 +1,12 @@
 -- What every script starts with. KEYS[1] is the world's hash, and ARGV[1] the prefix of the bells' channels.
--- LIMITS and STORE_FORMAT come from store.ts. The scripts run on Redis's Lua 5.1 and on the memory store's 5.4.
+-- LIMITS, STORE_FORMAT and FIRST_INSTANCE come from script.ts. The scripts run on Redis's Lua 5.1 and on the memory store's 5.4.
 local call = redis.call
 local WORLD = KEYS[1]
 local PREFIX = WORLD:sub(1, -1 - #'world')
 local LEASES, MARKS, STARTS = PREFIX .. 'leases', PREFIX .. 'marks', PREFIX .. 'starts'
+
+-- The zones that take instances, scored by how busy they are; and those that have gone, and left some behind.
+local HOSTS, ORPHANED = PREFIX .. 'hosts', PREFIX .. 'orphaned'
 
 -- Lua's own formatting rounds to 14 digits, and so does cjson's. So ids stay text throughout.
 local function digits(number)

@@ -1,7 +1,11 @@
 -- A region's record has `epoch`, `owner`, `version` (the schema's, at its last commit), `sequence` (that commit's
 -- number; absent until this epoch is claimed), `mark` (of its inbox's last read), `loading` (its owner does not run it
 -- yet) and `reader` (who is loading it).
-local REGIONS, UNREAD = PREFIX .. 'regions', PREFIX .. 'unread'
+local REGIONS, INSTANCES, UNREAD = PREFIX .. 'regions', PREFIX .. 'instances', PREFIX .. 'unread'
+
+local function isInstance(region)
+  return tonumber(region) >= FIRST_INSTANCE
+end
 
 local function parseRegion(text)
   local region = cjson.decode(text)
@@ -11,12 +15,12 @@ local function parseRegion(text)
 end
 
 local function readRegion(index)
-  local text = call('HGET', REGIONS, index)
+  local text = call('HGET', isInstance(index) and INSTANCES or REGIONS, index)
   return text and parseRegion(text) or { epoch = 0, mark = 0 }
 end
 
 local function writeRegion(index, region)
-  call('HSET', REGIONS, index, cjson.encode(region))
+  call('HSET', isInstance(index) and INSTANCES or REGIONS, index, cjson.encode(region))
 end
 
 -- Whether the store still has the claim, and the last read of the inbox, that the caller acts on.

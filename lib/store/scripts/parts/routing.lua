@@ -36,6 +36,7 @@ local function deliver(region, entry)
     call('HSET', PREFIX .. 'unread', region, digits(startOf(queue) + lengthOf(queue)))
   end)
   ring(queue)
+  if isInstance(region) then atEnd('rouse ' .. region, function() rouse(region) end) end
 end
 
 -- Notes where an entity now lives, and tells that region.
@@ -67,6 +68,8 @@ local function routeSession(id, entry)
     -- Its region will put it back, and post the session again.
     if row == LENT then return deliver(place, entry) end
     call('HDEL', AVATARS, player)
+    local instance = row and instanceIn(row)
+    if instance and isEnterable(instance) then place = instance end
     settle(id, player, place, 'E' .. (row or avatar))
   end
   deliver(place, entry)
@@ -75,7 +78,9 @@ end
 local function locate(post)
   if not post.to then return nil end
   if post.to:sub(1, 1) == '@' then return post.to:sub(2) end
-  if not isPlayer(post.to) then return call('HGET', DIRECTORY, post.to) or post.seenIn end
+  if not isPlayer(post.to) then
+    return call('HGET', DIRECTORY, post.to) or (post.seenIn and exists(post.seenIn) and post.seenIn)
+  end
   local known = readPlayer(post.to)
   if known then return call('HGET', DIRECTORY, known.id) end
   return not post.sender and post.to

@@ -15,7 +15,8 @@ local function wake(region, name, id)
     if row then call('HDEL', KEYED, name) end
   end
   if row then call('ZREM', ALARMS, region .. ' ' .. name) end
-  deliver(region, 'K' .. cjson.encode({ id, row or '' }))
+  local instance = row and instanceIn(row)
+  deliver(region, 'K' .. cjson.encode({ id, row or '', instance and not isEnterable(instance) or nil }))
 end
 
 local function ringAlarms(now)

@@ -12,6 +12,9 @@ const byId = (id: string): HTMLElement => document.getElementById(id)!;
 const totals = new Map<string, { at: number; handoffs: number }[]>();
 let survey: WorldSurvey | undefined;
 let question = '';
+/** The space or instance that the map shows. */
+let site = 0;
+const chooser = document.querySelector('select')!;
 
 /** Everything from the world goes in as text, never as markup. */
 function make(tag: string, text: string, colour = ''): HTMLElement {
@@ -36,36 +39,71 @@ function handoffRate({ zoneId, regions }: ZoneSurvey): number {
   return kept.length === 0 ? 0 : (1000 * (latest.handoffs - kept[0].handoffs)) / (latest.at - kept[0].at);
 }
 
+function listSpaces({ spaces, zones }: WorldSurvey): void {
+  const instances = zones.flatMap((zone) => zone.survey?.instances ?? []).sort((a, b) => a.id - b.id);
+  const options = [
+    ...spaces.map(({ id, name }) => new Option(name, `${id}`)),
+    ...instances.map(
+      ({ id, name, key, avatars }) => new Option(`${name} ${JSON.stringify(key)}, avatars: ${avatars}`, `${id}`),
+    ),
+  ];
+  if (!options.some(({ value }) => value === `${site}`))
+    options.push(new Option('an instance that is no longer open', `${site}`));
+  byId('spaces').hidden = options.length === 1;
+  // Replacing them would shut the list under the pointer.
+  const textOf = (list: Iterable<HTMLOptionElement>): string =>
+    Array.from(list, ({ value, text }) => value + text).join();
+  if (textOf(options) !== textOf(chooser.options)) chooser.replaceChildren(...options);
+  chooser.value = `${site}`;
+}
+
 function show(world: WorldSurvey, chosen: ZoneSurvey['entity']): void {
+  listSpaces(world);
   const { width, height } = world.world;
-  drawMap(canvas, world, chosen);
+  drawMap(canvas, world, chosen?.space.id === site ? chosen : undefined);
   byId('state').textContent =
     `${width} × ${height}, ${world.zones.reduce((sum, zone) => sum + zone.entities, 0)} entities`;
   byId('kinds').replaceChildren(
     ...world.kinds.map((kind, index) => make('span', `● ${kind}`, kindColour(world, index))),
   );
   byId('zones').replaceChildren(
-    ...world.zones.map(({ id, entities, load, survey: own }, index) => {
+    ...world.zones.map(({ id, entities, instances, load, survey: own }, index) => {
       const [regions, handoffs] = own ? [`${own.regions.length}`, handoffRate(own).toFixed(1)] : ['no answer', ''];
-      return row([id, regions, `${entities}`, handoffs, `${Math.round(load * 100)}%`], zoneColour(index, 75));
+      return row(
+        [id, regions, `${instances}`, `${entities}`, handoffs, `${Math.round(load * 100)}%`],
+        zoneColour(index, 75),
+      );
     }),
   );
   // One that is between two regions, or gone, keeps the fields that it was last seen with.
   if (!chosen) return void (question && (byId('chosen').textContent = 'Not in any region now'));
-  byId('chosen').textContent = `A ${chosen.fields.kind as string} in region ${chosen.region}`;
+  const { id, name, key } = chosen.space;
+  const where =
+    key === null ? `region ${chosen.region}${id === 0 ? '' : ` of ${name}`}` : `${name} ${JSON.stringify(key)}`;
+  byId('chosen').textContent = `A ${chosen.fields.kind as string} in ${where}`;
   const fields = Object.entries({ ...(chosen.player && { '(player)': chosen.player }), ...chosen.fields });
   byId('fields').replaceChildren(...fields.map(([name, value]) => row([name, JSON.stringify(value)])));
 }
 
 async function refresh(): Promise<void> {
-  const asked = question;
-  const response = await fetch(`world?${asked}`);
+  const [asked, shown] = [question, site];
+  const response = await fetch(`world?site=${shown}&${asked}`);
   if (!response.ok) throw new Error(await response.text());
-  survey = (await response.json()) as WorldSurvey;
+  const answer = (await response.json()) as WorldSurvey;
+  if (site !== shown) return;
+  survey = answer;
   const chosen = survey.zones.find((zone) => zone.survey?.entity)?.survey?.entity;
   if (chosen && question === asked) question = `entity=${chosen.fields.id as number}`;
   show(survey, chosen);
+  // The map follows it to another space.
+  if (chosen && question.startsWith('entity=')) site = chosen.space.id;
 }
+
+chooser.onchange = () => {
+  [site, question] = [Number(chooser.value), ''];
+  byId('chosen').textContent = 'Click the map to read an entity';
+  byId('fields').replaceChildren();
+};
 
 canvas.onclick = ({ offsetX, offsetY }) => {
   if (!survey) return;

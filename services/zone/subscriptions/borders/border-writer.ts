@@ -2,6 +2,7 @@ import { BitWriter } from '../../../../lib/model/bits.ts';
 import type { Cancel } from '../../../../lib/runtime/clock.ts';
 import { reachOf } from '../../../../lib/topology/territory.ts';
 import type { BorderOptions } from './border-reader.ts';
+import { FarBorder, type FarPeers } from './far-border.ts';
 import { keyframeChannel, summaryChannel } from './message.ts';
 import { type Export, OutgoingSummaries } from './outgoing.ts';
 import { RegionBorder, type Shown } from './region-border.ts';
@@ -26,6 +27,9 @@ export class BorderWriter {
   private readonly unconnected = new Set<number>();
   /** These have only just started, and can't wait. */
   private readonly started = new Set<number>();
+  private readonly busyFar = new Set<FarBorder>();
+  private ownersChanged = false;
+  private tick = 0;
   private readonly out = new BitWriter();
   private readonly unsubscribe: Cancel;
 
@@ -37,8 +41,16 @@ export class BorderWriter {
 
   /** A region's border, which sends nothing until it is added. */
   borderOf(region: number): RegionBorder {
-    const { atlas, model } = this.options;
-    return new RegionBorder(atlas.neighbours(region).map((each) => reachOf(atlas, model, each)));
+    const { atlas, model, table } = this.options;
+    const grid = atlas.gridOf(region);
+    if (!grid) return new RegionBorder([], null);
+    const peers: FarPeers = {
+      zonesOf: (each) => this.zonesOf(each),
+      exportTo: (zone) => this.peerOf(zone, this.tick).exportOf(region, this.members.get(region)!.epoch),
+      noteBusy: (border) => void this.busyFar.add(border),
+    };
+    const reaches = grid.neighbours(region).map((each) => reachOf(grid, model, each));
+    return new RegionBorder(reaches, table.farPlaces && new FarBorder(model, table, grid, peers));
   }
 
   add(region: number, member: Member): void {
@@ -47,26 +59,40 @@ export class BorderWriter {
   }
 
   remove(region: number): void {
-    this.members.get(region)?.border.close();
+    const border = this.members.get(region)?.border;
+    border?.close();
+    if (border?.far) this.busyFar.delete(border.far);
     this.members.delete(region);
   }
 
   /** Takes the other zones that have each region, or are to have it, and the regions for which that has changed. */
   retarget(zonesOf: (region: number) => readonly string[], changed: readonly number[]): void {
     this.zonesOf = zonesOf;
+    this.ownersChanged ||= changed.length > 0;
     for (const region of changed) for (const each of this.options.atlas.neighbours(region)) this.unconnected.add(each);
   }
 
   /** To be called before the regions publish a tick. */
   connect(tick: number): void {
+    this.tick = tick;
+    if (this.ownersChanged) for (const { border } of this.members.values()) border.far?.retarget();
+    this.ownersChanged = false;
     let left = COPIES_PER_TICK;
-    for (const region of this.started) left -= this.connectOne(region, tick);
+    for (const region of this.started) {
+      const { border, shown } = this.members.get(region) ?? {};
+      if (border?.far) shown!.forEachCopy((copy, at) => border.far!.place(copy, at));
+      left -= this.connectOne(region, tick);
+    }
     this.started.clear();
     for (const region of this.unconnected) if (left > 0) left -= this.connectOne(region, tick);
   }
 
   send(tick: number): void {
     const { bus, troubles } = this.options;
+    for (const border of this.busyFar) {
+      border.endTick();
+      if (!border.isBusy) this.busyFar.delete(border);
+    }
     for (const [zone, peer] of this.peers) {
       const summary = peer.write(this.out, tick);
       bus.publish(summaryChannel(zone), summary);

@@ -8,11 +8,16 @@ import { type SectionTail, SILENT_TICKS } from './message.ts';
 /** A nearby event that is this late is dropped, since it can no longer be told from a repeat. */
 const EVENT_TICKS = 20;
 
+/** How long a far-seen entity stays when its zone has gone silent. It covers a failover. */
+const FAILOVER_MS = 5000;
+
 /** Copies whose source has ended. They stay in the table until their region is heard from in some other way. */
 interface Leftovers {
   region: number;
   copies: readonly number[];
   stopTick: number | null;
+  /** If some are of a far-seen kind: until when to wait for a next owner that is no neighbour, and may never speak. */
+  farUntil: number;
 }
 
 /**
@@ -52,12 +57,12 @@ export class ForeignRegions implements SectionReader {
     this.revision++;
   }
 
-  close(ghosts: Ghosts): void {
+  close(ghosts: Ghosts, isSilent: boolean): void {
     const { region } = ghosts;
     const rest = this.sources.get(region)!.filter((each) => each !== ghosts);
     if (rest.length > 0) this.sources.set(region, rest);
     else this.sources.delete(region);
-    if (ghosts.believed) this.keep(region, ghosts.disbelieve());
+    if (ghosts.believed) this.keep(region, ghosts.disbelieve(), isSilent);
     this.choose(region);
   }
 
@@ -77,8 +82,12 @@ export class ForeignRegions implements SectionReader {
     this.revision++;
   }
 
-  keep(region: number, copies: readonly number[]): void {
-    this.leftovers.push({ region, copies, stopTick: this.table.tick + 1 + SILENT_TICKS });
+  keep(region: number, copies: readonly number[], isSilent = false): void {
+    const { table } = this;
+    const stopTick = table.tick + 1 + SILENT_TICKS;
+    const hasFar = table.farPlaces !== null && copies.some((copy) => table.isFarSeen(table.copies.slots[copy]));
+    const farUntil = !hasFar ? 0 : isSilent ? table.tick + this.model.ticksIn(FAILOVER_MS) : stopTick;
+    this.leftovers.push({ region, copies, stopTick, farUntil });
   }
 
   /** To be called once this zone's own regions have published the tick. */
@@ -86,8 +95,8 @@ export class ForeignRegions implements SectionReader {
     const { table } = this;
     if (this.leftovers.length === 0) return;
     this.leftovers = this.leftovers.filter((leftovers) => {
-      const { region, copies, stopTick } = leftovers;
-      if (isHeard(region)) {
+      const { region, copies, stopTick, farUntil } = leftovers;
+      if (isHeard(region) && (tick >= farUntil || this.isOwn(region) || this.believedOf(region))) {
         for (const copy of copies) table.release(copy, false);
         table.doubt(tick);
         return false;

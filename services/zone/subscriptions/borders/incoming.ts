@@ -17,7 +17,8 @@ export interface SectionReader {
   open(region: number, epoch: number): Ghosts;
   /** Their audience has changed. */
   widen(): void;
-  close(ghosts: Ghosts): void;
+  /** Their zone has ended their stream, unless it has gone silent. */
+  close(ghosts: Ghosts, isSilent: boolean): void;
   takeTail(tail: SectionTail, tick: number): void;
 }
 
@@ -105,13 +106,13 @@ export class IncomingSummaries {
   /** To be called when it has been silent too long. One that still had regions to show will need a keyframe. */
   close(): void {
     if (this.ghosts.size > 0) this.noteGap();
-    for (const ghosts of this.ghosts.values()) this.end(ghosts);
+    for (const ghosts of this.ghosts.values()) this.end(ghosts, true);
   }
 
   private applyOne({ tick, keyframe }: SummaryHeader, source: BitReader): void {
     const { sections, model } = this;
     const unnamed = new Set(keyframe ? this.ghosts.values() : []);
-    for (let start; (start = readSectionStart(source, this.atlas.count));) {
+    for (let start; (start = readSectionStart(source, this.atlas));) {
       const { region, audience } = start;
       const packet = audience === 0 ? null : readPacketHeader(source);
       let ghosts = this.ghosts.get(region);
@@ -123,15 +124,15 @@ export class IncomingSummaries {
       this.ghosts.set(region, ghosts);
       if (audience !== ghosts.audience) sections.widen();
       ghosts.read(source, packet, audience);
-      const tail = readTail(source, model, tick);
+      const tail = readTail(source, model, region, tick);
       if (ghosts.believed) sections.takeTail(tail, tick);
     }
     for (const ghosts of unnamed) this.end(ghosts);
   }
 
-  private end(ghosts: Ghosts): void {
+  private end(ghosts: Ghosts, isSilent = false): void {
     this.ghosts.delete(ghosts.region);
-    this.sections.close(ghosts);
+    this.sections.close(ghosts, isSilent);
   }
 
   private setStopped(tick: number | null): void {

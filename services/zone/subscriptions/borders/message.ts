@@ -2,10 +2,11 @@ import { type BitReader, type BitWriter, WireError } from '../../../../lib/model
 import type { Model } from '../../../../lib/model/model.ts';
 import type { EmittedEvent } from '../../../../lib/replication/nearby-event.ts';
 import { readWhole, writeWhole } from '../../../../lib/replication/version-codec.ts';
+import type { Atlas } from '../../../../lib/topology/atlas.ts';
 
 /**
  * One zone's summary for another is a header, and a section for each region that has something to say. A section is
- * the region, a bit for each of its neighbours that the reader has or is to have, a packet of the region's version
+ * the region, a bit for each of its neighbours that the reader has or is to have and one for far-seen kinds, a packet of the region's version
  * stream, and a tail. A section with no bits ends that region's stream, and has nothing more.
  */
 export interface SummaryHeader {
@@ -27,6 +28,10 @@ export interface SectionTail {
   /** Entities that moved out of the reader's reach in the tick of their arrival. Their old owner's word is outdated. */
   passed: number[];
 }
+
+/** In a section's audience: the reader is within reach of an entity of a far-seen kind. */
+export const FAR = 1 << 8;
+const AUDIENCE_BITS = 9;
 
 export const summaryChannel = (to: string): string => `border:${to}`;
 /** A message here is the id of a zone that wants a keyframe. */
@@ -54,7 +59,7 @@ export function readSummaryHeader(source: BitReader): SummaryHeader {
 
 export function writeSectionStart(out: BitWriter, region: number, audience: number): void {
   out.wide(region + 1);
-  out.bits(audience, 8);
+  out.bits(audience, AUDIENCE_BITS);
 }
 
 export function endSections(out: BitWriter): Uint8Array {
@@ -63,10 +68,10 @@ export function endSections(out: BitWriter): Uint8Array {
 }
 
 /** Null after the last. */
-export function readSectionStart(source: BitReader, regions: number): { region: number; audience: number } | null {
+export function readSectionStart(source: BitReader, atlas: Atlas): { region: number; audience: number } | null {
   const region = source.wide() - 1;
-  if (region >= regions) throw new WireError('there is no such region');
-  return region < 0 ? null : { region, audience: source.bits(8) };
+  if (region >= 0 && atlas.placeOf(region) < 0) throw new WireError('there is no such region');
+  return region < 0 ? null : { region, audience: source.bits(AUDIENCE_BITS) };
 }
 
 export function writeTail(out: BitWriter, model: Model, { events, buried, passed }: SectionTail, at: number): void {
@@ -85,14 +90,14 @@ export function writeTail(out: BitWriter, model: Model, { events, buried, passed
   }
 }
 
-export function readTail(source: BitReader, model: Model, at: number): SectionTail {
+export function readTail(source: BitReader, model: Model, region: number, at: number): SectionTail {
   const tail = emptyTail();
   for (let left = source.count(0); left > 0; left--) {
     const [id, message] = [source.wide(), readBytes(source)];
     const [tick, serial, early] = [source.wide(), source.golomb(2), source.flag()];
     if (serial >= 2 ** 32) throw new WireError('a value is out of range');
     const unseen = source.flag() ? readWhole(source, model, id, at, at) : null;
-    tail.events.push({ id, message, tick, serial, early, unseen });
+    tail.events.push({ id, region, message, tick, serial, early, unseen });
   }
   for (const ids of [tail.buried, tail.passed]) {
     for (let left = source.count(0); left > 0; left--) ids.push(source.wide());

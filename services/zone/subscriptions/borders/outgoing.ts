@@ -6,6 +6,7 @@ import { SEQUENCES, StreamWriter } from '../../../../lib/replication/version-str
 import {
   emptyTail,
   endSections,
+  FAR,
   type SectionTail,
   writeSectionStart,
   writeSummaryHeader,
@@ -15,7 +16,7 @@ import {
 /** What one region shows to one other zone. */
 export class Export {
   readonly writer: StreamWriter;
-  /** A bit for each of the region's neighbours that the zone has, or is to have. At none, it has ended. */
+  /** A bit for each of the region's neighbours that the zone has, or is to have, and `FAR`. At none, it has ended. */
   audience = 0;
   private changed: number[] = [];
   private tail = emptyTail();
@@ -29,6 +30,14 @@ export class Export {
     private readonly unsent: Set<Export>,
   ) {
     this.writer = new StreamWriter(model, copySource(table), epoch);
+  }
+
+  setSides(sides: number): void {
+    this.setAudience(sides | (this.audience & FAR));
+  }
+
+  setFar(isFar: boolean): void {
+    this.setAudience(isFar ? this.audience | FAR : this.audience & ~FAR);
   }
 
   setAudience(audience: number): void {

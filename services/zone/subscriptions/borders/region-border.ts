@@ -1,7 +1,8 @@
-import type { Point } from '../../../../lib/model/space.ts';
+import type { Point } from '../../../../lib/model/units.ts';
 import type { EmittedEvent } from '../../../../lib/replication/nearby-event.ts';
 import type { Area } from '../../../../lib/topology/area.ts';
 import type { Neighbours } from '../../handoff/outlets.ts';
+import type { FarBorder } from './far-border.ts';
 import type { Export } from './outgoing.ts';
 
 interface Side {
@@ -23,7 +24,10 @@ export class RegionBorder implements Neighbours {
   private readonly held = new Map<number, number>();
 
   /** `reaches` has the reach of each of the region's neighbours, in the Atlas's order. */
-  constructor(reaches: readonly Area[]) {
+  constructor(
+    reaches: readonly Area[],
+    readonly far: FarBorder | null,
+  ) {
     this.sides = reaches.map((reach) => ({ reach, exports: [] }));
   }
 
@@ -35,30 +39,34 @@ export class RegionBorder implements Neighbours {
     if (sides.every(same)) return 0;
 
     // Nothing is dropped before the next packet, so what is held again at once costs nothing.
-    for (const copy of [...this.held.keys()]) this.remove(copy, false);
+    for (const copy of [...this.held.keys()]) this.holdFor(copy, 0, false);
     const before = this.exports;
     sides.forEach((side, i) => (side.exports = bySide[i]));
     this.exports = [...new Set(bySide.flat())];
     for (const each of new Set([...before, ...this.exports])) {
-      each.setAudience(bySide.reduce((bits, exports, i) => bits | (exports.includes(each) ? 1 << i : 0), 0));
+      each.setSides(bySide.reduce((bits, exports, i) => bits | (exports.includes(each) ? 1 << i : 0), 0));
     }
-    if (this.exports.length > 0) shown.forEachCopy((copy, at) => this.place(copy, at, false));
+    if (this.exports.length > 0) shown.forEachCopy((copy, at) => this.holdFor(copy, this.sidesNear(at), false));
     return this.held.size;
   }
 
   close(): void {
-    for (const each of this.exports) each.setAudience(0);
+    for (const each of this.exports) each.setSides(0);
+    this.far?.close();
   }
 
   place(copy: number, at: Point, written: boolean): void {
+    this.far?.place(copy, at);
+    if (written) this.touchFar(copy);
     if (this.exports.length === 0) return;
     const sides = this.sidesNear(at);
     this.holdFor(copy, sides, false);
-    if (written && sides !== 0) this.touch(copy);
+    if (written && sides !== 0) this.touchNear(copy);
   }
 
   touch(copy: number): void {
-    for (const each of this.exports) if (each.writer.find(copy)) each.touch(copy);
+    this.touchNear(copy);
+    this.touchFar(copy);
   }
 
   arrive(id: number, from: Point, to: Point): void {
@@ -67,12 +75,14 @@ export class RegionBorder implements Neighbours {
     for (const each of this.exports) if (each.audience & before && !(each.audience & after)) each.append('passed', id);
   }
 
-  narrow(copy: number, destination: Point): void {
-    this.holdFor(copy, (this.held.get(copy) ?? 0) & this.sidesNear(destination), false);
+  narrow(copy: number, destination: Point | null): void {
+    this.holdFor(copy, destination ? (this.held.get(copy) ?? 0) & this.sidesNear(destination) : 0, false);
+    this.far?.narrow(copy, destination);
   }
 
   remove(copy: number, despawned: boolean): void {
     this.holdFor(copy, 0, despawned);
+    this.far?.remove(copy, despawned);
   }
 
   bury(id: number): void {
@@ -86,6 +96,15 @@ export class RegionBorder implements Neighbours {
       // An entity that ended or went on as it arrived was never in the stream, but may have been seen in the tick before.
       if (each.writer.find(copy) || (unseen ? each.audience & around : each.mentions(id))) each.append('events', event);
     }
+    for (const each of this.far?.exportsOf(copy) ?? []) if (!this.exports.includes(each)) each.append('events', event);
+  }
+
+  private touchNear(copy: number): void {
+    for (const each of this.exports) if (each.writer.find(copy)) each.touch(copy);
+  }
+
+  private touchFar(copy: number): void {
+    if (this.far && this.far.isFarSeen(copy)) for (const each of this.far.exportsOf(copy)) each.touch(copy);
   }
 
   private sidesNear(at: Point): number {

@@ -88,7 +88,7 @@ export class Permission {
       this.note(field);
       return value;
     };
-    for (const axis of kind.keyed ? [] : this.rulebook.model.space.axes)
+    for (const axis of kind.keyed ? [] : this.rulebook.model.units.axes)
       define(axis.name, noting(POSITION, axis.fromFine(state[axis.name])));
     kind.all.names.forEach((name, field) => {
       if (!kind.all.maps.includes(field)) return define(name, noting(name, values[field]));

@@ -1,5 +1,6 @@
 import type { WatchNews } from '../../../../lib/cluster/link/link.ts';
 import { BitWriter } from '../../../../lib/model/bits.ts';
+import { writeRecordChanges } from '../../../../lib/model/editors.ts';
 import type { Identity } from '../../../../lib/model/identity.ts';
 import type { Values } from '../../../../lib/schema/spec.ts';
 import { sameValues } from '../../../../lib/schema/values.ts';
@@ -112,7 +113,7 @@ export class WatchedTarget {
     if (encoded?.from === from && encoded.to === values) return encoded.bytes;
     const { kind } = this.latest!.state;
     const out = new BitWriter();
-    if (from) kind.watched.writeChanges(out, from, values);
+    if (from) writeRecordChanges(out, kind.watched, from, values);
     else {
       out.wide(kind.index);
       kind.watched.write(out, values);

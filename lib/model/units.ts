@@ -1,4 +1,4 @@
-import type { WorldSpec } from '../schema/spec.ts';
+import type { SchemaSpec, SpaceSpec, WorldSpec } from '../schema/spec.ts';
 import { clamp, refuse } from '../schema/values.ts';
 import { bitLength } from './bits.ts';
 
@@ -47,7 +47,7 @@ export class Axis {
   }
 }
 
-export class Space {
+export class Units {
   readonly x: Axis;
   readonly y: Axis;
   /** Fixed at 0 in a world without elevation. */
@@ -68,4 +68,23 @@ export class Space {
     this.finePerUnit = FINE_PER_STEP / precision;
     this.longestStride = (maxSpeed / tickRate) * this.finePerUnit + FINE_PER_STEP;
   }
+}
+
+/** Those of one space. With no name, those that hold a position in any space, which is what the wire has. */
+export function unitsOf({ world, spaces = {} }: SchemaSpec, name?: string): Units {
+  const all: SpaceSpec[] = [world, ...Object.values(spaces)];
+  const some = name ? [spaces[name] ?? world] : all;
+  const most = (of: (space: SpaceSpec) => number): number => Math.max(...some.map(of));
+  return new Units({
+    ...world,
+    width: most(({ width }) => width),
+    height: most(({ height }) => height),
+    elevation: all.some(({ elevation }) => elevation)
+      ? [0 - most(({ elevation }) => -(elevation?.[0] ?? 0)), most(({ elevation }) => elevation?.[1] ?? 0)]
+      : undefined,
+  });
+}
+
+export function worldPointOf({ x, y, z }: Point, units: Units): Point {
+  return { x: units.x.fromFine(x), y: units.y.fromFine(y), z: units.z.fromFine(z) };
 }
