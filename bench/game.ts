@@ -5,7 +5,7 @@ import { PRECISION, RADIUS, STATES, TICK_RATE, type Trace, type Walker } from '.
 /** About the smallest that the interest radius allows, so that handoffs are as frequent as they get. */
 const REGION_SIDE = 99;
 
-const fields = {
+export const FIELDS = {
   heading: t.angle(8),
   hp: t.int(0, 100),
   state: t.enum(...STATES),
@@ -13,13 +13,13 @@ const fields = {
 };
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The schema is its own type.
-export function benchSchema(side: number, detail?: readonly DetailLevel[]) {
+export function benchSchema(side: number, detail?: readonly DetailLevel[], bossRadius?: number) {
   const regions = Math.max(1, Math.min(16, Math.floor(side / REGION_SIDE)));
   return defineSchema({
     world: { width: side, height: side, regions: [regions, regions], tickRate: TICK_RATE, precision: PRECISION },
-    interest: { radius: RADIUS, hysteresis: 0, detail },
+    interest: { radius: RADIUS, hysteresis: 0, detail, kinds: bossRadius ? { mover: bossRadius } : undefined },
     avatar: 'player',
-    entities: { player: fields, mover: fields, prop: fields },
+    entities: { player: FIELDS, mover: FIELDS, prop: FIELDS },
     input: { heading: t.angle(8), walking: t.bool() },
   });
 }
@@ -40,12 +40,12 @@ export function follow(self: Body, { x, y, heading, hp, state }: Walker): void {
   self.state = STATES[state];
 }
 
-/** A game whose entities follow a trace. A player's id is its index there, and `ids` learns each entity's. */
-export function traceGame(trace: Trace, ids: number[]): Game {
+/** A game whose entities follow a trace. A player's id is its index there, and `ids` learns each entity's. With a `bossRadius`, the movers that are no players are seen from that far. */
+export function traceGame(trace: Trace, ids: number[], bossRadius?: number): Game {
   const { walkers, workload } = trace;
   const { size, players = size, movers = size } = workload;
   const tick = (self: Body & { index: number }): void => follow(self, walkers[self.index]);
-  return defineGame(benchSchema(trace.side, workload.detail), {
+  return defineGame(benchSchema(trace.side, workload.detail, bossRadius), {
     populate({ bounds, spawn }) {
       for (let index = players; index < size; index++) {
         const { x, y, heading, hp, state } = walkers[index];

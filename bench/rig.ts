@@ -4,15 +4,19 @@ import type { DialLink } from '../lib/cluster/link/link.ts';
 import { viewOf } from '../lib/replication/version.ts';
 import { silentLogger } from '../lib/runtime/logger.ts';
 import { seededRandom } from '../lib/runtime/random.ts';
-import { loadLua, type Lua } from '../lib/store/memory/lua.ts';
+import type { Game } from '../lib/schema/game.ts';
+import { loadLua } from '../lib/store/memory/lua.ts';
 import { MemoryStore } from '../lib/store/memory-store.ts';
+import type { Store } from '../lib/store/store.ts';
 import { Downlink } from '../proto/generated/link.ts';
 import { Gateway } from '../services/gateway/gateway.ts';
 import { authenticator } from '../services/gateway/sessions/identity.ts';
+import type { TickObserver } from '../services/zone/ticker.ts';
 import { Zone } from '../services/zone/zone.ts';
 import { VirtualClock } from '../tools/testing/virtual-clock.ts';
 import type { Seen } from './check.ts';
 import { traceGame } from './game.ts';
+import { LockstepStore } from './lockstep-store.ts';
 import { Player } from './player.ts';
 import { TICK_RATE, type Trace } from './workloads.ts';
 
@@ -25,67 +29,54 @@ const authenticate = authenticator(async (token) => ({ sub: token }), false);
 /** Milliseconds of real time in one tick: the zone's phases, then the gateway's frames and its ACKs. */
 export type Costs = Record<'receive' | 'runRules' | 'publish' | 'commit' | 'replicate' | 'frames' | 'acks', number>;
 
+export interface RigOptions {
+  gateways?: number;
+  affinity?: boolean;
+  zones?: number;
+  /** Default: the one that follows the trace. `ids` is to learn the id of each walker. */
+  game?: (ids: number[]) => Game;
+  /** Default: the store is in memory. */
+  redis?: string;
+}
+
 /** The production zone and gateways in one thread, on a virtual clock, with a stopwatch around each part. */
 export class Rig {
   readonly players: Player[] = [];
   readonly gateways: Gateway[] = [];
+  /** The time that the trace and the players have taken, which is not the product's. */
+  playingMs = 0;
   private readonly clock = new VirtualClock();
   private readonly ids: number[] = [];
   private readonly random = seededRandom(2);
   private indexOfId = new Map<number, number>();
-  private readonly zone: Zone;
+  readonly registries: Registry[] = [];
+  private readonly zones: Zone[] = [];
   private frames: (() => void)[] = [];
   private costs = noCosts();
   private mark = 0;
 
-  private constructor(
-    lua: Lua,
-    readonly trace: Trace,
-    gateways: number,
-    affinity: boolean,
-  ) {
-    const { clock } = this;
-    let ageMs = 0;
-    const common = { store: new MemoryStore(lua, () => clock.now() + ageMs), clock, logger: silentLogger };
-    void common.store.reserveIds(1);
-    ageMs = WORLD_AGE_MS;
-    const fail = (error: unknown): never => {
-      throw error;
-    };
-    this.zone = new Zone({
-      ...common,
-      id: 'zone',
-      game: traceGame(trace, this.ids),
-      bus: new MemoryBus(),
-      random: seededRandom(1),
-      registry: new Registry(),
-      observer: {
-        beforePhase: () => (this.mark = performance.now()),
-        afterPhase: (phase) => (this.costs[phase] += performance.now() - this.mark),
-      },
-      onRuleError: fail,
-      onFatal: fail,
-    });
-    for (let i = 0; i < gateways; i++) {
-      const own = { id: `gateway-${i}`, registry: new Registry(), publicUrl: affinity ? `${i}` : undefined };
-      this.gateways.push(new Gateway({ ...common, ...own, dial: this.dial, authenticate, maxClients: Infinity }));
-    }
+  private redis: LockstepStore | undefined;
+
+  private constructor(readonly trace: Pick<Trace, 'step' | 'walkers' | 'workload'>) {}
+
+  static async start(trace: Rig['trace'], options: RigOptions = {}): Promise<Rig> {
+    const rig = new Rig(trace);
+    const started = rig.addMembers(await rig.openStore(options.redis), options);
+    let isReady = false;
+    void Promise.all(started).then(() => (isReady = true));
+    await rig.clock.advance(TICK_MS / 2);
+    for (let i = 0; i < 20 || !isReady; i++) await rig.tick(false);
+    return rig;
   }
 
-  static async start(trace: Trace, gateways = 1, affinity = false): Promise<Rig> {
-    const rig = new Rig(await loadLua(), trace, gateways, affinity);
-    const started = rig.zone.start('zone');
-    for (const gateway of rig.gateways) gateway.start();
-    await rig.clock.advance(TICK_MS / 2);
-    for (let i = 0; i < 20; i++) await rig.tick(false);
-    await started;
-    return rig;
+  async close(): Promise<void> {
+    await this.redis?.store.close();
   }
 
   connect(index: number, decodes: boolean, loss = 0): Player {
     const player = new Player(
       index,
-      this.zone.parts.model,
+      this.zones[0].parts.model,
       this.gateways.map(({ accept }) => accept),
       decodes,
       { loss, random: this.random },
@@ -95,19 +86,24 @@ export class Rig {
   }
 
   get lastTick(): number {
-    return this.zone.ticker.tick;
+    return this.zones[0].ticker.tick;
   }
 
   /** Runs one tick. The trace stands still unless `moving`. */
   async tick(moving = true): Promise<Costs> {
     this.costs = noCosts();
+    const playingFrom = performance.now();
     if (moving) this.trace.step();
+    this.playingMs += performance.now() - playingFrom;
     await this.clock.advance(TICK_MS);
+    await this.redis?.settle();
     let start = performance.now();
     for (const deliver of this.frames.splice(0)) deliver();
     this.costs.frames = performance.now() - start;
 
+    start = performance.now();
     const updates = this.players.map((player) => player.prepare(this.lastTick, this.trace.walkers[player.index]));
+    this.playingMs += performance.now() - start;
     start = performance.now();
     updates.forEach((update, i) => update && this.players[i].deliver(update));
     this.costs.acks = performance.now() - start;
@@ -119,7 +115,7 @@ export class Rig {
     if (this.indexOfId.size !== this.trace.workload.size) {
       this.indexOfId = new Map(this.ids.flatMap((id, index) => [[id, index] as const]));
     }
-    const { units } = this.zone.parts.model;
+    const { units } = this.zones[0].parts.model;
     const view = new Map<number, Seen>();
     for (const version of latest?.versions ?? []) {
       const seen = viewOf(version, latest!.tick, units) as unknown as Seen;
@@ -128,10 +124,50 @@ export class Rig {
     return view;
   }
 
+  private async openStore(url: string | undefined): Promise<Store> {
+    const { clock } = this;
+    if (url) return (this.redis = await LockstepStore.open(url, () => clock.now() + WORLD_AGE_MS)).store;
+    let ageMs = 0;
+    const store = new MemoryStore(await loadLua(), () => clock.now() + ageMs);
+    await store.reserveIds(1);
+    ageMs = WORLD_AGE_MS;
+    return store;
+  }
+
+  private addMembers(store: Store, { gateways = 1, zones = 1, affinity, game }: RigOptions): Promise<void>[] {
+    const common = { store, clock: this.clock, logger: silentLogger };
+    const fail = (error: unknown): never => {
+      throw error;
+    };
+    const rules = {
+      game: game?.(this.ids) ?? traceGame(this.trace as Trace, this.ids),
+      onRuleError: fail,
+      onFatal: fail,
+    };
+    const observer: TickObserver = {
+      beforePhase: () => (this.mark = performance.now()),
+      afterPhase: (phase) => (this.costs[phase] += performance.now() - this.mark),
+    };
+    const bus = new MemoryBus();
+    for (let i = 0; i < zones; i++) {
+      const registry = (this.registries[i] = new Registry());
+      this.zones.push(
+        new Zone({ ...common, ...rules, id: `zone-${i}`, bus, random: seededRandom(1 + i), registry, observer }),
+      );
+    }
+    const started = this.zones.map((zone, i) => zone.start(`${i}`));
+    for (let i = 0; i < gateways; i++) {
+      const own = { id: `gateway-${i}`, registry: new Registry(), publicUrl: affinity ? `${i}` : undefined };
+      this.gateways.push(new Gateway({ ...common, ...own, dial: this.dial, authenticate, maxClients: Infinity }));
+      this.gateways[i].start();
+    }
+    return started;
+  }
+
   /** A link that serialises as gRPC does, and holds each frame until the gateway's stopwatch runs. */
-  private readonly dial: DialLink = (_address, gatewayId, handler) => {
+  private readonly dial: DialLink = (address, gatewayId, handler) => {
     const idle = { backlog: () => 0, close: () => {} };
-    const zoneEnd = this.zone.accept(gatewayId, {
+    const zoneEnd = this.zones[Number(address)].accept(gatewayId, {
       ...idle,
       send: (message) => {
         const bytes = Downlink.encode(message).finish();

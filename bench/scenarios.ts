@@ -12,6 +12,8 @@ import { UDP_LOSS } from './replays.ts';
 import { runShardless } from './shardless.ts';
 import { runMaps, runSleepers } from './social/storage.ts';
 import { runAskDelay, runChat, runHotKey } from './social/traffic.ts';
+import { runBosses, runGroups } from './spaces/costs.ts';
+import { runChurn, runEntries, runHouses } from './spaces/lives.ts';
 
 const roam = { name: 'roam', size: 2000 } as const;
 const steer = { name: 'steer', size: 2000 } as const;
@@ -58,6 +60,11 @@ export const SCENARIOS = {
   hotKey: runHotKey,
   askDelay: runAskDelay,
   chat: runChat,
+  entries: runEntries,
+  instances: runGroups,
+  churn: runChurn,
+  houses: runHouses,
+  bosses: runBosses,
 };
 
 export type ScenarioName = keyof typeof SCENARIOS;

@@ -33,7 +33,7 @@ export async function runShardless(
   { ticks, gateways, affinity, loss }: RunOptions,
 ): Promise<ShardlessRun> {
   const trace = new Trace(workload);
-  const rig = await Rig.start(trace, gateways, affinity);
+  const rig = await Rig.start(trace, { gateways, affinity });
   const count = workload.players ?? workload.size;
   for (let i = 0; i < count; i++) rig.connect(i, i < SAMPLED_CLIENTS, loss);
   for (let i = 0; i < 20; i++) await rig.tick(false);

@@ -1,6 +1,7 @@
 import { IDLE_ROWS } from './idle/targets.ts';
 import type { Results } from './scenarios.ts';
 import { SOCIAL_ROWS } from './social/targets.ts';
+import { SPACE_ROWS } from './spaces/targets.ts';
 import { quantile } from './statistics.ts';
 import { atMost, fixed, fraction, multiple, type Verdict } from './verdicts.ts';
 import { TICK_RATE } from './workloads.ts';
@@ -71,4 +72,5 @@ export const ROWS: ((results: Results) => Verdict)[] = [
   ]),
   ...IDLE_ROWS,
   ...SOCIAL_ROWS,
+  ...SPACE_ROWS,
 ];

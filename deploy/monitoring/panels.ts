@@ -107,6 +107,34 @@ export const PANELS: Record<string, Panel[]> = {
       queries: { '{{instance}}': of('regions') },
     },
   ],
+  Spaces: [
+    {
+      title: 'Players by space',
+      description: 'Avatars in each seamless space, and in all the instances of each other.',
+      unit: 'short',
+      stacked: true,
+      queries: { '{{space}}': `sum by (space) (${of('space_avatars')})` },
+    },
+    {
+      title: 'Open instances',
+      description: 'By space. A kept one that is stored does not count.',
+      unit: 'short',
+      stacked: true,
+      queries: { '{{space}}': `sum by (space) (${of('instances')})` },
+    },
+    {
+      title: 'Lives of instances',
+      description: 'One has failed if its populate threw, or was stopped.',
+      unit: 'ops',
+      queries: { '{{space}} {{change}}': totalBy('space, change', 'instance_changes_total') },
+    },
+    {
+      title: 'Teleports',
+      description: 'By the space that they lead to.',
+      unit: 'ops',
+      queries: { '{{space}}': totalBy('space', 'teleports_total') },
+    },
+  ],
   Redis: [
     {
       title: 'Commit latency',

@@ -68,6 +68,7 @@ class Session:
 
     schema: Json
     views: Views
+    avatar: int
     latest_input = 0
 
     def check(self, message: Json) -> None:
@@ -91,8 +92,10 @@ class Session:
             return messages.decode_number(data)
         message = messages.decode_json(data)
         if kind == "welcome":
-            self.schema = message["schema"]
+            self.schema, self.avatar = message["schema"], message["self"]
             self.views = Views(self.schema, message.get("protocol", 1))
+        elif kind == "space":
+            self.views.change_space(message, self.avatar)
         return message
 
     def _apply(self, data: bytes) -> Json | None:
@@ -109,6 +112,7 @@ class Session:
             "offset": view.offset,
             "despawned": view.despawned,
             "entities": self.views.describe(view),
+            **({"leaps": self.views.leaps(view)} if any(self.views.leaps(view)) else {}),
         }
 
     def _encode(self, kind: str, means: Any) -> bytes:

@@ -101,6 +101,10 @@ class Follower:
                 self.print_message(kind, answer)
         elif kind == "watch" and (news := self.watches.apply(data)):
             self.print_message(kind, news)
+        elif kind == "space":
+            space = messages.decode_json(data)
+            self.views.change_space(space, self.avatar)
+            self.print_message(kind, space)
         elif kind == "event":
             self.print_message(kind, messages.decode_event(self.schema, data))
 

@@ -40,7 +40,7 @@ class Views:
         self._window = max(32, int(3 * schema["world"]["tickRate"]))
         # What `inputAck` gains in a tick. None unless an increment can follow the latest view.
         self._stride: int | None = None
-        self._space = Space(schema["world"])
+        self._space = Space(schema)
         self.latest_tick = 0
         self.probe = 0
         self._public = {kind: with_audience(record, None) for kind, record in kinds_of(schema).items()}
@@ -51,6 +51,12 @@ class Views:
 
     def note_probe(self, tick: int) -> None:
         self.probe = max(self.probe, tick)
+
+    def change_space(self, message: Json, avatar: int) -> None:
+        self._space.name = message["name"]
+        self.note_probe(message["after"])
+        for tick, view in self._views.items():
+            self._views[tick] = replace(view, entities=[e for e in view.entities if e.id == avatar])
 
     def acks(self) -> list[int]:
         ticks: list[int] = []
@@ -67,6 +73,9 @@ class Views:
         return [
             {"id": e.id, "kind": e.kind, **self._space.position(e.track, view.tick), **e.fields} for e in view.entities
         ]
+
+    def leaps(self, view: View) -> list[int]:
+        return [e.track.leaps for e in view.entities]
 
     def apply(self, data: bytes, latest_input: int) -> View | None:
         """Returns the new view, or None if the snapshot must be dropped."""

@@ -14,6 +14,8 @@ class Track:
     since: int
     origin: list[int]
     velocity: list[int]
+    # Teleports, modulo 8. No move is drawn between two tracks that differ in it.
+    leaps: int = 0
 
     def at(self, tick: int) -> list[int]:
         return [o + v * (tick - self.since) for o, v in zip(self.origin, self.velocity)]
@@ -22,7 +24,7 @@ class Track:
         """The residual is in grains, and corrects both the position and the velocity."""
         origin = [32 * (_steps(at) + r * grain) for at, r in zip(self.at(tick), residual)]
         pushes = [r * grain - ((r > 0) - (r < 0)) * (3 * grain // 4) for r in residual]
-        return Track(tick, origin, [32 * (_steps(v) + push) for v, push in zip(self.velocity, pushes)])
+        return Track(tick, origin, [32 * (_steps(v) + push) for v, push in zip(self.velocity, pushes)], self.leaps)
 
 
 def _steps(units: int) -> int:
@@ -34,18 +36,25 @@ def _order_after(vector: list[int]) -> int:
 
 
 class Space:
-    """A world's axes, and the reading of tracks along them."""
+    """A world's axes, which hold a position in any of its spaces, and the reading of tracks along them."""
 
-    def __init__(self, world: Json) -> None:
-        self._precision = world["precision"]
-        self._axes = {"x": (0, world["width"]), "y": (0, world["height"])}
-        if world.get("elevation"):
-            self._axes["z"] = tuple(world["elevation"])
+    def __init__(self, schema: Json) -> None:
+        self._precision = schema["world"]["precision"]
+        spaces = {"world": schema["world"], **schema.get("spaces", {})}
+        names = "xyz" if any("elevation" in space for space in spaces.values()) else "xy"
+        self._bounds = {
+            name: dict(zip(names, [(0, space["width"]), (0, space["height"]), space.get("elevation", (0, 0))]))
+            for name, space in spaces.items()
+        }
+        every = self._bounds.values()
+        self._axes = {name: (min(b[name][0] for b in every), max(b[name][1] for b in every)) for name in names}
+        # The one that the client is in.
+        self.name = "world"
 
     def position(self, track: Track, tick: int) -> dict[str, float]:
         return {
             name: min(max(units * self._precision / 32, low), high)
-            for (name, (low, high)), units in zip(self._axes.items(), track.at(tick))
+            for (name, (low, high)), units in zip(self._bounds[self.name].items(), track.at(tick))
         }
 
     def read_vector(self, r: Reader, k: int) -> list[int]:
@@ -66,7 +75,11 @@ class Space:
                 origin.append(r.bits(step_bits + 5) + 32 * lowest)
             else:
                 origin.append(32 * (r.bits(step_bits) + lowest))
-        return Track(tick, origin, self._read_fine_vector(r) if moving else [0] * len(origin))
+        velocity = self._read_fine_vector(r) if moving else [0] * len(origin)
+        if not moving or any(velocity):
+            return Track(tick, origin, velocity)
+        leaps = r.bits(3)
+        return Track(tick, origin, self._read_fine_vector(r), leaps)
 
     def read_changed_track(self, r: Reader, tick: int, old: Track) -> Track:
         since = tick - r.golomb(0)
@@ -78,10 +91,12 @@ class Space:
             order = _order_after(turn) if r.protocol > 1 else 0
         elif r.flag():
             velocity = [v + d for v, d in zip(old.velocity, self._read_fine_vector(r))]
+            if not any(velocity):
+                return self.read_track(r, since)
         else:
             velocity = [0] * len(self._axes)
         weight = 1
         while weight < 4 and r.flag():
             weight += 1
         expected = [at + weight * (new - was) for at, new, was in zip(old.at(since), velocity, old.velocity)]
-        return Track(since, [32 * (r.signed(order) - _steps(-e)) for e in expected], velocity)
+        return Track(since, [32 * (r.signed(order) - _steps(-e)) for e in expected], velocity, old.leaps)

@@ -1,5 +1,8 @@
+import { fileURLToPath } from 'node:url';
+import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
-import { Cluster, adminPage } from '../support/cluster.ts';
+import { connect } from '../../lib/client/connect.ts';
+import { adminPage, Cluster, untilReady } from '../support/cluster.ts';
 import { useChromium } from './chromium.ts';
 import { joined, startDemo, walkTo } from './demo-page.ts';
 
@@ -67,4 +70,27 @@ test('it shows a large world as density, and needs its secret', async (context) 
     });
   await expect.poll(crowdedOverEmpty).toBeGreaterThan(30);
   expect(page.problems).toEqual([]);
+});
+
+test('it shows each space and instance, names a key as text, and follows a player between them', async (context) => {
+  const cluster = await Cluster.create(context);
+  const game = fileURLToPath(new URL('../../bench/spaces/keep.ts', import.meta.url));
+  const [zone, gateway] = await Promise.all([cluster.startZone(game), cluster.startGateway()]);
+  await untilReady(gateway);
+  const player = await connect(gateway.url);
+  context.onTestFinished(() => player.close());
+  const page = await browser.window(`http://127.0.0.1:${zone.adminPort}/inspector`, { viewport });
+  await expect.poll(() => page.textContent('#state')).toBe('400 × 400, 1 entities');
+  const { width, height } = (await page.locator('canvas').boundingBox())!;
+  await page.click('canvas', { position: { x: width * 0.51, y: height * 0.51 } });
+  await expect.poll(() => page.textContent('#chosen')).toBe('A player in region 3');
+
+  await player.command('enter', { key: '<img src=x>' });
+  await expect.poll(() => page.textContent('#chosen')).toBe('A player in crypt "<img src=x>"');
+  await expect.poll(() => page.textContent('#state')).toBe('200 × 200, 201 entities');
+  expect(await page.locator('option').allTextContents()).toEqual(['world', 'crypt "<img src=x>", avatars: 1']);
+  if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+  await page.selectOption('select', 'world');
+  await expect.poll(() => page.textContent('#state')).toBe('400 × 400, 201 entities');
+  expect([await page.locator('img').count(), page.problems]).toEqual([0, []]);
 });

@@ -15,6 +15,8 @@ const path = (name) => fileURLToPath(new URL(`../../deploy/monitoring/${name}`, 
 const panels = JSON.parse(readFileSync(path('dashboard.json'), 'utf8')).panels.filter(({ targets }) => targets);
 const { rules } = parse(readFileSync(path('alerts.yml'), 'utf8')).groups[0];
 
+const DUNGEONS = fileURLToPath(new URL('../../bench/spaces/keep.ts', import.meta.url));
+
 /** With the values that Grafana would put in. */
 const expand = (expr) => expr.replaceAll('$namespace', '.*').replaceAll('$__rate_interval', '4s');
 const panelQuery = (title) => expand(panels.find((panel) => panel.title === title).targets[0].expr);
@@ -58,7 +60,9 @@ test(
       cluster.startZone(GAME),
       cluster.startZone(GAME),
     ]);
-    const query = await startPrometheus(context, cluster, { zone: zones, gateway: [gateway] });
+    // The panels of instances need a game that has some.
+    const dungeons = await (await Cluster.create(context, { url: cluster.redisUrl })).startZone(DUNGEONS);
+    const query = await startPrometheus(context, cluster, { zone: [...zones, dungeons], gateway: [gateway] });
     await untilReady(gateway, ...zones);
     const until = (expr, condition) =>
       waitFor(async () => (await query(expr)).some(condition), `${expr} to be ${condition}`, PATIENCE_MS);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { defineSchema, t } from 'shardless';
 import { BitReader, BitWriter } from '../../lib/model/bits.ts';
 import { Model } from '../../lib/model/model.ts';
-import { Track } from '../../lib/replication/track.ts';
+import { LEAPS, Track } from '../../lib/replication/track.ts';
 import { Version } from '../../lib/replication/version.ts';
 import { Tracker } from '../../services/zone/handoff/tracker.ts';
 
@@ -104,7 +104,18 @@ export function roundTrip(write, read, offset = 0) {
 
 /** A version as plain data. Two tracks on one line give the same. */
 export const plain = ({ id, kind, track, values }) =>
-  JSON.stringify([id, kind.name, track.xAt(0), track.yAt(0), track.zAt(0), track.vx, track.vy, track.vz, values]);
+  JSON.stringify([
+    id,
+    kind.name,
+    track.xAt(0),
+    track.yAt(0),
+    track.zAt(0),
+    track.vx,
+    track.vy,
+    track.vz,
+    track.leaps,
+    values,
+  ]);
 
 /** Entities that walk, turn, stop, teleport and change fields at random. The first is an avatar. */
 export class Herd {
@@ -129,6 +140,9 @@ export class Herd {
     return { x: coordinate(x), y: coordinate(y), z: coordinate(z) };
   }
 
+  /** Protocol 1 has none. */
+  leaps = true;
+
   anywhere() {
     return this.point((axis) => axis.toFine(axis.min + this.random() * (axis.max - axis.min), 'herd'));
   }
@@ -149,7 +163,7 @@ export class Herd {
         ? this.anywhere()
         : this.point((axis) => axis.toFine(axis.fromFine(from[axis.name]) + member.stride[axis.name], 'herd'));
       let track = old;
-      if (teleports) track = Track.still(tick, member.at);
+      if (teleports) track = Track.still(tick, member.at, (old.leaps + +(this.leaps && random() < 0.7)) % LEAPS);
       else {
         const next = (member.tracker ??= new Tracker()).trackFor(0, old, tick, from, member.at);
         if (next !== old) track = new Track(...Object.values(next));

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { History } from '../../lib/client/history.ts';
 import { Model } from '../../lib/model/model.ts';
+import { type Units, unitsOf } from '../../lib/model/units.ts';
 import { decodeAnswer, decodeCommand, decodeEvent } from '../../lib/protocol/commands.ts';
 import { decodeJson, decodeSignal, TO_CLIENT, TO_GATEWAY } from '../../lib/protocol/protocol.ts';
 import { isSnapshot } from '../../lib/protocol/snapshot.ts';
@@ -13,6 +14,8 @@ export class Transcript {
   model: Model;
   history: History;
   protocol = 1;
+  private selfId = 0;
+  private units: Units;
   private latestInput = 0;
 
   read(from: 'gateway' | 'client', bytes: Uint8Array): { type: string; means: unknown } {
@@ -26,13 +29,22 @@ export class Transcript {
     this.model = new Model(welcome.schema);
     this.protocol = welcome.protocol ?? 1;
     this.history = new History(this.model, this.protocol);
+    [this.selfId, this.units] = [welcome.self, unitsOf(welcome.schema, 'world')];
     return welcome;
+  }
+
+  space(bytes) {
+    const space = decodeJson(bytes);
+    this.units = unitsOf(this.model.spec, space.name);
+    this.history.changeSpace(space.after, this.selfId);
+    return space;
   }
 
   snapshot(bytes) {
     const applied = this.history.apply(bytes, this.latestInput);
     if (!applied) return null;
-    const { units, avatar } = this.model;
+    const [{ units }, { avatar }] = [this, this.model];
+    const leaps = applied.versions.map(({ track }) => track.leaps);
     const { tick, baselineTick, partial, inputAck, inputLead, offset, owned, despawned, versions } = applied;
     return {
       ...{ tick, baselineTick: baselineTick < 0 ? null : baselineTick, partial, inputAck, inputLead },
@@ -40,6 +52,7 @@ export class Transcript {
       offset: offset && units.axes.map(({ name }) => offset[name]),
       despawned: despawned.toSorted((a, b) => a - b),
       entities: versions.map((version) => viewOf(version, tick, units)),
+      ...(leaps.some(Boolean) && { leaps }),
     };
   }
 

@@ -30,6 +30,8 @@ import { Pacer } from './pacer.ts';
 import { View } from './view.ts';
 import type { World } from './world.ts';
 
+const MAIN: Omit<SpaceChange, 'after'> = { ...MAIN_SITE, id: 0 };
+
 /**
  * One client's stream of snapshots. While it is in step and nothing is being lost, each is an increment. Any other is a
  * delta from a baseline.
@@ -53,9 +55,10 @@ export class SnapshotStream implements Subject {
   /** The last snapshot that was sent. */
   sentTick = -1;
 
-  /** That of the view, and the id of the one that the client was last told. */
-  space: Omit<SpaceChange, 'after'> = { ...MAIN_SITE, id: 0 };
+  /** That of the view, the id of the one that the client was last told, and whether they differ. */
+  space = MAIN;
   private toldSpace = 0;
+  private owesSpace = false;
   /** The avatar's own fields as its zone has sent them. `owned` may hold stand-ins for their maps. */
   private allOwned: Values = [];
   private readonly bulk = new BulkAllowance();
@@ -116,6 +119,7 @@ export class SnapshotStream implements Subject {
     this.breakChain();
     if (siteIdOf(region) !== this.space.id) {
       this.space = { id: siteIdOf(region), name: space || MAIN_SPACE, key: key ? (parseJson(key) as string) : null };
+      this.owesSpace = this.space.id !== this.toldSpace;
       this.view.distrust();
     }
     for (const id of despawned) this.noteDespawn(id, table.tick);
@@ -156,7 +160,7 @@ export class SnapshotStream implements Subject {
     const decision = pacer.decide(now);
     if (decision !== 'snapshot') return this.skip(decision === 'probe', now);
     this.tick = tick;
-    if (this.space.id !== this.toldSpace) this.tellSpace();
+    if (this.owesSpace) this.tellSpace();
     this.offset = this.predicting ? row.offset : null;
     this.inputAck = row.applied + row.guessed;
     this.inputLead = row.inputLead;
@@ -215,6 +219,7 @@ export class SnapshotStream implements Subject {
 
   private tellSpace(): void {
     this.toldSpace = this.space.id;
+    this.owesSpace = false;
     this.largeTick = this.tick;
     this.baselines.changeSpace(this.selfId);
     this.backlog.clear();

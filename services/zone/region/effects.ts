@@ -118,7 +118,7 @@ export class Effects implements Scope {
   }
 
   closeSpace(): void {
-    this.setting.instance?.close();
+    this.setting.instance?.askToClose();
   }
 
   noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean, tick: number): void {

@@ -18,6 +18,7 @@ export class Instance {
   /** Since when it has had no avatar, or if it is kept no mail either. */
   private desertedTick: number | null = null;
   private awaitsUntil = 0;
+  private isAskedToClose = false;
   private readonly lingerTicks: number;
 
   constructor(
@@ -31,6 +32,11 @@ export class Instance {
     if (closed) this.state = 'closed';
     if (note && !this.settings.keep) this.desertedTick = Number(note);
     this.awaitsUntil = firstTick + this.model.ticksIn(ARRIVAL_MS);
+  }
+
+  /** It closes after this tick's rules, so that none of them is caught out. */
+  askToClose(): void {
+    this.isAskedToClose = true;
   }
 
   close(state: 'closed' | 'failed' = 'closed'): void {
@@ -55,7 +61,7 @@ export class Instance {
       this.desertedTick === null ? Infinity : Math.max(this.awaitsUntil, this.desertedTick + this.lingerTicks);
     if (keep && isUsed && !isOccupied) this.nextTick = Math.max(this.nextTick, tick + this.model.ticksIn(ARRIVAL_MS));
     const isOver = tick >= this.nextTick;
-    if (isOver && !keep) this.close();
+    if (this.isAskedToClose || (isOver && !keep)) this.close();
     // With a letter due sooner than this, its alarm would ring at once.
     const isNeeded = firstLetterTick <= tick + this.model.ticksIn(2 * LIMITS.alarmLeadMs);
     this.ending = isOver && this.state === 'open' && !isNeeded ? 'stored' : undefined;
