@@ -66,6 +66,7 @@ const CALM_TICKS = 30;
 function play(setting, seed, first, { loss, delay }, budgetBytes, counts) {
   const random = seededRandom(seed);
   const herd = new Herd(setting, random, 12, first);
+  herd.leaps = false;
   const [self] = herd.members;
   const encoder = new SnapshotEncoder(setting.model);
   const clients = [1, 2].map((protocol) => ({
