@@ -348,3 +348,33 @@ describe.each([0, 3, 6, 9, 12, 15, 18, 21, 24, 55, 105])('%i ms on', (ms) => {
     );
   });
 });
+
+test.each([
+  ['is turned back', (ctx) => ctx.teleport(5, 5, house('unopened')), 10],
+  ['rejects', (ctx) => ctx.reject('no'), 0],
+])('an entity whose closing %s gets it once, and is kept as a dead letter', async (_, then, banked) => {
+  let calls = 0;
+  const closing = (self, ctx) => {
+    calls++;
+    ctx.send(BANK, 'pay', { gold: self.gold });
+    self.gold = 0;
+    return then(ctx);
+  };
+  const { world, player, play, open } = await realm({ maxInstances: 1 }, { kinds: { chest: { closing } } });
+  await play(await player('ann', 9, 9, crypt()), (_, ctx) => ctx.closeSpace());
+  await world.step(60);
+  expect([calls, world.get(BANK).gold, open()]).toEqual([1, banked, []]);
+  expect(await world.deadLetters()).toMatchObject([{ reason: 'closed', payload: { fields: { gold: 10 - banked } } }]);
+});
+
+test('a call that closes an instance and enters its key again spawns in the next one', async () => {
+  const { world, player, play } = await realm();
+  const ann = await player('ann', 9, 9, crypt());
+  await play(ann, (_, ctx) => {
+    ctx.closeSpace();
+    ctx.teleport(7, 7, crypt());
+    ctx.spawn('wolf', { x: 8, y: 8 });
+  });
+  await world.step(20);
+  expect(kindsIn(ann)).toEqual(['chest', 'player', 'wolf']);
+});

@@ -43,7 +43,7 @@ export class Closing {
     if (!residents.stays(index)) return;
     const avatar = residents.avatars.get(index);
     if (!avatar) {
-      if (verdict === 'failed') this.exits.bury(index);
+      if (verdict !== 'done') this.exits.bury(index);
       return this.effects.despawn(index, tick);
     }
     const { x, y, z, ...site } = this.routes.homeOf(avatar.record);

@@ -34,6 +34,11 @@ export class Instance {
     this.awaitsUntil = firstTick + this.model.ticksIn(ARRIVAL_MS);
   }
 
+  /** Whether its key still means this one. */
+  get admits(): boolean {
+    return this.state === 'open' && !this.isAskedToClose;
+  }
+
   /** It closes after this tick's rules, so that none of them is caught out. */
   askToClose(): void {
     this.isAskedToClose = true;

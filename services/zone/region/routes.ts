@@ -23,7 +23,7 @@ export class Routes {
   constructor(
     { world }: SchemaSpec,
     private readonly surroundings: Surroundings,
-    private readonly instance: Pick<Instance, 'state'> | null,
+    private readonly instance: Pick<Instance, 'state' | 'admits'> | null,
   ) {
     this.middle = { ...MAIN_SITE, x: world.width / 2, y: world.height / 2 };
   }
@@ -31,9 +31,7 @@ export class Routes {
   /** Whether what goes there stays in this region's space. */
   isHere(site: Site): boolean {
     const own = this.surroundings.site;
-    return site.id === undefined
-      ? isSameSpace(site, own) && (this.instance?.state ?? 'open') === 'open'
-      : site.id === own.id;
+    return site.id === undefined ? isSameSpace(site, own) && this.instance?.admits !== false : site.id === own.id;
   }
 
   homeOf(avatar: Readonly<AvatarRecord> | undefined): Spot {
@@ -64,7 +62,7 @@ export class Routes {
     const isNamed = space.id === undefined && isSameSpace(space, this.surroundings.site);
     const toHome = (): Landing | null => (avatar ? this.landingAt(this.homeOf(avatar)) : null);
     if (turnedBack || (isNamed && state === 'failed')) {
-      const isShut = avatar && state !== 'open' && space.from?.id === this.surroundings.site.id;
+      const isShut = state !== 'open' && space.from?.id === this.surroundings.site.id;
       return space.from && !isShut ? this.landingAt(space.from) : toHome();
     }
     if (this.isHere(space)) return state === 'open' || !(avatar || space.spawned) ? { at: row, bound: null } : toHome();

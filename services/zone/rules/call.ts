@@ -201,9 +201,10 @@ export class Caller implements CallState, GameCall {
     if (!edited) values[index] = saved.values;
     if (edited || moved || effects.length > 0)
       scope.noteCall(index, edited ? 'fields' : moved ? 'position' : 'nothing', effects.length > 0, this.tick);
+    if (this.closes) scope.closeSpace();
     for (let i = 0; i < effects.length; i++) effects[i]();
     if (this.watches) scope.setWatches(index, this.watches);
-    if (this.closes) scope.closeSpace();
+
     if (this.despawns) scope.despawn(index, this.tick);
     else if (this.teleports) scope.teleport(index, this.destination, this.tick);
     return 'done';
