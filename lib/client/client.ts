@@ -1,12 +1,11 @@
 import { WireError } from '../model/bits.ts';
 import type { Identity, Target } from '../model/identity.ts';
-import { Model } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
 import type { Welcome } from '../protocol/protocol.ts';
 import type { Cancel } from '../runtime/clock.ts';
 import { type Schema, schemaOf } from '../schema/schema.ts';
 import type { SpaceName } from '../schema/spaces.ts';
-import { clientSpec, firstDifference, isRecord, type SchemaSpec } from '../schema/spec.ts';
+import { isRecord } from '../schema/spec.ts';
 import { isId } from '../schema/values.ts';
 import { Connection } from './connection.ts';
 import { Credentials } from './credentials.ts';
@@ -20,7 +19,7 @@ import type { ClientStats, ConnectOptions, NetworkConditions, Platform, Status }
 import type { WatchedEvents } from './watched.ts';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
-const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'space', 'status'];
+const EVENT_NAMES = ['snapshot', 'enter', 'change', 'leave', 'space', 'schema', 'status'];
 const WATCHED_EVENT_NAMES = ['enter', 'change', 'leave'];
 const DRAWN_EVENT_NAMES = ['enter', 'leave'];
 
@@ -84,6 +83,7 @@ export class ClientSession {
         random,
         credentials,
         params,
+        version: options.schema?.spec.version,
         conditions: this.network,
       },
       {
@@ -192,18 +192,17 @@ export class ClientSession {
   private welcomed(welcome: Welcome): void {
     const { self, player, schema } = welcome;
     if (!isId(self) || !isRecord(schema)) throw new WireError('its welcome has no avatar or no schema');
-    const ours = this.play?.model.spec ?? (this.options.schema && clientSpec(this.options.schema.spec));
-    const difference = ours && firstDifference(ours, schema, 'on the server');
-    if (difference) throw new ShardlessError('schema', `the client's schema differs from the server's: ${difference}`);
-    if (this.play && !sameOrder(this.play.model.spec, schema)) {
-      throw new ShardlessError('schema', "the server's schema has been reordered since this client connected");
-    }
-    this.player = player;
-    const { connection, events, platform } = this;
-    this.play ??= new Play(modelOf(schema), connection, platform.clock, events as Emitter<PlayEvents>, () =>
-      this.resumed(),
+    const { connection, events, platform, options } = this;
+    this.play ??= new Play(
+      welcome,
+      options.schema?.spec,
+      connection,
+      platform.clock,
+      events as Emitter<PlayEvents>,
+      () => this.resumed(),
     );
     this.play.resume(welcome);
+    this.player = player;
   }
 
   private resumed(): void {
@@ -242,19 +241,6 @@ export class ClientSession {
     this.status = status;
     this.events.emit('status', status, error);
   }
-}
-
-let lastModel: Model | undefined;
-
-/** A model never changes, so the clients of one world can share it. A swarm then keeps one in cache, not a thousand. */
-function modelOf(spec: SchemaSpec): Model {
-  if (!lastModel || !sameOrder(lastModel.spec, spec)) lastModel = new Model(spec);
-  return lastModel;
-}
-
-/** The order of declaration is the order of bits. */
-function sameOrder(a: SchemaSpec, b: SchemaSpec): boolean {
-  return JSON.stringify(a) === JSON.stringify(b);
 }
 
 function checkName(owner: string, name: string, names: string[]): void {

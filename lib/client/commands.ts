@@ -1,8 +1,5 @@
 import type { ErrorCode } from '../protocol/close-causes.ts';
-import { Allowance } from '../runtime/allowance.ts';
-import { messageOf } from '../runtime/errors.ts';
-import { encodeCommand, type Command, type Outcome } from '../protocol/commands.ts';
-import type { Model } from '../model/model.ts';
+import { type Command, encodeCommand, type Outcome } from '../protocol/commands.ts';
 import {
   encodeSignal,
   MAX_COMMANDS_IN_FLIGHT,
@@ -12,11 +9,19 @@ import {
   messageCost,
   TO_GATEWAY,
 } from '../protocol/protocol.ts';
+import { Allowance } from '../runtime/allowance.ts';
+import { messageOf } from '../runtime/errors.ts';
+import type { RecordSpec } from '../schema/spec.ts';
+import type { Binding } from './binding.ts';
 import { ShardlessError } from './errors.ts';
+
+type Encoded = Pick<Pending, 'command' | 'bytes' | 'fields'>;
 
 interface Pending {
   command: Command;
   bytes: Uint8Array;
+  /** Those of the schema that it is encoded for. */
+  fields: RecordSpec;
   /** It has been sent at some time; on the present connection. */
   everSent: boolean;
   sent: boolean;
@@ -35,7 +40,7 @@ export class Commands {
   private lastNumber = 0;
   private readonly allowance = new Allowance(MESSAGE_ALLOWANCE.perSecond / 2, MESSAGE_ALLOWANCE.burst / 2);
 
-  constructor(private readonly model: Model) {}
+  constructor(private readonly binding: Binding) {}
 
   /** Throws a `ShardlessError` at once if the command is not taken. */
   add(name: string, payload: unknown, afterInput: number, viewTick: number): Promise<unknown> {
@@ -44,28 +49,22 @@ export class Commands {
     if (number - oldest >= MAX_COMMANDS_IN_FLIGHT) {
       throw new ShardlessError('busy', `${MAX_COMMANDS_IN_FLIGHT} commands are waiting for their answers`);
     }
-    let command: Command;
-    let bytes: Uint8Array;
+    let encoded: Encoded;
     try {
-      const type = this.model.commands.get(name);
-      command = {
-        number,
-        oldest,
-        afterInput,
-        viewTick,
-        type,
-        payload: type.fields.accept(payload),
-        settled: this.settled,
-      };
-      bytes = encodeCommand(this.model, command);
-      if (bytes.length > MAX_MESSAGE_BYTES) throw new Error(`${name} is over ${MAX_MESSAGE_BYTES} bytes`);
+      const { commands, spec } = this.binding.model;
+      encoded = this.encode(
+        { number, oldest, afterInput, viewTick, settled: this.settled },
+        commands.get(name).name,
+        payload,
+        spec.commands[name],
+      );
     } catch (error) {
       throw new ShardlessError('invalid', messageOf(error));
     }
     this.lastNumber = number;
     this.settled = [];
     return new Promise((resolve, reject) =>
-      this.pending.push({ command, bytes, everSent: false, sent: false, resolve, reject }),
+      this.pending.push({ ...encoded, everSent: false, sent: false, resolve, reject }),
     );
   }
 
@@ -80,6 +79,23 @@ export class Commands {
     }
   }
 
+  /** Encodes those that wait for the world's new schema. One that it can't take may have run under the old. */
+  rebind(): void {
+    for (const entry of this.pending) {
+      const { type, payload, number } = entry.command;
+      try {
+        Object.assign(entry, this.encode(entry.command, type.name, type.fields.named(payload), entry.fields));
+      } catch (error) {
+        entry.answer ??= {
+          number,
+          tick: 0,
+          status: entry.everSent ? 'unknown' : ('invalid' as never),
+          reason: messageOf(error),
+        };
+      }
+    }
+  }
+
   reconnected(send: (bytes: Uint8Array) => void): void {
     for (const { command, answer } of [...this.asking.values(), ...this.pending])
       if (answer?.status === 'pending') send(encodeSignal(TO_GATEWAY.remind, command.number));
@@ -88,6 +104,8 @@ export class Commands {
 
   answer(answer: Outcome & { tick: number }): void {
     const entry = this.pending.find(({ command }) => command.number === answer.number);
+    const name = (entry ?? this.asking.get(answer.number))?.command.type.name;
+    if (name) answer.result = this.binding.payload('results', name, answer.result);
     if (answer.asked && answer.status !== 'pending') {
       const asker = entry ?? this.asking.get(answer.number);
       if (asker && (asker.answer?.status ?? 'pending') === 'pending') asker.answer = answer;
@@ -117,6 +135,14 @@ export class Commands {
       if (entry.answer && entry.answer.status !== 'pending') conclude(entry);
       else entry.reject(entry.everSent ? new ShardlessError('unknown', `no answer came (${error.message})`) : error);
     }
+  }
+
+  private encode(head: Omit<Command, 'type' | 'payload'>, name: string, payload: unknown, ours: RecordSpec): Encoded {
+    const { binding } = this;
+    const command = { ...head, ...binding.command(name, payload, ours) };
+    const bytes = encodeCommand(binding.wire, command);
+    if (bytes.length > MAX_MESSAGE_BYTES) throw new Error(`${name} is over ${MAX_MESSAGE_BYTES} bytes`);
+    return { command, bytes, fields: binding.wire.spec.commands[name] };
   }
 }
 

@@ -27,6 +27,7 @@ export interface ConnectionOptions {
   random: Random;
   credentials: Credentials;
   params?: unknown;
+  version?: number;
   conditions: NetworkConditions;
 }
 
@@ -144,7 +145,7 @@ export class Connection {
   }
 
   private dial(url: string, proof: Proof): Socket {
-    const { params, open } = this.options;
+    const { params, version, open } = this.options;
     let opened = false;
     const socket = open(url, {
       opened: () => {
@@ -157,6 +158,7 @@ export class Connection {
           ...proof,
           params,
           session: this.session,
+          version,
         };
         socket.send(protocol.encodeJson(protocol.TO_GATEWAY.hello, hello));
       },

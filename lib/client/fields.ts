@@ -1,3 +1,4 @@
+import type { KindModel } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
 import type { Layout } from '../schema/layout.ts';
 import { type MapKey, SortedMap } from '../schema/sorted-map.ts';
@@ -27,4 +28,9 @@ export function assignFields(
     fields.push(name);
     if (isMap) keys[name] = Array.from(changesOf(old ?? EMPTY_MAP, value), ([key]) => key);
   }
+}
+
+/** After a patch: takes away the fields that an entity's kind had, and that are not among those that it shows now. */
+export function dropFields(entity: AnyEntity, before: KindModel, shown: Layout): void {
+  for (const name of before.all.names) if (!shown.names.includes(name)) delete entity[name];
 }

@@ -2,8 +2,10 @@ import type { Model } from '../model/model.ts';
 import { MAX_INPUTS, type NumberedInput } from '../protocol/inputs.ts';
 import { INPUT_HOLD_MS, WINDOW_MS } from '../protocol/protocol.ts';
 import type { SnapshotHeader } from '../protocol/snapshot.ts';
+import type { Layout } from '../schema/layout.ts';
 import type { Values } from '../schema/spec.ts';
 import { sameValues } from '../schema/values.ts';
+import { convert, convertInputs } from './binding.ts';
 import { Pace } from './pace.ts';
 
 /** Unacknowledged inputs are kept for this long, for prediction: the longest round trip, and a wait at the zone. */
@@ -54,6 +56,16 @@ export class Inputs {
     this.model.input.names.forEach((name, i) => given?.[name] === true && this.pressed.add(i));
     this.latched = this.held.map((value, i) => this.pressed.has(i) || value);
     this.pending = !sameValues(this.latched, this.last);
+  }
+
+  /** The model's input has changed, and was this. */
+  convertFrom(old: Layout): void {
+    const { input } = this.model;
+    [this.held, this.latched, this.last] = [this.held, this.latched, this.last].map((values) =>
+      convert(values, old, input),
+    );
+    this.unacknowledged.push(...convertInputs(this.unacknowledged.splice(0), old, input));
+    this.pressed.clear();
   }
 
   /** A `neutral` one leaves what is held as it is, for afterwards. */

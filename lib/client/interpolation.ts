@@ -1,10 +1,11 @@
+import type { KindModel, Model } from '../model/model.ts';
+import type { AnyEntity } from '../model/state.ts';
+import type { Point, Units } from '../model/units.ts';
+import { findById, type Version, type VersionList } from '../replication/version.ts';
 import { empty } from '../runtime/arrays.ts';
 import { clamp, EMPTY_MAP, isIncomplete } from '../schema/values.ts';
-import type { Model } from '../model/model.ts';
-import type { Point, Units } from '../model/units.ts';
-import type { AnyEntity } from '../model/state.ts';
-import { findById, type Version, type VersionList } from '../replication/version.ts';
-import { FadingError, distanceBetween, drawAt, shifted } from './smoothing.ts';
+import { dropFields } from './fields.ts';
+import { distanceBetween, drawAt, FadingError, shifted } from './smoothing.ts';
 import { Timeline } from './timeline.ts';
 
 /** When snapshots fail, entities go on along their tracks for this long, and then wait. */
@@ -24,6 +25,7 @@ interface Figure {
   readonly error: FadingError;
   /** Where it was last put, before its error. */
   point: Point;
+  kind: KindModel;
   leaps?: number;
   pass: number;
 }
@@ -126,9 +128,17 @@ export class Interpolation {
   private figureOf({ id, kind }: Version): Figure {
     let figure = this.figures.get(id);
     if (figure?.entity.kind !== kind.name) {
-      figure = { entity: { id, kind: kind.name }, error: new FadingError(), point: { x: 0, y: 0, z: 0 }, pass: 0 };
+      figure = {
+        entity: { id, kind: kind.name },
+        kind,
+        error: new FadingError(),
+        point: { x: 0, y: 0, z: 0 },
+        pass: 0,
+      };
       this.figures.set(id, figure);
     }
+    if (figure.kind !== kind) dropFields(figure.entity, figure.kind, kind.shown);
+    figure.kind = kind;
     return figure;
   }
 }
@@ -138,7 +148,7 @@ function drawFields(entity: AnyEntity, { kind, values }: Version, next: Version 
   const { names, specs } = kind.shown;
   for (let i = 0; i < names.length; i++) {
     let value = values[i];
-    if (next && specs[i].type === 'angle' && next.values[i] !== value) {
+    if (next?.kind === kind && specs[i].type === 'angle' && next.values[i] !== value) {
       const turn = (((next.values[i] as number) - (value as number) + 1.5 * TURN) % TURN) - TURN / 2;
       value = ((value as number) + turn * share + TURN) % TURN;
     }

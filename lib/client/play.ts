@@ -1,26 +1,31 @@
-import { BitWriter } from '../model/bits.ts';
+import { BitWriter, WireError } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
-import { decodeAnswer, decodeEvent } from '../protocol/commands.ts';
+import { decodeAnswer, decodeEvent, type GameEvent } from '../protocol/commands.ts';
 import { MAX_INPUTS } from '../protocol/inputs.ts';
 import {
   decodeJson,
   decodeSignal,
   quietTicks,
+  type SchemaChange,
   type SpaceChange,
   TO_CLIENT,
+  TO_GATEWAY,
   type Welcome,
+  type WorldSchema,
 } from '../protocol/protocol.ts';
 import { isSnapshot, NOTHING } from '../protocol/snapshot.ts';
 import { MAX_DATAGRAM_BYTES } from '../protocol/udp.ts';
 import { encodeUpdate, MAX_HELD_MS } from '../protocol/update.ts';
 import type { Cancel, Clock } from '../runtime/clock.ts';
 import { MAIN_SPACE } from '../schema/spaces.ts';
+import { isRecord, type SchemaSpec } from '../schema/spec.ts';
+import { Binding } from './binding.ts';
 import { Cadence } from './cadence.ts';
 import { Commands } from './commands.ts';
 import type { Connection } from './connection.ts';
 import type { Emitter } from './emitter.ts';
 import { GameEvents } from './game-events.ts';
-import { History, type Applied } from './history.ts';
+import { type Applied, History } from './history.ts';
 import { Inputs, LEAST_REPEATED } from './inputs.ts';
 import { Presentation } from './presentation.ts';
 import { Replica, type ReplicaEvents } from './replica.ts';
@@ -35,10 +40,12 @@ const MAIN: SpaceChange = { name: MAIN_SPACE, key: null, id: 0, after: -1 };
 
 export interface PlayEvents extends ReplicaEvents {
   snapshot(tick: number): void;
+  schema(change: { outdated: boolean }): void;
 }
 
 /** A session's traffic once the schema is known: snapshots and events down, inputs, ACKs and commands up. */
 export class Play {
+  readonly model: Model;
   readonly replica: Replica;
   readonly inputs: Inputs;
   readonly commands: Commands;
@@ -46,6 +53,7 @@ export class Play {
   readonly gameEvents: GameEvents;
   readonly watched: Watched;
   readonly counts = { snapshots: 0, fullSnapshots: 0, lostSnapshots: 0, baselineAgeTicks: 0 };
+  private readonly binding: Binding;
   private history: History;
   private readonly cadence: Cadence;
   private protocol = 1;
@@ -65,35 +73,53 @@ export class Play {
   private readonly out = new BitWriter();
 
   constructor(
-    readonly model: Model,
+    told: WorldSchema,
+    own: SchemaSpec | undefined,
     private readonly connection: Connection,
     private readonly clock: Clock,
     private readonly events: Emitter<PlayEvents>,
     private readonly onResumed: () => void,
   ) {
+    const binding = (this.binding = new Binding(own));
+    binding.bind(told);
+    const model = (this.model = binding.model);
     this.replica = new Replica(model, events as Emitter<ReplicaEvents>);
     this.inputs = new Inputs(model);
-    this.commands = new Commands(model);
+    this.commands = new Commands(binding);
     this.presentation = new Presentation(model, clock, this.replica, this.inputs);
     this.gameEvents = new GameEvents(model, this.presentation.drawn);
-    this.watched = new Watched(model, (event) => this.gameEvents.receive(event));
-    this.history = new History(model);
+    this.watched = new Watched(binding, (event) => this.receiveEvent(event));
+    this.history = new History(binding.wire);
     this.cadence = new Cadence(model.tickMs);
   }
 
   /** A gateway has welcomed the client. */
-  resume({ self: selfId, maxInputs, protocol = 1 }: Welcome): void {
+  resume(welcome: Welcome): void {
+    const { self: selfId, maxInputs, protocol = 1 } = welcome;
     this.protocol = protocol;
-    this.said.quiet = false;
     this.inputs.maxPerUpdate = Math.max(MAX_INPUTS, Number.isInteger(maxInputs) ? maxInputs! : 0);
     this.selfId = selfId;
+    if (this.restart(welcome)) this.events.emit('schema', { outdated: this.binding.outdated });
+  }
+
+  /** Begins a stream of snapshots. True if it has another schema than the last. */
+  private restart(told: WorldSchema): boolean {
+    const { binding, inputs } = this;
+    const { input } = this.model;
+    const isPatched = binding.bind(told);
+    if (isPatched) {
+      inputs.convertFrom(input);
+      this.commands.rebind();
+    }
+    this.said.quiet = false;
     this.space = MAIN;
-    this.history = new History(this.model, protocol);
+    this.history = new History(binding.wire, this.protocol);
     this.shown = 0;
     this.resumed = false;
     this.watched.reconnected();
     this.commands.reconnected((bytes) => this.connection.send(bytes));
     this.gameEvents.reconnected();
+    return isPatched;
   }
 
   pause(): void {
@@ -102,17 +128,26 @@ export class Play {
   }
 
   receive(bytes: Uint8Array): void {
-    const { history, model } = this;
+    const { history, binding } = this;
+    const model = binding.wire;
     const { gaps } = history;
     if (isSnapshot(bytes)) {
       const applied = this.history.apply(bytes, this.inputs.latest);
-      if (applied) this.show(applied);
+      if (applied) this.show(binding.snapshot(applied, this.selfId));
     } else if (bytes[0] === TO_CLIENT.watch) this.watched.receive(bytes);
     else if (bytes[0] === TO_CLIENT.answer || bytes[0] === TO_CLIENT.asked) {
-      this.commands.answer(decodeAnswer(bytes, this.model));
+      this.commands.answer(decodeAnswer(bytes, model));
       this.commands.settle(this.replica.wholeTick);
     } else if (bytes[0] === TO_CLIENT.event) {
-      this.gameEvents.receive(decodeEvent(bytes, this.model));
+      this.receiveEvent(decodeEvent(bytes, model));
+    } else if (bytes[0] === TO_CLIENT.schema) {
+      const change = decodeJson(bytes) as unknown as SchemaChange;
+      if (!isRecord(change.schema)) throw new WireError('a change of schema has none');
+      this.connection.send(Uint8Array.of(TO_GATEWAY.schema));
+      this.restart(change);
+      this.history.probed = change.after;
+      this.flushCommands();
+      this.events.emit('schema', { outdated: binding.outdated });
     } else if (bytes[0] === TO_CLIENT.space) {
       this.space = decodeJson(bytes) as unknown as SpaceChange;
       history.changeSpace(this.space.after, this.selfId);
@@ -142,6 +177,11 @@ export class Play {
     if (this.connection.ready && this.said.quiet && this.said.input < inputs.latest) this.sendUpdate();
     this.flushCommands();
     return result;
+  }
+
+  private receiveEvent(event: GameEvent): void {
+    const payload = this.binding.payload('events', event.name, event.payload);
+    if (payload) this.gameEvents.receive({ ...event, payload });
   }
 
   private show(snapshot: Applied): void {
@@ -210,8 +250,8 @@ export class Play {
     const encode = (count: number): Uint8Array =>
       encodeUpdate(
         this.out,
-        this.model,
-        { ack, predicting, inputs: inputs.unacknowledged.slice(-count), lossless, quiet },
+        this.binding.wire,
+        { ack, predicting, inputs: this.binding.inputs(inputs.unacknowledged.slice(-count)), lossless, quiet },
         this.protocol,
       );
     const bytes = encode(inputs.repeated);

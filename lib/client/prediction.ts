@@ -1,6 +1,6 @@
-import type { Model } from '../model/model.ts';
-import { FINE_PER_STEP, type Point, type Units } from '../model/units.ts';
+import type { KindModel, Model } from '../model/model.ts';
 import { type AnyEntity, selfMaker, States } from '../model/state.ts';
+import { FINE_PER_STEP, type Point, type Units } from '../model/units.ts';
 import type { NumberedInput } from '../protocol/inputs.ts';
 import { findById } from '../replication/version.ts';
 import type { Values } from '../schema/spec.ts';
@@ -25,6 +25,7 @@ export class Prediction {
   corrections = 0;
   private readonly states = new States();
   private self: AnyEntity | null = null;
+  private kind!: KindModel;
   /** The avatar after the input numbered `through`. */
   private pose: Pose | null = null;
   private through = 0;
@@ -44,7 +45,9 @@ export class Prediction {
   reconcile(snapshot: Applied, selfId: number, units: Units, inputs: readonly NumberedInput[], now: number): void {
     const version = findById(snapshot.versions, selfId);
     if (!version) return;
-    if (this.self?.id !== selfId) this.self = selfMaker(version.kind, this.model.units)(this.states, 0, selfId);
+    if (this.self?.id !== selfId || this.kind !== version.kind) {
+      this.self = selfMaker((this.kind = version.kind), this.model.units)(this.states, 0, selfId);
+    }
     // A teleport is not a mistake of the prediction's, and nothing leads to it.
     const before = version.track.leaps === this.leaps && units === this.states.units ? this.pose : null;
     [this.leaps, this.states.units] = [version.track.leaps, units];
@@ -88,7 +91,7 @@ export class Prediction {
 
   draw(entity: AnyEntity, now: number): void {
     if (!this.glide) return;
-    assignFields(entity, this.model.avatar.all, this.glide.goal.values);
+    assignFields(entity, this.kind.all, this.glide.goal.values);
     drawAt(entity, this.error.apply(this.glidedTo(now), now), this.states.units!);
   }
 

@@ -1,14 +1,14 @@
-import { type Units, unitsOf } from '../model/units.ts';
-import type { SpaceChange } from '../protocol/protocol.ts';
-import type { SpaceName } from '../schema/spaces.ts';
-import { isIncomplete } from '../schema/values.ts';
 import type { Model } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
+import { type Units, unitsOf } from '../model/units.ts';
+import type { SpaceChange } from '../protocol/protocol.ts';
 import { applyEdits, findById, type Version, type VersionList } from '../replication/version.ts';
+import type { SpaceName } from '../schema/spaces.ts';
+import { isIncomplete } from '../schema/values.ts';
 import type { Emitter } from './emitter.ts';
-import { assignFields, type FieldChanges } from './fields.ts';
+import { assignFields, dropFields, type FieldChanges } from './fields.ts';
 import type { Applied } from './history.ts';
-import { liveEntity, placeOfEntity, type LiveEntity } from './live-entity.ts';
+import { liveEntity, type LiveEntity, placeOfEntity } from './live-entity.ts';
 
 export type LeaveReason = 'out-of-view' | 'despawned';
 
@@ -94,6 +94,8 @@ export class Replica {
       const before = old[next++];
       if (before === version) continue;
       placeOfEntity(objects[place]).track = version.track;
+      if (before.kind !== version.kind)
+        dropFields(objects[place], before.kind, version.id === selfId ? version.kind.all : version.kind.shown);
       if (before.values !== version.values) assignFields(objects[place], version.kind.shown, version.values, changed);
     }
     if (objects.length > versions.length) for (const entity of objects.splice(versions.length)) left.push(entity);
@@ -107,7 +109,10 @@ export class Replica {
       this.entities.set(entity.id as number, entity);
       this.unannounced.add(entity);
     }
-    if (moved) [this.spaceId, this.space, this.units] = [id, { name, key }, unitsOf(this.model.spec, name)];
+    if (moved) [this.spaceId, this.space] = [id, { name, key }];
+    const units = (moved || firstOfConnection) && unitsOf(this.model.spec, name);
+    // A patch may have changed the precision.
+    if (units && (moved || JSON.stringify(units) !== JSON.stringify(this.units))) this.units = units;
     this.tick = tick;
     this.versions = versions;
     this.self = this.entities.get(selfId) ?? this.self;
@@ -139,5 +144,5 @@ function overlay(known: VersionList, { edits, versions }: Applied): VersionList 
 
 /** An id can come back as another kind only from a world that was started afresh. That is a leave and an enter. */
 function precedes(old: Version, version: Version): boolean {
-  return old.id < version.id || (old.id === version.id && old.kind !== version.kind);
+  return old.id < version.id || (old.id === version.id && old.kind.name !== version.kind.name);
 }

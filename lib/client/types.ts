@@ -79,6 +79,8 @@ export interface ClientEvents<S extends Schema> {
   leave(entity: ClientEntity<S>, reason: LeaveReason): void;
   /** The avatar is in another space. It comes after the old view's leaves, and before the new one's enters. */
   space(space: ClientSpace<S>): void;
+  /** The world has been patched under this client. It is `outdated` if the world now has what its own schema lacks. */
+  schema(change: { readonly outdated: boolean }): void;
   /** There is no error for 'connected', or after `close()`. */
   status(status: Status, error?: ShardlessError): void;
 }
@@ -115,7 +117,7 @@ export interface ClientStats {
 }
 
 export interface ConnectOptions<S extends Schema = Schema> {
-  /** Gives the client its types. If it differs from the server's, `connect` rejects. */
+  /** Gives the client its types. If it differs from the server's, `connect` rejects, unless that has an `oldestClient`. */
   schema?: S;
   /** A JWT whose `sub` is the player, or a function that returns a fresh one for each connection. */
   token?: string | (() => string | Promise<string>);

@@ -1,6 +1,6 @@
 import { atMost } from '../model/bits.ts';
 import { headOf, isKeyAddress, nameOf, type Target } from '../model/identity.ts';
-import type { Model } from '../model/model.ts';
+import type { KindModel } from '../model/model.ts';
 import type { AnyEntity } from '../model/state.ts';
 import { decodeEvent, type GameEvent } from '../protocol/commands.ts';
 import {
@@ -15,8 +15,9 @@ import {
   type WatchLeaveReason,
 } from '../protocol/watch.ts';
 import type { Values } from '../schema/spec.ts';
+import type { Binding, Seen } from './binding.ts';
 import { Emitter } from './emitter.ts';
-import { assignFields, type FieldChanges } from './fields.ts';
+import { assignFields, dropFields, type FieldChanges } from './fields.ts';
 
 export interface WatchedEvents {
   enter(entity: AnyEntity): void;
@@ -28,6 +29,9 @@ interface Entry extends WatchEnter {
   readonly entity: AnyEntity;
   /** What this connection calls it. 0 if it is known only from an earlier one. */
   handle: number;
+  /** Its kind as the game has it, and its fields. */
+  readonly own: KindModel;
+  seen?: Seen;
 }
 
 /** What the avatar watches and is shown. It outlives connections. */
@@ -40,7 +44,7 @@ export class Watched {
   private readonly parts = new Map<number, Uint8Array>();
 
   constructor(
-    private readonly model: Model,
+    private readonly binding: Binding,
     private readonly onEvent: (event: GameEvent) => void,
   ) {}
 
@@ -64,7 +68,7 @@ export class Watched {
   receive(bytes: Uint8Array): void {
     const { source, handle, operation } = openWatchMessage(bytes);
     const entry = this.byHandle.get(handle);
-    if (operation === WATCH.enter) this.enter(handle, readWatchEnter(source, this.model));
+    if (operation === WATCH.enter) this.enter(handle, readWatchEnter(source, this.binding.wire));
     else if (operation >= WATCH.rollCall) this.dropStale(readWatchNames(source), operation === WATCH.absent);
     else if (operation === WATCH.part) this.takePart(handle, ...readWatchWrapper(source, bytes));
     // It has left before all of its enter had come.
@@ -75,30 +79,34 @@ export class Watched {
       const [stamp, event] = readWatchWrapper(source, bytes);
       if (stamp <= entry.stamp) return;
       entry.stamp = stamp;
-      this.onEvent(decodeEvent(event, this.model));
+      this.onEvent(decodeEvent(event, this.binding.wire));
     }
   }
 
   private enter(handle: number, told: WatchEnter): void {
     const name = nameOf(told.identity);
     const known = this.entries.get(name);
-    const entry = {
+    const own = this.binding.model.kinds.find(told.kind.name);
+    if (!own) return;
+    const entry: Entry = {
       ...told,
       handle,
+      own,
       entity: known?.entity ?? headOf(told.identity, told.kind.name),
       stamp: known?.stamp ?? told.stamp,
     };
     this.byHandle.delete(known?.handle ?? 0);
     this.byHandle.set(handle, entry);
     this.entries.set(name, entry);
-    if (known) return this.update(entry, told.values);
-    assignFields(entry.entity, told.kind.watched, told.values);
-    this.events.emit('enter', entry.entity);
+    if (known) dropFields(entry.entity, known.own, own.watched);
+    this.update(entry, told.values, !known);
+    if (!known) this.events.emit('enter', entry.entity);
   }
 
-  private update(entry: Entry, values: Values): void {
+  private update(entry: Entry, values: Values, isNew = false): void {
     const changed = new Map<AnyEntity, FieldChanges>();
-    assignFields(entry.entity, entry.kind.watched, (entry.values = values), changed);
+    entry.seen = this.binding.see(entry.own.watched, entry.kind.watched.named((entry.values = values)), entry.seen);
+    assignFields(entry.entity, entry.own.watched, entry.seen.values, isNew ? undefined : changed);
     for (const [entity, changes] of changed) this.events.emit('change', entity, ...changes);
   }
 
@@ -114,7 +122,10 @@ export class Watched {
     for (const [name, entry] of this.entries) {
       if (entry.handle > 0 || names.includes(entry.player ? nameOf({ player: entry.player }) : name) !== areAbsent)
         continue;
-      this.leave(entry, !areAbsent ? 'unwatched' : entry.kind === this.model.avatar ? 'offline' : 'refused');
+      this.leave(
+        entry,
+        !areAbsent ? 'unwatched' : entry.kind.name === this.binding.wire.avatar.name ? 'offline' : 'refused',
+      );
     }
   }
 

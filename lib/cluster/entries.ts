@@ -1,6 +1,9 @@
 import { type Identity, isKeyAddress, type KeyAddress, type Target } from '../model/identity.ts';
 import type { Model } from '../model/model.ts';
 import type { Named } from '../schema/layout.ts';
+import type { MapKey } from '../schema/sorted-map.ts';
+import type { Value } from '../schema/spec.ts';
+import type { StoredAnswer } from '../store/staff-store.ts';
 import type { Admission, Post } from '../store/store.ts';
 import { homeOf } from './targets.ts';
 
@@ -28,6 +31,11 @@ export interface Letter {
   ask?: Ask;
   /** Set on an answer, whose name and payload are those of a reply. */
   answer?: Answer;
+  /** In a world that has gone back: the version and the payload that a later schema gave it. */
+  later?: { v: number; payload: Named };
+  /** Only that schema can take it. It is `overdue` once it has been put off for that reason. */
+  unknown?: boolean;
+  overdue?: boolean;
 }
 
 /** What an ask takes along. */
@@ -36,6 +44,8 @@ export interface Ask {
   hops: number;
   /** The command that waits for the answer, if any does. */
   command?: { session: number; number: number };
+  /** Where a back end waits for it instead. */
+  ticket?: string;
   /** Its avatar and then each forwarder, with the command or message that it was handling. The answer goes by the last. */
   path: { to: Identity; name: string }[];
 }
@@ -43,6 +53,20 @@ export interface Ask {
 export interface Answer {
   status: 'done' | 'returned' | 'unknown';
   reason?: string;
+}
+
+/** An answer as the store keeps it for a back end. */
+export function storedAnswerOf(ticket: string, answer: Answer, reply: Named = {}): StoredAnswer {
+  return { ticket, text: JSON.stringify({ ...answer, reply }), cameBack: answer.status === 'returned' };
+}
+
+export function isAwaited(ask: Ask | undefined): boolean {
+  return ask?.command !== undefined || ask?.ticket !== undefined;
+}
+
+/** Whether a back end has sent this very message, and waits to hear of it. */
+export function isBackEndsAsk({ ask, answer }: Letter): boolean {
+  return ask?.ticket !== undefined && ask.path.length === 0 && !answer;
 }
 
 /** A region that has sent something on because its target was not there, and how often in a row it has. */
@@ -68,7 +92,7 @@ export function isComingBack({ returned, answer }: Letter): boolean {
 
 /** Whether it must not wait for a login when it comes back: its sender ran without one, or others wait behind that. */
 function wakesSender({ woken, ask }: Letter): boolean {
-  return woken === true || (ask !== undefined && ask.path.length > 1);
+  return woken === true || (ask !== undefined && ask.path.length > (ask.command ? 1 : 0));
 }
 
 /** What becomes of it if its recipient is logged out when it falls due. Undefined is to wait. */
@@ -89,7 +113,7 @@ export function postOf(letter: Letter, model: Model, tick: number, seenIn?: numb
     // Whether a timer's target is offline can be judged only when it is due, and a region has to hold it until then.
     offline: offline && letter.due > tick + 1 ? 'wake' : offline,
     wakesSender: wakesSender(letter),
-    awaited: letter.ask?.command !== undefined,
+    awaited: isAwaited(letter.ask),
   };
 }
 
@@ -110,5 +134,18 @@ export interface OutputEntry {
   id: string;
   v: number;
   from: Identity;
+  /** The sender's, if it is an avatar. */
+  player?: string;
+  /** Unix time. Format 1 has none. */
+  time?: number;
   payload: Named;
 }
+
+/** What one call has done to an entity's audited fields. A change of a map's entry ends in its key. */
+export type HistoryEntry = [
+  time: number,
+  rule: string,
+  from: Identity | null,
+  payload: Named | null,
+  changes: [field: string, before: Value, after: Value, key?: MapKey][],
+];

@@ -22,7 +22,24 @@ export interface ZoneDetails {
   ready?: number[];
   /** The game's `priority` of each kind, for the gateways. */
   priorities: number[];
+  /** The `stopUntil` of the patch for which it has stopped its rules and stored everything. */
+  stoodStill?: number;
+  /** Set while its schema is not the world's. */
+  waitsWith?: Waiting;
+  /** Entities in its regions that only a later schema can hold. */
+  shelved?: number;
 }
+
+export interface Waiting {
+  hash: string;
+  version: number;
+  /** The patch's shares that it has loaded. */
+  loaded: number[];
+  /** The `stopUntil` of the standstill in which it has read all that the old zones have stored. */
+  caughtUp?: number;
+}
+
+export type WaitingZone = LiveZone & { waitsWith: Waiting };
 
 export interface GatewayDetails {
   clients: number;
@@ -36,6 +53,11 @@ export type LiveZone = ZoneDetails & { id: string; silentMs: number };
 
 export function zonesIn(state: ClusterState): LiveZone[] {
   return membersIn<ZoneDetails>(state, 'zone');
+}
+
+/** The zones that wait to patch the world. */
+export function waitingIn(state: ClusterState): WaitingZone[] {
+  return membersIn<WaitingZone>(state, 'waiting').filter(({ draining }) => !draining);
 }
 
 export function gatewaysIn(state: ClusterState): (GatewayDetails & { id: string })[] {

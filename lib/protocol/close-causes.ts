@@ -58,3 +58,5 @@ export function causeOfStatus(status: number): CloseCause | undefined {
   if (status === MESSAGE_TOO_BIG) return 'oversized';
   return (Object.keys(CLOSE_CAUSES) as CloseCause[]).find((cause) => CLOSE_CAUSES[cause].status === status);
 }
+
+export const NEEDS_LATER_SCHEMA = 'the avatar needs a later version of the game than the world runs';

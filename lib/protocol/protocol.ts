@@ -9,7 +9,7 @@ import type { UdpPeer } from './udp.ts';
 export const PROTOCOL_VERSION = 2;
 
 /** A message's first byte. All are even and below 128, because any other opens a snapshot. */
-export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6, udp: 8, remind: 10 } as const;
+export const TO_GATEWAY = { hello: 0, update: 2, command: 4, ping: 6, udp: 8, remind: 10, schema: 12 } as const;
 export const TO_CLIENT = {
   welcome: 0,
   goodbye: 2,
@@ -22,6 +22,7 @@ export const TO_CLIENT = {
   asked: 16,
   watch: 18,
   space: 20,
+  schema: 22,
 } as const;
 
 /** The longest round trip that carries a snapshot and an input every tick. */
@@ -67,15 +68,29 @@ export interface Hello {
   params?: unknown;
   /** The session to go on with. */
   session?: number;
+  /** The version of the client's own schema, if it has one. */
+  version?: number;
 }
 
-export interface Welcome {
+/** What clients are told of the world's schema. Only protocol 2 has the versions. */
+export interface WorldSchema {
+  schema: SchemaSpec;
+  version?: number;
+  oldestClient?: number;
+}
+
+/** The world has been patched. All that follows is of the new schema, and goes as after a welcome. */
+export interface SchemaChange extends WorldSchema {
+  /** No snapshot up to this tick is. */
+  after: number;
+}
+
+export interface Welcome extends WorldSchema {
   /** The version that is spoken, if that is not 1. */
   protocol?: number;
   self: number;
   player: string;
   session: number;
-  schema: SchemaSpec;
   /** The gateway takes an offer of a data channel. */
   udp?: boolean;
   /** The most inputs that an update may hold, if that is not `MAX_INPUTS`. */
@@ -103,7 +118,7 @@ export interface SpaceChange extends SpaceName {
 /** The messages that open and close a connection are a type byte and JSON. */
 export function encodeJson(
   type: number,
-  body: Hello | Welcome | Goodbye | Redirect | SpaceChange | UdpPeer,
+  body: Hello | Welcome | Goodbye | Redirect | SpaceChange | SchemaChange | UdpPeer,
 ): Uint8Array {
   return new TextEncoder().encode(String.fromCharCode(type) + JSON.stringify(body));
 }

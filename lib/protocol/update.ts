@@ -1,4 +1,4 @@
-import { atMost, type BitWriter } from '../model/bits.ts';
+import { atMost, type BitReader, type BitWriter } from '../model/bits.ts';
 import type { Model } from '../model/model.ts';
 import { inputWindow, type NumberedInput, readInputs, writeInputs } from './inputs.ts';
 import { openMessage, snapshotWindow, startMessage, TO_GATEWAY } from './protocol.ts';
@@ -46,12 +46,17 @@ export function encodeUpdate(
   return out.finish();
 }
 
-export function decodeUpdate(bytes: Uint8Array, model: Model, protocol = 1): Update {
-  const source = openMessage(bytes);
+/** The start of an update, which no schema changes. */
+export function readAck(source: BitReader, model: Model): Ack {
   const ticks: number[] = [];
   const count = atMost(source.golomb(1), 2 * snapshotWindow(model));
   for (let i = 0; i < count; i++) ticks.push(i === 0 ? source.wide() : ticks[i - 1] - source.golomb(0) - 1);
-  const ack = { ticks, heldMs: source.bits(8), probed: source.wide() };
+  return { ticks, heldMs: source.bits(8), probed: source.wide() };
+}
+
+export function decodeUpdate(bytes: Uint8Array, model: Model, protocol = 1): Update {
+  const source = openMessage(bytes);
+  const ack = readAck(source, model);
   const [predicting, inputs] = [source.flag(), readInputs(source, model, inputWindow(model))];
   return protocol > 1
     ? { ack, predicting, inputs, lossless: source.flag(), quiet: source.flag() }

@@ -56,6 +56,7 @@ function demandPositive(value: unknown, path: string): void {
 
 export function checkSpec(spec: SchemaSpec): void {
   demandWhole(spec.version, 1, 2 ** 31, 'version');
+  if (spec.oldestClient !== undefined) demandWhole(spec.oldestClient, 1, spec.version, 'oldestClient');
   checkWorld(spec);
   checkSpaces(spec);
   checkDetail(spec);
@@ -213,6 +214,7 @@ function checkField(field: FieldSpec, path: string, ofEntity: boolean): void {
   );
   demand(ofEntity || field.type !== 'map', `${path}: only an entity's own fields can be maps. Use t.list here`);
   demand(ofEntity || !field.audience, `${path}: only an entity's own fields can be .${field.audience}()`);
+  demand(ofEntity || !field.audited, `${path}: only an entity's own fields can be .audited()`);
   checkShape(field, path);
   try {
     if (field.default !== undefined) acceptorFor(field, `the default of ${path}`)(field.default);

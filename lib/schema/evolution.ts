@@ -20,7 +20,8 @@ export function reviveRecord(layout: Layout, stored: unknown): Value[] {
   );
 }
 
-function reshape(spec: FieldSpec, value: unknown): unknown {
+/** A stored value with the fields of its structs as `spec` has them. */
+export function reshape(spec: FieldSpec, value: unknown): unknown {
   if (spec.type === 'list' && Array.isArray(value)) return value.map((item) => reshape(spec.item, item));
   if (spec.type === 'map' && value instanceof Map)
     return new Map(Array.from(value, ([key, each]) => [key, reshape(spec.value, each)]));
@@ -38,7 +39,7 @@ export function changedGeometry(old: SchemaSpec, next: SchemaSpec): string | und
   }
   for (const [name, space] of Object.entries(old.spaces ?? {})) {
     const changed = next.spaces?.[name];
-    if (!changed) return `spaces.${name} was removed`;
+    if (!changed) continue;
     if (!space.instances !== !changed.instances)
       return `spaces.${name} was made ${space.instances ? 'with' : 'without'} instances`;
     for (const key of space.instances ? [] : (['width', 'height', 'regions'] as const)) {
@@ -47,6 +48,15 @@ export function changedGeometry(old: SchemaSpec, next: SchemaSpec): string | und
     }
   }
   return undefined;
+}
+
+export function removedSpaces(old: SchemaSpec, next: SchemaSpec): [string, SpaceSpec][] {
+  return Object.entries(old.spaces ?? {}).filter(([name]) => !next.spaces?.[name]);
+}
+
+/** Whether a loss is of a name that has become another type. */
+export function isClash(loss: string): boolean {
+  return loss.includes(' changed from ');
 }
 
 /** Lists what was storable under `old` and might not fit `next`. */

@@ -51,6 +51,11 @@ export class Field<T = unknown, A extends Audience = Audience, Defaulted extends
     return new Field({ ...this.spec, audience: 'server' });
   }
 
+  /** Each change is recorded with its cause, for the back end's `history`. */
+  audited(): Field<T, A, Defaulted> {
+    return new Field({ ...this.spec, audited: true });
+  }
+
   /** A number out of range takes the nearest bound, and a string or list that is too long is cut, with no error. */
   clamp(): Field<T, A, Defaulted> {
     return new Field({ ...this.spec, clamp: true });

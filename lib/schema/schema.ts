@@ -35,6 +35,8 @@ const LINGER_SECONDS = { closed: 60, kept: 5 };
 export interface SchemaDefinition {
   /** Raise it when a change needs `migrate` or `upgrade`. Default 1. */
   readonly version?: number;
+  /** Admits clients built with this version or a later one, whose schema may differ. Default: it must match. */
+  readonly oldestClient?: number;
   readonly world: {
     readonly width: number;
     readonly height: number;
@@ -104,7 +106,7 @@ export function defineSchema<const D extends SchemaDefinition>(
 ): Schema<D> {
   demandKeys(
     definition,
-    ['version', 'world', 'spaces', 'interest', 'avatar', 'params', 'input', ...SECTIONS],
+    ['version', 'oldestClient', 'world', 'spaces', 'interest', 'avatar', 'params', 'input', ...SECTIONS],
     'the schema',
   );
   const { world, interest } = definition;
@@ -114,6 +116,7 @@ export function defineSchema<const D extends SchemaDefinition>(
     mapValues(objectAt(definition[name], name), (fields, key) => recordOf(fields, `${name}.${key}`));
   const spec: SchemaSpec = {
     version: definition.version ?? 1,
+    ...(definition.oldestClient !== undefined && { oldestClient: definition.oldestClient }),
     world: {
       width: world.width,
       height: world.height,

@@ -3,6 +3,8 @@ import type { SortedMap } from './sorted-map.ts';
 /** A schema as plain JSON. This is what the store keeps and what gateways and clients are told. */
 export interface SchemaSpec {
   version: number;
+  /** Absent unless the game has one. */
+  oldestClient?: number;
   world: WorldSpec;
   interest: {
     radius: number;
@@ -62,7 +64,7 @@ export type Shape =
   | { type: 'struct'; fields: RecordSpec }
   | { type: 'map'; key: FieldSpec; value: FieldSpec; maxSize: number };
 
-export type FieldSpec = Shape & { audience?: Audience; clamp?: boolean; default?: Value };
+export type FieldSpec = Shape & { audience?: Audience; clamp?: boolean; audited?: boolean; default?: Value };
 
 export type Value =
   boolean | number | string | null | readonly Value[] | { readonly [name: string]: Value } | SortedMap<Value>;
@@ -83,11 +85,12 @@ export function clientSpec(spec: SchemaSpec): SchemaSpec {
       ([, { audience }]) =>
         audience === undefined || audience === 'shared' || (audience === 'owner' && kind === spec.avatar),
     );
-    return mapValues(Object.fromEntries(entries), (field) => ({ ...field, default: undefined }));
+    return mapValues(Object.fromEntries(entries), (field) => ({ ...field, default: undefined, audited: undefined }));
   };
   return {
     ...spec,
     version: 1,
+    oldestClient: undefined,
     world: { ...spec.world, regions: [1, 1] },
     interest: { radius: spec.interest.radius, hysteresis: spec.interest.hysteresis },
     entities: mapValues(spec.entities, visible),

@@ -1,5 +1,6 @@
-import type * as S from './store.ts';
+import type { StoredAnswer } from './staff-store.ts';
 import { LIMITS } from './store.ts';
+import type * as S from './store.ts';
 
 export type Argument = string | number;
 
@@ -62,10 +63,24 @@ export function commitArguments(commit: S.Commit): Argument[] {
   for (const post of commit.posts) list.push(...postArguments(post));
   list.push(commit.appends.length);
   for (const { log, entry } of commit.appends) list.push(log, entry);
+  list.push(...answerArguments(commit.answers ?? []), commit.histories?.size ?? 0);
+  for (const [name, entries] of commit.histories ?? []) {
+    list.push(name, entries.length);
+    for (const entry of entries) list.push(entry);
+  }
   return list;
 }
 
-export function beatArguments({ member, schemaHash, worldMs, plan, urgent, known, audit, burden }: S.Beat): Argument[] {
+export function answerArguments(answers: readonly StoredAnswer[]): Argument[] {
+  return [answers.length, ...answers.flatMap(({ ticket, text, cameBack }) => [ticket, text, +cameBack])];
+}
+
+export function schemaArguments({ hash, text, shelvedSpaces = [] }: S.SchemaRecord): Argument[] {
+  return [quote(hash), text, shelvedSpaces.length, ...shelvedSpaces];
+}
+
+export function beatArguments(beat: S.Beat): Argument[] {
+  const { member, schemaHash, worldMs, plan, urgent, known, audit, burden, waits } = beat;
   const list: Argument[] = [
     member.id,
     member.role,
@@ -79,6 +94,7 @@ export function beatArguments({ member, schemaHash, worldMs, plan, urgent, known
     list.push(region, epoch, sequence, lastMark);
   list.push(burden ?? '', audit?.dropped?.length ?? 0);
   for (const id of audit?.dropped ?? []) list.push(id);
+  list.push(waits ? 1 : 0);
   return list;
 }
 
@@ -91,10 +107,14 @@ export type ReportReply = [
   placement: [regions: string[], plan: string | null] | null,
   deadLetters: number,
   droppedOutputs: number,
+  era: number,
+  birthMs: number,
+  patch: string | null,
 ];
 
 export function parseReport(reply: ReportReply, known?: S.Placement): S.ClusterState {
-  const [worldMs, format, schemaHash, listed, revision, placement, deadLetters, droppedOutputs] = reply;
+  const [worldMs, format, schemaHash, listed, revision, placement, deadLetters, droppedOutputs, era, birthMs, patch] =
+    reply;
   const members = listed
     .map(([id, record, leaseEndMs]) => {
       const [joinedMs, role, details] = JSON.parse(record) as [number, S.Member['role'], string];
@@ -115,6 +135,9 @@ export function parseReport(reply: ReportReply, known?: S.Placement): S.ClusterS
     plan,
     deadLetters,
     droppedOutputs,
+    era,
+    birthMs,
+    patch,
   };
 }
 
@@ -144,9 +167,10 @@ export type LoadReply = [
   size: number,
   claim:
     [epoch: number, schemaVersion: number | null, inboxCursor: number, closed: 1 | null, note: string | null] | null,
+  schemaVersion: number | null,
 ];
 
-export function parseLoad([records, scan, journal, caughtUp, size, claim]: LoadReply): S.RegionPage {
+export function parseLoad([records, scan, journal, caughtUp, size, claim, schemaVersion]: LoadReply): S.RegionPage {
   const claimed = claim && {
     epoch: claim[0],
     schemaVersion: claim[1],
@@ -154,7 +178,7 @@ export function parseLoad([records, scan, journal, caughtUp, size, claim]: LoadR
     closed: claim[3] ? true : undefined,
     note: claim[4] ?? undefined,
   };
-  return { records, cursor: { scan, journal }, caughtUp: caughtUp === 1, size, claim: claimed };
+  return { records, cursor: { scan, journal }, caughtUp: caughtUp === 1, size, claim: claimed, schemaVersion };
 }
 
 export type PageReply = [start: number, entries: string[]];

@@ -8,7 +8,8 @@ export type Entry =
   | { type: 'letter'; value: unknown; offline?: string }
   /** `closed` says that the instance which it is in has closed. */
   | { type: 'sleeper'; id: number; row: string; closed?: boolean }
-  | { type: 'alarm'; name: string };
+  | { type: 'alarm'; name: string }
+  | { type: 'eviction'; player: string };
 
 const PAIR = v.tuple([v.string(), v.string()]);
 const SLEEPER = v.tuple([v.string(), v.string(), v.optional(v.boolean())]);
@@ -25,7 +26,8 @@ const FILED = v.object({
  * The store never edits those, so what it has to add goes beside them in an array: `R` is a letter that it returns, and
  * `A` a login that it has admitted. `U` is a letter that it can neither deliver nor return, and `O` wraps one for an
  * avatar that is put away. `K` is a sleeper's row, and `W` names one whose timer is due. `B` is an
- * entity that could not get into an instance. Throws if the entry is none of
+ * entity that could not get into an instance.
+ * `X` names a player whose avatar is to be put away. Throws if the entry is none of
  * these.
  */
 export function openEntry(entry: string): Entry {
@@ -53,6 +55,8 @@ export function openEntry(entry: string): Entry {
       const [id, row, closed] = v.parse(SLEEPER, value);
       return { type: 'sleeper', id: Number(id), row, closed };
     }
+    case 'X':
+      return { type: 'eviction', player: v.parse(v.string(), value) };
     case 'W':
       return { type: 'alarm', name: entry.slice(1) };
     default: {

@@ -56,7 +56,9 @@ export class MemoryStore extends ScriptStore {
   /** Forgets the world, but goes on with its clock and its ids. */
   clear(): void {
     const world = [...(this.keys.hashes.get('world') ?? [])];
-    const kept = world.filter(([field]) => ['format', 'birthMs', 'worldMs', 'nextId', 'lastInstance'].includes(field));
+    const kept = world.filter(([field]) =>
+      ['format', 'birthMs', 'worldMs', 'nextId', 'lastInstance', 'era'].includes(field),
+    );
     this.restart({ ...noKeys(), hashes: new Map([['world', new Map(kept)]]) });
   }
 }

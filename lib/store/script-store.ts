@@ -1,6 +1,7 @@
 import type { Cancel } from '../runtime/clock.ts';
 import * as codec from './codec.ts';
 import { type Script, type ScriptName, scriptNamed } from './script.ts';
+import type { EvictedPlayer, FoundEntity, NamePage, StoredAnswer } from './staff-store.ts';
 import type * as S from './store.ts';
 
 /** Where the scripts run. */
@@ -23,8 +24,25 @@ export class ScriptStore implements S.Store {
     return text === null ? null : { hash: codec.unquote(hash)!, text };
   }
 
-  writeSchema({ hash, text }: S.SchemaRecord, replacing: string | null): Promise<'written' | 'conflict' | 'in-use'> {
-    return this.run('write-schema', [codec.quote(hash), text, codec.quote(replacing)]);
+  writeSchema(record: S.SchemaRecord, replacing: string | null): Promise<'written' | 'conflict' | 'in-use'> {
+    return this.run('write-schema', [...codec.schemaArguments(record), codec.quote(replacing)]);
+  }
+
+  async writePatch(patch: string, replacing: string | null): Promise<boolean> {
+    return (await this.run('write-patch', [replacing ?? '', patch])) === 1;
+  }
+
+  async cutOver({ record, patch, untilMs, plan, heirs, successors }: S.Cutover): Promise<boolean> {
+    const zones = [heirs.length, ...heirs.flat(), successors.length, ...successors];
+    return (
+      (await this.run('cut-over', [...codec.schemaArguments(record), patch, untilMs, codec.quote(plan), ...zones])) ===
+      1
+    );
+  }
+
+  async listInstances(zoneId: string, first: number): Promise<[number, string][]> {
+    const listed = await this.run<[string, string][]>('list-instances', [zoneId, first]);
+    return listed.map(([id, name]) => [Number(id), name]);
   }
 
   async beat(beat: S.Beat): Promise<S.BeatReply> {
@@ -46,7 +64,7 @@ export class ScriptStore implements S.Store {
   async load(read: S.RegionRead): Promise<S.RegionPage | 'refused' | 'lost'> {
     const { region, zoneId, token, claims, mark, lastMark, count, cursor } = read;
     const list = [region, zoneId, token, claims ? 1 : 0, mark, lastMark, count, cursor.scan ?? '', cursor.journal];
-    const reply = await this.run<codec.LoadReply | 'refused' | 'lost'>('load', list);
+    const reply = await this.run<codec.LoadReply | 'refused' | 'lost'>('load', [...list, read.insists ? 1 : 0]);
     return typeof reply === 'string' ? reply : codec.parseLoad(reply);
   }
 
@@ -63,15 +81,68 @@ export class ScriptStore implements S.Store {
     return (await this.run('has-player', [codec.quote(player)])) === 1;
   }
 
-  async login(login: S.Login): Promise<S.Admission | 'replaced'> {
+  async login(login: S.Login): ReturnType<S.Store['login']> {
     const { player, newId, newRegion, details } = login;
     const list = [codec.quote(player), newId, newRegion, login.session ?? '', login.connection ?? '', details];
-    const reply = await this.run<[string, number, number] | 'replaced'>('login', list);
-    return reply === 'replaced' ? reply : { id: Number(reply[0]), session: reply[1], connection: reply[2] };
+    const reply = await this.run<[string, number, number] | 'replaced' | 'shelved'>('login', list);
+    return typeof reply === 'string' ? reply : { id: Number(reply[0]), session: reply[1], connection: reply[2] };
   }
 
-  post(post: S.Post, key?: string): ReturnType<S.Store['post']> {
-    return this.run('post', [...codec.postArguments(post), codec.quote(key)]);
+  async post(post: S.Post, key?: string): ReturnType<S.Store['post']> {
+    return (await this.send(post, '', key))[0];
+  }
+
+  async ask(post: S.Post, ticket: string, key?: string): ReturnType<S.Store['ask']> {
+    const [outcome, first] = await this.send(post, ticket, key);
+    return outcome === 'posted' || outcome === 'repeat' ? { ticket: first } : outcome;
+  }
+
+  async readAnswer(ticket: string): ReturnType<S.Store['readAnswer']> {
+    const text = await this.run<string | null>('read-answer', [ticket]);
+    return text === null ? null : text.startsWith('?') ? 'pending' : { text };
+  }
+
+  async readEntity(name: string, home?: number): Promise<FoundEntity | null> {
+    const reply = await this.run<[string[], string[], string?] | null>('read-entity', [name, home ?? '']);
+    return (
+      reply && { records: reply[0], arriving: reply[1], id: reply[2] === undefined ? undefined : Number(reply[2]) }
+    );
+  }
+
+  async listNames(of: 'keyed' | 'players', start: string, from: string): Promise<NamePage> {
+    const [cursor, names] = await this.run<[string, [string, 1 | null][]]>('list-names', [of, start, from]);
+    return { cursor, names: names.map(([name, awake]) => ({ name, isAwake: awake === 1 })) };
+  }
+
+  async readHistory(name: string): Promise<{ nowMs: number; entries: string[] }> {
+    const [nowMs, entries] = await this.run<[number, string[]]>('read-history', [name]);
+    return { nowMs, entries };
+  }
+
+  async evict(player: string): ReturnType<S.Store['evict']> {
+    const reply = await this.run<[string | null, string | null, string[]] | 'awake' | 'shelved'>('evict', [
+      codec.quote(player),
+    ]);
+    return typeof reply === 'string'
+      ? reply
+      : { id: reply[0] === null ? null : Number(reply[0]), avatar: reply[1], mailbox: reply[2] };
+  }
+
+  async remove(
+    player: string,
+    { id, avatar, mailbox }: EvictedPlayer,
+    posts: S.Post[],
+    answers: StoredAnswer[],
+  ): Promise<boolean> {
+    const returns = [posts.length, ...posts.flatMap(codec.postArguments), ...codec.answerArguments(answers)];
+    return (await this.run('remove', [codec.quote(player), id ?? '', avatar ?? '', mailbox.length, ...returns])) === 1;
+  }
+
+  async editLog(log: S.LogName, position: number, old: string, entry: string, posts: S.Post[] = []): Promise<boolean> {
+    return (
+      (await this.run('edit-log', [log, position, old, entry, posts.length, ...posts.flatMap(codec.postArguments)])) ===
+      1
+    );
   }
 
   async locate(targets: readonly (number | { player: string })[]): Promise<S.Whereabouts[]> {
@@ -107,6 +178,10 @@ export class ScriptStore implements S.Store {
 
   close(): Promise<void> {
     return this.host.close();
+  }
+
+  private send(post: S.Post, ticket: string, key?: string): Promise<[Awaited<ReturnType<S.Store['post']>>, string]> {
+    return this.run('post', [...codec.postArguments(post), codec.quote(key), ticket]);
   }
 
   private run<Reply>(name: ScriptName, list: codec.Argument[] = []): Promise<Reply> {

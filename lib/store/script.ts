@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { FIRST_INSTANCE } from '../schema/spaces.ts';
+import { FIRST_INSTANCE, MAX_REGIONS } from '../schema/spaces.ts';
 import { PARTS, SCRIPTS } from './generated/sources.ts';
 import { LIMITS, STORE_FORMAT } from './store.ts';
 
@@ -27,7 +27,8 @@ export function scriptNamed(name: ScriptName): Script {
   const uses = (/^-- uses: (.*)/.exec(body[0])?.[1].split(' ') ?? []) as (keyof typeof PARTS)[];
   const source = [
     shebang,
-    `local STORE_FORMAT, FIRST_INSTANCE, LIMITS = ${STORE_FORMAT}, ${FIRST_INSTANCE}, { ${LIMITS_TABLE.join(', ')} }`,
+    `local STORE_FORMAT, FIRST_INSTANCE, MAX_REGIONS = ${STORE_FORMAT}, ${FIRST_INSTANCE}, ${MAX_REGIONS}`,
+    `local LIMITS = { ${LIMITS_TABLE.join(', ')} }`,
     PARTS.prelude,
     ...uses.map((part) => PARTS[part]),
     'local function main()',

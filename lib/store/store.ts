@@ -1,4 +1,5 @@
 import type { Cancel } from '../runtime/clock.ts';
+import type { StaffStore, StoredAnswer } from './staff-store.ts';
 
 /**
  * The durable state of one world. Each method is atomic. One that rejects may or may not have taken effect.
@@ -7,7 +8,7 @@ import type { Cancel } from '../runtime/clock.ts';
  * It may lose its latest writes, in a restart or a failover. So whoever acts on what it was told names the write that
  * came with it: an epoch, a commit's number, or a read's mark. If that is gone, the store refuses.
  */
-export interface Store {
+export interface Store extends StaffStore {
   /** Brings a world of an earlier format to this one, unless a zone or gateway of that release is alive. */
   upgrade(): Promise<'current' | 'upgraded' | 'in-use'>;
 
@@ -24,6 +25,14 @@ export interface Store {
    * one of another schema.
    */
   beat(beat: Beat): Promise<BeatReply>;
+
+  /** Replaces what the waiting zones have agreed on, if it is still `replacing`. It goes when the last of them does. */
+  writePatch(patch: string, replacing: string | null): Promise<boolean>;
+  /** Changes the schema of a running world, and its zones with it. False if anything is not as the caller has seen it. */
+  cutOver(cutover: Cutover): Promise<boolean>;
+  /** Up to `LIMITS.readEntries` of a zone's instances, with what `instanceName` gives for each. */
+  listInstances(zoneId: string, first: number): Promise<[id: number, name: string][]>;
+
   /** The same report, for an onlooker. It lists only members whose lease has not run out, and changes nothing. */
   look(): Promise<ClusterState>;
   /** Ends a member's lease now. */
@@ -45,7 +54,7 @@ export interface Store {
   /** Whether the player has an avatar, so that a login would create none. */
   hasPlayer(player: string): Promise<boolean>;
   /** Opens or resumes a player's session, and sends its entry to the avatar, which is created or woken if need be. */
-  login(login: Login): Promise<Admission | 'replaced'>;
+  login(login: Login): Promise<Admission | 'replaced' | 'shelved'>;
   /**
    * Delivers a message from outside the world, or files a `return` as a dead letter. A key that was used within
    * `LIMITS.keyMs` makes it a no-op. One that is not delivered changes nothing, and leaves its key unused.
@@ -94,7 +103,13 @@ export const LIMITS = {
   consumedOutputs: 1000,
   /** How long an idempotency key is remembered. */
   keyMs: 7 * 24 * 3600 * 1000,
+  /** The same for the answer of an ask that has no key, or has come back. */
+  answerMs: 600_000,
+  /** An entity's history keeps this many calls, for this long. */
+  historyCalls: 1000,
+  historyMs: 90 * 24 * 3600 * 1000,
   readEntries: 2000,
+  scanNames: 500,
   /** A sleeper is woken this long before its timer is due, by some zone's beat. A beat wakes at most so many. */
   alarmLeadMs: 1500,
   alarmsPerBeat: 2000,
@@ -112,16 +127,31 @@ export type LogName = 'dead' | `dead:${string}` | 'broadcasts' | `output:${strin
 
 /** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. `login` is
  * followed by a player's name in JSON, and `offers` by a zone that has an instance to load. */
-export type Bell = 'cluster' | `offers:${string}` | `login:${string}` | `inbox:${number}` | `log:${LogName}`;
+export type Bell =
+  'cluster' | `offers:${string}` | `login:${string}` | `inbox:${number}` | `log:${LogName}` | `answer:${string}`;
 
 export interface SchemaRecord {
   hash: string;
   text: string;
+  /** The spaces that only a later schema has: the name of one with instances, or the first region of a seamless one. */
+  shelvedSpaces?: (string | number)[];
+}
+
+export interface Cutover {
+  record: SchemaRecord;
+  /** As it is stored, and until when the old zones stand still for it. */
+  patch: string;
+  untilMs: number;
+  plan: string;
+  /** Every old zone, and the new one that has loaded its instances. */
+  heirs: [old: string, heir: string][];
+  successors: string[];
 }
 
 export interface Member {
   id: string;
-  role: 'zone' | 'gateway';
+  /** A zone is 'waiting' while its schema is not the world's. */
+  role: 'zone' | 'gateway' | 'waiting';
   details: string;
 }
 
@@ -139,6 +169,8 @@ export interface Beat {
   audit?: Audit;
   /** Set if the zone takes instances: how many it should count as having, beside those that it has. */
   burden?: number;
+  /** With another schema than the world's, it joins as 'waiting'. */
+  waits?: boolean;
 }
 
 /** How a zone finds out that writes were lost, or an epoch has ended, where it has nothing to commit. */
@@ -179,6 +211,11 @@ export interface ClusterState extends Placement {
 
   /** Null when there is no world. */
   schemaHash: string | null;
+  /** Rises when the schema changes, which ends every claim. */
+  era: number;
+  patch: string | null;
+  /** The Unix time at which the world's time was 0. */
+  birthMs: number;
   /** Live members, by the time at which they joined, then by id. */
   members: (Member & { silentMs: number })[];
   /** Since the world's birth: dead letters filed, and outputs dropped before every group had them. */
@@ -207,6 +244,8 @@ export interface RegionRead {
   count: number;
   /** The last page's, or `FIRST_PAGE`. */
   cursor: PageCursor;
+  /** A waiting zone then takes the place of any other reader. */
+  insists?: boolean;
 }
 
 export interface PageCursor {
@@ -228,11 +267,13 @@ export interface RegionPage {
    */
   size: number;
   claim: Claimed | null;
+  /** As in `Claimed`. */
+  schemaVersion: number | null;
 }
 
 export interface Claimed {
   epoch: number;
-  /** The `schemaVersion` of its last commit, or null if it never had one. */
+  /** The highest `schemaVersion` of its commits, or null if the last had none. */
   schemaVersion: number | null;
   inboxCursor: number;
   /** An instance's, as last committed. */
@@ -280,7 +321,7 @@ export interface Commit {
   refused: { id: number; player: string }[];
   /**
    * What was woken, and goes back. A sleeper's name is what `nameOf` gives for its address or its player. An avatar's row
-   * starts with its region and a space.
+   * starts with its region and a space. A key's is empty if nothing is left of it.
    */
   sleeps: { name: string; row: string }[];
   /** When to tell the sleeper's region that it has mail due, in the world's time. */
@@ -290,6 +331,9 @@ export interface Commit {
   /** Last of all: sleepers whose rows are to come to this region's inbox, for the entities that hold their places. */
   wakes: { name: string; id: number }[];
   appends: { log: LogName; entry: string }[];
+  answers?: StoredAnswer[];
+  /** By an entity's name: what to add to its history. */
+  histories?: ReadonlyMap<string, readonly string[]>;
   /** Gives the region up, to this zone or (null) to nobody. */
   nextOwner?: string | null;
   /** No arrival opens an instance while this many for each zone are open. */

@@ -11,7 +11,7 @@ export class Atlas {
   /** By name, and by first region. */
   private readonly index: ReadonlyMap<string | number, Grid>;
 
-  constructor(spec: Parameters<typeof spacesOf>[0]) {
+  constructor(private readonly spec: Parameters<typeof spacesOf>[0]) {
     this.grids = spacesOf(spec).flatMap(([name, space]) => (space.instances ? [] : new Grid(name, space)));
     this.regions = this.grids.flatMap(({ first, count }) => Array.from({ length: count }, (_, i) => first + i));
     this.places = new Map(this.regions.map((region, place) => [region, place]));
@@ -33,6 +33,10 @@ export class Atlas {
 
   gridNamed(name: string): Grid | undefined {
     return this.index.get(name);
+  }
+
+  hasSpace(name: string): boolean {
+    return this.index.has(name) || this.spec.spaces?.[name] !== undefined;
   }
 
   neighbours(region: number): number[] {

@@ -6,6 +6,7 @@ import { schemasIn } from '../../lib/cluster/schema-record.ts';
 import type { CloseCause } from '../../lib/protocol/close-causes.ts';
 import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
+import { changedGeometry } from '../../lib/schema/evolution.ts';
 import { type ClusterState, type Store, STORE_FORMAT } from '../../lib/store/store.ts';
 import { BroadcastLog } from './events/broadcast-log.ts';
 import { FrameReader } from './links/frame-reader.ts';
@@ -22,7 +23,7 @@ import { DEFAULT_DRAIN_SECONDS, drain } from './sessions/drain.ts';
 import { GuestLimit } from './sessions/guest-limit.ts';
 import { type Authenticate, Refusal } from './sessions/identity.ts';
 import { Logins } from './sessions/login.ts';
-import { Session } from './sessions/session.ts';
+import { Session, type Setting } from './sessions/session.ts';
 import { Tickets } from './sessions/tickets.ts';
 import type { UplinkTarget } from './sessions/upstream.ts';
 import { SnapshotStream } from './snapshots/stream.ts';
@@ -116,7 +117,10 @@ export class Gateway {
   }
 
   start(): void {
-    this.stopListening = this.options.store.listen('log:broadcasts', () => void this.broadcasts.read());
+    this.stopListening = this.options.store.listen(
+      'log:broadcasts',
+      () => this.learning || void this.broadcasts.read(),
+    );
     this.membership.start();
     this.tick();
   }
@@ -162,24 +166,41 @@ export class Gateway {
     await this.membership.stop();
   }
 
-  private seat({ world, subscriptions }: Joined, socket: ClientSocket, leave: () => void): Session {
-    const { clock, logger, openDatagrams, budgetBytes } = this.options;
+  private seat(joined: Joined, socket: ClientSocket, leave: () => void): Session {
+    const { clock, logger, openDatagrams } = this.options;
     const { sessions, tally } = this;
     const seat = ++this.lastSeat;
-    const udp = new UdpPath(openDatagrams, world.model.tickMs);
+    const udp = new UdpPath(openDatagrams, joined.world.model.tickMs);
     const connection = new Connection(socket, udp, tally, logger, () => {
       leave();
       // Its zone finds out with its next frame, which names a seat that is no longer there.
       sessions.delete(seat);
       session.watches?.close();
     });
-    const budget = budgetBytes ?? DEFAULT_BUDGET_BYTES;
-    const snapshots = new SnapshotStream(world, socket, udp, seat, tally, budget, (bytes) =>
-      connection.sendReliably(bytes),
+    const session: Session = new Session(
+      seat,
+      connection,
+      this.settingOf(joined, seat, connection),
+      this.logins,
+      clock,
+      tally,
     );
-    const session: Session = new Session(seat, connection, snapshots, world, subscriptions, this.logins, clock, tally);
     sessions.set(seat, session);
     return session;
+  }
+
+  private settingOf({ world, subscriptions }: Joined, seat: number, connection: Connection): Setting {
+    const { budgetBytes = DEFAULT_BUDGET_BYTES } = this.options;
+    const snapshots = new SnapshotStream(
+      world,
+      connection.socket,
+      connection.udp,
+      seat,
+      this.tally,
+      budgetBytes,
+      (bytes) => connection.sendReliably(bytes),
+    );
+    return { world, subscriptions, snapshots };
   }
 
   private tick(): void {
@@ -220,7 +241,7 @@ export class Gateway {
     const zones = zonesIn(state);
     this.peers = gateways.filter(({ id, draining }) => id !== this.options.id && !draining);
     this.watchZones(zones.length);
-    void this.broadcasts.read();
+    if (state.schemaHash === this.joined?.world.hash || !this.joined) void this.broadcasts.read();
     if (state.schemaHash === this.joined?.world.hash) {
       const { world, links, affinity } = this.joined;
       world.adoptPriorities(zones.at(-1)?.priorities ?? []);
@@ -243,15 +264,19 @@ export class Gateway {
     this.learning = true;
     const record = await store.readSchema().catch((error: unknown) => void storeFailures.report('schema', error));
     this.learning = false;
-    if (!record || this.stopping || record.hash === this.joined?.world.hash) return;
-    if (this.joined) logger.info({}, "the world's schema has changed, so every client must connect again");
-    this.dismissAll('schema');
+    if (!record || this.closed || record.hash === this.joined?.world.hash) return;
+    const { current } = schemasIn(record);
+    const old = this.joined?.world.model.spec;
+    if (old) logger.info({ version: current.version }, "the world's schema has changed");
+    // Only a world that has been started afresh has another tick rate or size.
+    if (old && changedGeometry(old, current)) this.dismissAll('schema');
     this.joined?.links.close();
-    const world = new World(record.hash, schemasIn(record).current);
+    const world = new World(record.hash, current);
     const uplinkTo = (region: number, zoneId?: string): UplinkTarget | null => links.uplinkTo(region, zoneId);
     const subscriptions = new Subscriptions({ model: world.model, store, clock, failures: storeFailures, uplinkTo });
     const links = new ZoneLinks(this.linkOpener(world, subscriptions), clock, logger);
     this.joined = { world, links, subscriptions, affinity: new Affinity(id, world, this.sessions) };
+    for (const [seat, session] of this.sessions) session.patch(this.settingOf(this.joined, seat, session.connection));
     this.membership.beatSoon();
   }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { schemasIn, type StoredSchemas } from '../../lib/cluster/schema-record.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
@@ -7,10 +8,10 @@ import { lossesBetween } from '../../lib/schema/evolution.ts';
 import { isSchema, type Schema } from '../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { BackEnd } from './back-end.ts';
+import { BackEnd } from './back-end/back-end.ts';
 import { createLogger } from './logger.ts';
 import { WORLD_OPTIONS } from './options.ts';
-import { DEFAULT_WORLD, memberId, openStore, type WorldOptions } from './service.ts';
+import { DEFAULT_WORLD, openStore, type WorldOptions } from './service.ts';
 
 /** Connects a back end to a world that a zone has created. The zones need not be running. */
 export async function openWorld<S extends Schema>(
@@ -27,7 +28,7 @@ export async function openWorld<S extends Schema>(
     await store.close();
     throw error;
   }
-  return new BackEnd(schema, { store, clock: systemClock, logger, newId: () => memberId('consumer') });
+  return new BackEnd(schema, { store, clock: systemClock, logger, newId: () => randomUUID() });
 }
 
 export async function storedSchemas(store: Store, world = DEFAULT_WORLD): Promise<StoredSchemas> {

@@ -27,6 +27,8 @@ export interface RuleOptions {
 export interface ZoneOptions extends WorldOptions, ServiceOptions, RuleOptions, ListenOptions {
   /** Another Redis for border summaries. Default: the store's. */
   busRedis?: string;
+  /** If the world has another schema, it waits beside the running zones, and patches the world with its peers. */
+  upgrade?: boolean;
 }
 
 export interface ZoneHandle extends ServiceHandle {
@@ -74,7 +76,7 @@ export interface RunningZone {
 export async function runZone(
   service: Service,
   game: Game,
-  { graceSeconds, ruleTimeoutMs, maxInstances, onFatal }: RuleOptions,
+  { graceSeconds, ruleTimeoutMs, maxInstances, onFatal, upgrade }: RuleOptions & Pick<ZoneOptions, 'upgrade'>,
   store: Store,
   bus: Bus,
   listen: (accept: AcceptLink) => Promise<LinkServer>,
@@ -94,6 +96,7 @@ export async function runZone(
     graceSeconds,
     ruleTimeoutMs,
     maxInstances,
+    upgrade,
     onFatal: (error) => void service.close().then(() => report(error)),
   });
   const server = await listen(zone.accept);

@@ -15,7 +15,7 @@ import type { Store } from '../../lib/store/store.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { territoryOf } from '../../lib/topology/territory.ts';
 import { Auditor } from './courier/auditor.ts';
-import { Courier } from './courier/courier.ts';
+import { Courier, type StoreAccess } from './courier/courier.ts';
 import { Interiors } from './handoff/interiors.ts';
 import { Acquisitions } from './placement/acquisitions.ts';
 import { Hosting } from './placement/hosting.ts';
@@ -63,6 +63,8 @@ export interface PartOptions {
 /** What the parts ask of the zone that holds them. */
 export interface PartHooks {
   nextTick(): number;
+  /** See `ClusterState`. */
+  birthMs(): number;
   /** An `urgent` beat has the other members look at this zone's details at once. */
   beatSoon(urgent?: 'urgent'): void;
   onLoadError(error: SetupError, region: number): void;
@@ -73,6 +75,8 @@ export interface ZoneParts extends TickParts {
   atlas: Atlas;
   rulebook: Rulebook;
   caller: Caller;
+  rows: Rows;
+  access: StoreAccess;
   auditor: Auditor;
   acquisitions: Acquisitions;
 }
@@ -119,10 +123,11 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const rows = new Rows(rulebook);
   // An avatar needs a moment to meet its gateway, however short the grace.
   const graceTicks = model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS)));
+  const unixAt = (tick: number): number => Math.round(hooks.birthMs() + tick * model.tickMs);
   const loader = new RegionLoader({
     stage: (index, site) =>
       interiors.stage(
-        new Region(surroundingsOf(index, site, atlas, table), { rulebook, rows, caller, troubles, graceTicks }),
+        new Region(surroundingsOf(index, site, atlas, table), { rulebook, rows, caller, troubles, graceTicks, unixAt }),
         territoryOf(atlas, model, index),
       ),
     discard: (staged) => interiors.discard(staged),
@@ -138,12 +143,13 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
     has: (region) => hosting.has(region),
     onLoaded: (loaded) => hosting.add(loaded),
     onReady: () => hooks.beatSoon('urgent'),
+    onSilence: (region) => auditor.doubt(region),
     onLoadError: hooks.onLoadError,
   });
   const moves = new InstanceMoves(zoneId, hosting, model.tickMs);
   const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, moves, hooks.beatSoon);
   const tickParts = { table, hosting, ownership, links, reader, writer, watchdog, ids, clock, troubles };
-  return { ...tickParts, model, atlas, rulebook, caller, auditor, acquisitions };
+  return { ...tickParts, model, atlas, rulebook, caller, rows, access, auditor, acquisitions };
 }
 
 function ruleTimeoutOf({ ruleTimeoutMs: limitMs = DEFAULT_RULE_TIMEOUT_MS }: PartOptions): number {

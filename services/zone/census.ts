@@ -9,15 +9,16 @@ export function takeCensus(
   spec: SchemaSpec,
   regions: Iterable<HostedRegion>,
   metrics: ZoneMetrics,
-): Pick<ZoneDetails, 'entities' | 'instances'> {
+): Pick<ZoneDetails, 'entities' | 'instances' | 'shelved'> {
   const bySpace = new Map(spacesOf(spec).map(([name]) => [name, { entities: 0, avatars: 0, regions: 0 }]));
-  let [entities, awakeKeys] = [0, 0];
+  let [entities, awakeKeys, shelved] = [0, 0, 0];
   for (const { region, hasEnded } of regions) {
     const counts = bySpace.get(region.site.name)!;
     counts.entities += region.entities.size - region.woken.records.size;
     counts.avatars += region.residents.avatars.size;
     counts.regions += +!hasEnded;
     awakeKeys += region.woken.records.size;
+    shelved += region.shelf.size;
   }
   const instances: Record<string, number> = {};
   for (const [space, counts] of bySpace) {
@@ -30,5 +31,5 @@ export function takeCensus(
   }
   metrics.entities.set(entities);
   metrics.awakeKeys.set(awakeKeys);
-  return { entities, instances };
+  return { entities, instances, shelved: shelved || undefined };
 }

@@ -32,11 +32,12 @@ export class Tick {
   *receive(tick: number): Steps {
     const { table, hosting, ownership, links, reader, writer, watchdog, ids } = this.parts;
     ids.topUp();
-    links.watches.receive(hosting, tick);
+    if (!ownership.isStill) links.watches.receive(hosting, tick);
     ownership.startTick(tick);
     writer.connect(tick);
     reader.apply(tick - 1);
     table.advance(tick - 1);
+    if (ownership.isStill) return;
     for (const hosted of hosting.busy) {
       if (hosted.courier.inbox.entries.length > 0) yield* watchdog.run(hosted.receive(tick), 'few');
       if (!hosted.isCold) links.attach(hosted, hosted.region.residents.avatars.values(), tick);
@@ -45,7 +46,8 @@ export class Tick {
   }
 
   *runRules(tick: number): Steps {
-    const { watchdog, troubles } = this.parts;
+    const { watchdog, troubles, ownership } = this.parts;
+    if (ownership.isStill) return;
     const progress: { hosted?: HostedRegion } = {};
     if (yield* watchdog.run(this.rulesOfAll(tick, progress), 'many')) return;
     const { index: region, courier } = progress.hosted!;

@@ -36,6 +36,8 @@ export class Ticker {
   private workMs = 0;
   private cancel: Cancel | null = null;
   private stopped = false;
+  private pauses: (() => boolean) | null = null;
+  private paused = false;
 
   constructor(
     private readonly options: TickerOptions,
@@ -59,6 +61,17 @@ export class Ticker {
     this.cancel?.();
   }
 
+  /** It asks after each tick, and runs no more once the answer is yes. */
+  pauseWhen(pauses: () => boolean): void {
+    this.pauses = pauses;
+  }
+
+  resume(): void {
+    if (this.paused && !this.stopped) this.schedule();
+    this.pauses = null;
+    this.paused = false;
+  }
+
   private schedule(): void {
     const { clock, model, worldClock } = this.options;
     const delayMs = (this.tick + 1) * model.tickMs - worldClock.now();
@@ -75,7 +88,8 @@ export class Ticker {
           this.load += (this.workMs / model.tickMs - this.load) * LOAD_SMOOTHING;
           this.phases.account(this.workMs, due);
           this.workMs = 0;
-          this.schedule();
+          this.paused = this.pauses?.() ?? false;
+          if (!this.paused) this.schedule();
         }),
       ),
     );

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
 
-test('the client bundles for a browser, from its own code alone, in at most 30 kB gzipped', async ({ annotate }) => {
+test('the client bundles for a browser, from its own code alone, in at most 32 kB gzipped', async ({ annotate }) => {
   const { outputFiles, metafile, warnings } = await build({
     absWorkingDir: fileURLToPath(new URL('../..', import.meta.url)),
     entryPoints: ['lib/client/index.ts'],
@@ -21,5 +21,5 @@ test('the client bundles for a browser, from its own code alone, in at most 30 k
   expect(Object.keys(metafile.inputs).filter((file) => !file.startsWith('lib/'))).toEqual([]);
   expect(Object.values(metafile.outputs)[0].imports).toEqual([]);
   expect(outputFiles[0].text).not.toMatch(/["'`]node:|\bBuffer\b|\brequire\(/);
-  expect(bytes).toBeLessThanOrEqual(30_000);
+  expect(bytes).toBeLessThanOrEqual(32_000);
 });

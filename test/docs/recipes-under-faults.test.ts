@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../lib/store/store.ts';
-import { BackEnd } from '../../services/host/back-end.ts';
+import { BackEnd } from '../../services/host/back-end/back-end.ts';
 import { FAULTS, Trouble } from '../soak/trouble.ts';
 import { storedRows, storedWorld } from '../support/stored-world.ts';
 import { untimedWorld } from '../support/untimed-world.ts';

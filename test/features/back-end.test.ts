@@ -3,7 +3,7 @@ import { connect } from 'shardless/client';
 import { openWorld, startDev } from 'shardless/server';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { silentLogger as logger } from '../../lib/runtime/logger.ts';
-import { Consumer } from '../../services/host/consumer.ts';
+import { Consumer } from '../../services/host/back-end/consumer.ts';
 import { signToken } from '../../services/host/tokens.ts';
 import { VirtualClock } from '../../tools/testing/virtual-clock.ts';
 import { startRedis, uniqueWorld } from '../support/redis.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LIMITS, STORE_FORMAT } from '../../lib/store/store.ts';
-import { readDeadLetters } from '../../services/host/dead-letters.ts';
+import { readDeadLetters } from '../../services/host/back-end/dead-letters.ts';
 import {
   beatOf,
   BIG_ID,

@@ -24,7 +24,9 @@ export function storedWorld({ hashes, lists }: Pick<Keys, 'hashes' | 'lists'>) {
     new Map([...listsUnder(prefix)].map(([key, list]) => [name(key), list.map(openEntry)]));
   const logs = [...listsUnder('log:')].map(([name, list]) => [
     name,
-    list.map(name.startsWith('dead') ? openDeadLetter : (entry) => JSON.parse(entry)),
+    list.flatMap((entry, i) =>
+      entry === '' ? [] : name.startsWith('dead') ? openDeadLetter(entry, i) : JSON.parse(entry),
+    ),
   ]);
   const inboxes = opened('inbox:', Number);
   const fetched = [...inboxes.values()].flat().flatMap(({ type, row }) => (type === 'sleeper' && row ? [row] : []));
@@ -38,7 +40,9 @@ export function storedWorld({ hashes, lists }: Pick<Keys, 'hashes' | 'lists'>) {
     /** Keyed entities wherever they are, avatars that are woken, and the blanks that wait for either. */
     unseen: [
       ...regions.flatMap(([, { rows }]) => rows.filter(({ woken }) => woken)),
-      ...[...fetched, ...hash('keyed').map(([, text]) => text)].map((text) => JSON.parse(text)),
+      ...[...fetched, ...hash('keyed').flatMap(([, text]) => (text[0] === '*' ? [] : text))].map((text) =>
+        JSON.parse(text),
+      ),
     ].map(({ woken: { kept, ...woken } = {}, ...row }) => ({
       ...row,
       ...woken,
@@ -46,7 +50,7 @@ export function storedWorld({ hashes, lists }: Pick<Keys, 'hashes' | 'lists'>) {
     })),
     inboxes,
     mailboxes: opened('mailbox:', JSON.parse),
-    avatars: new Map(asleep.flatMap(([player, text]) => (text === '*' ? [] : [[player, JSON.parse(text)]]))),
+    avatars: new Map(asleep.flatMap(([player, text]) => (text[0] === '*' ? [] : [[player, JSON.parse(text)]]))),
     logs: new Map(logs),
     directory: hash('directory').map(([id]) => Number(id)),
   };
@@ -67,10 +71,10 @@ function rowsIn(records: [string, string][]) {
     if (part === 'session') row.avatar = JSON.parse(text);
     else if (part === 'maps') Object.assign(row.maps, JSON.parse(text));
     else if (part === 'map') {
-      const [field, entry] = JSON.parse(key.slice(key.indexOf('[')));
+      const [field, entry, ...values] = JSON.parse(text);
       row.maps[field] = [
         ...row.maps[field].filter(([each]) => each !== entry),
-        ...JSON.parse(text).map((value) => [entry, value]),
+        ...values.map((value) => [entry, value]),
       ];
     } else (row.mail ??= []).push(JSON.parse(text));
   }

@@ -56,7 +56,7 @@ function placelessRegion() {
   const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
   const [rows, troubles] = [new Rows(rulebook), { logger: silentLogger, metrics, errors }];
   const surroundings = { region: 7, site: { name: 'world', key: null }, seenIn: () => undefined, regionAt: () => 7 };
-  const region = new Region(surroundings, { rulebook, rows, caller, troubles, graceTicks: 1 });
+  const region = new Region(surroundings, { rulebook, rows, caller, troubles, graceTicks: 1, unixAt: () => 0 });
   const tills = [1, 2].map((id) => rulebook.spawn(id, 'till', { x: 0, y: 0, code: 1234 }));
   watchdog.finish(region.records.apply(tills.flatMap((till) => [`${till.id}`, rows.encode(till)])));
   region.start(1, 1, false);

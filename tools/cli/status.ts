@@ -3,7 +3,7 @@ import { spacesOf } from '../../lib/schema/spaces.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { readDeadLetters, type DeadLetter } from '../../services/host/dead-letters.ts';
+import { readDeadLetters, type DeadLetter } from '../../services/host/back-end/dead-letters.ts';
 import { storedSchemas } from '../../services/host/open-world.ts';
 import { DEFAULT_WORLD, openStore, type WorldOptions } from '../../services/host/service.ts';
 import { required } from './settings.ts';

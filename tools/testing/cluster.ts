@@ -63,7 +63,7 @@ export class SimulatedCluster {
     return seededRandom(Math.floor(this.random() * 2 ** 32));
   }
 
-  addZone(game: Game, observer?: TickObserver): Member<Zone> & { started: Promise<void> } {
+  addZone(game: Game, observer?: TickObserver, upgrade = false): Member<Zone> & { started: Promise<void> } {
     const parts = this.newProcess(`zone-${this.zones.length}`);
     const { id, clock: process } = parts;
     const service = new Zone({
@@ -75,6 +75,7 @@ export class SimulatedCluster {
       ruleTimeoutMs: this.options.ruleTimeoutMs,
       maxInstances: this.options.maxInstances,
       observer,
+      upgrade,
       onRuleError: (error, rule) => this.ruleErrors.push({ error, rule }),
       onFatal: (error) => this.failures.push(error),
     });

@@ -3,8 +3,8 @@ import { worldPointOf } from '../../lib/model/units.ts';
 import { NO_SLOT } from '../../lib/replication/table.ts';
 import { NO_INDEX } from '../../lib/runtime/id-index.ts';
 import { instanceName, isSameSpace, MAIN_SITE, type SpaceName } from '../../lib/schema/spaces.ts';
+import { quote } from '../../lib/store/codec.ts';
 import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
-import { Rows } from '../../services/zone/region/rows.ts';
 import type { Row } from '../../services/zone/region/stored-shapes.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
 import type { Zone } from '../../services/zone/zone.ts';
@@ -38,7 +38,11 @@ export class EntityAccess {
   readonly keys: KeyAccess;
 
   constructor(private readonly cluster: SimulatedCluster) {
-    this.keys = new KeyAccess(cluster, () => this.places());
+    this.keys = new KeyAccess(
+      cluster,
+      () => this.places(),
+      () => this.zones(),
+    );
   }
 
   /** Follows the ticks of one zone. */
@@ -178,12 +182,21 @@ export class EntityAccess {
     const entries = (zone && lists.get(`inbox:${hashes.get('directory')?.get(`${id}`)}`)) ?? [];
     const rows = entries.flatMap((text) => ('EB'.includes(text[0]) ? (JSON.parse(text.slice(1)) as Row) : []));
     const row = rows.findLast((each) => each.id === id && each.space !== undefined);
-    const state = row && new Rows(zone.parts.rulebook).decode(row, row.space!.name);
+    const state = row && zone.parts.rows.decode(row, row.space!.name);
     return state ? { zone, state, space: row.space! } : undefined;
   }
 
-  private zones(): Zone[] {
-    return this.cluster.zones.filter(({ process }) => process.alive).map(({ service }) => service);
+  /** Whether it is a spawn that the store has yet to hear of. */
+  isUncommitted(id: number): boolean {
+    return !this.cluster.store.keys.hashes.get('directory')?.has(`${id}`) && this.spaceOf(id) !== undefined;
+  }
+
+  /** Those of the world's schema. */
+  zones(): Zone[] {
+    const hash = this.cluster.store.keys.hashes.get('world')?.get('schemaHash');
+    return this.cluster.zones.flatMap(({ process, service }) =>
+      process.alive && quote(service.standing.hash) === hash ? service : [],
+    );
   }
 
   /** Each region's newest epoch, since a zone that was paused may not know that it has been replaced. */

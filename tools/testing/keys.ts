@@ -1,9 +1,10 @@
 import { acceptTarget, homeOf } from '../../lib/cluster/targets.ts';
 import { type KeyAddress, nameOf, targetNamed } from '../../lib/model/identity.ts';
+import type { KindModel } from '../../lib/model/model.ts';
 import type { AnyEntity, EntityState } from '../../lib/model/state.ts';
 import { NO_INDEX } from '../../lib/runtime/id-index.ts';
 import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
-import { Rows } from '../../services/zone/region/rows.ts';
+import type { Rows } from '../../services/zone/region/rows.ts';
 import { checkRow } from '../../services/zone/region/stored-shapes.ts';
 import type { Zone } from '../../services/zone/zone.ts';
 import type { SimulatedCluster } from './cluster.ts';
@@ -20,14 +21,17 @@ export class KeyAccess {
   private readonly waiting = new Map<string, object>();
   /** By name: each as it was when last awake, for while its row is on its way to the store or back. */
   private readonly lastSeen = new Map<string, EntityState>();
+  private readonly lastRows = new Map<KindModel, Rows>();
 
   constructor(
     private readonly cluster: SimulatedCluster,
     private readonly places: () => Home[],
+    private readonly zones: () => Zone[],
   ) {}
 
   /** To be called before a zone's regions may put keys to sleep, and after their rules. */
   note({ parts }: Zone): void {
+    for (const kind of parts.model.kinds.list) this.lastRows.set(kind, parts.rows);
     for (const { region } of parts.hosting.busy) {
       for (const [index, { name, waking, kept }] of region.woken.records) {
         if (!waking && !kept) this.lastSeen.set(name, region.entities.stateOf(index));
@@ -67,8 +71,8 @@ export class KeyAccess {
 
   private copyOf(given: KeyAddress, changes: object | undefined): AnyEntity {
     const home = this.homeOf(given);
-    const zone = home?.zone ?? this.cluster.zones.at(-1)!.service;
-    const { rulebook, model } = zone.parts;
+    const zone = home?.zone ?? this.zones().at(-1) ?? this.cluster.zones.at(-1)!.service;
+    const { rulebook, model, rows } = zone.parts;
     const address = acceptTarget(model, given, "an address's") as KeyAddress;
     const region = home?.hosted.region;
     const index = region?.woken.find(address) ?? NO_INDEX;
@@ -76,9 +80,15 @@ export class KeyAccess {
     const stored = this.cluster.store.keys.hashes.get('keyed')?.get(nameOf(address));
     const state = isAwake
       ? region!.entities.stateOf(index)
-      : stored
-        ? new Rows(rulebook).decode(checkRow(JSON.parse(stored)))
+      : stored && !stored.startsWith('*')
+        ? rows.decode(checkRow(JSON.parse(stored)))
         : this.lastSeen.get(nameOf(address));
-    return copyOf(rulebook, state ?? rulebook.blank(0, address)!, address, changes);
+    const blank = rulebook.blank(0, address)!;
+    // One that was last seen under another zone's model goes by way of its row.
+    const own =
+      state &&
+      state.kind !== blank.kind &&
+      this.lastRows.get(state.kind)!.encode(state, { woken: { name: nameOf(address) } });
+    return copyOf(rulebook, (own ? rows.decode(checkRow(JSON.parse(own))) : state) ?? blank, address, changes);
   }
 }

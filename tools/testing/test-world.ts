@@ -1,5 +1,8 @@
 import { connect } from '../../lib/client/connect.ts';
 import type { Client, ConnectOptions, NetworkConditions } from '../../lib/client/types.ts';
+import { waitingIn } from '../../lib/cluster/members.ts';
+import { goAheadNow, patchIn } from '../../lib/cluster/patch.ts';
+import { hashOf } from '../../lib/cluster/schema-record.ts';
 import { type Identity, isKeyAddress } from '../../lib/model/identity.ts';
 import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
@@ -9,8 +12,8 @@ import type { Schema } from '../../lib/schema/schema.ts';
 import type * as T from '../../lib/schema/types.ts';
 import { loadLua } from '../../lib/store/memory/lua.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
-import { BackEnd } from '../../services/host/back-end.ts';
-import { type DeadLetter, readDeadLetters } from '../../services/host/dead-letters.ts';
+import { BackEnd } from '../../services/host/back-end/back-end.ts';
+import { type DeadLetter, readDeadLetters } from '../../services/host/back-end/dead-letters.ts';
 import type { HostedRegion } from '../../services/zone/placement/hosted-region.ts';
 import { SimulatedCluster } from './cluster.ts';
 import { EntityAccess } from './entities.ts';
@@ -39,6 +42,8 @@ export interface TestWorldOptions {
 }
 
 export interface TestConnectOptions<S extends Schema> extends Partial<NetworkConditions> {
+  /** That of the client's build. Default: none, so that it follows every patch. */
+  schema?: Schema;
   /** Default: a new player. */
   player?: string;
   claims?: Record<string, unknown>;
@@ -68,28 +73,58 @@ export class TestWorld<S extends Schema> {
 
   /** @internal */
   constructor(
-    private readonly game: Game<S>,
+    private game: Game,
     private readonly options: TestWorldOptions,
     cluster: SimulatedCluster,
   ) {
     this.cluster = cluster;
     this.access = new EntityAccess(this.cluster);
     this.tickMs = 1000 / game.schema.world.tickRate;
-    let consumers = 0;
-    this.backEnd = new BackEnd(game.schema, {
+    let ids = 0;
+    this.backEnd = new BackEnd(game.schema as S, {
       ...this.cluster.newProcess('back-end'),
-      newId: () => `consumer-${++consumers}`,
+      newId: () => `back-end-${++ids}`,
     });
   }
 
   /** Starts another zone, and steps until it runs its share. It may run a later version of the game. */
   async addZone(game: Game = this.game): Promise<TestZone> {
-    const observer = this.access.observer(() => member.service);
-    const member: ReturnType<SimulatedCluster['addZone']> = this.cluster.addZone(game, observer);
-    const zone = new TestZone(member);
-    this.zones.push(zone);
-    await this.until(member.started);
+    const { zone, started } = this.startZone(game, false);
+    await this.until(started);
     return zone;
+  }
+
+  /**
+   * Patches the world with as many new zones as are alive, goes back too, and then stops the old ones. Pass the promise
+   * to `until`. It resolves to this same world, with the new schema's types.
+   */
+  async upgrade<Next extends Schema>(game: Game<Next>): Promise<TestWorld<Next>> {
+    checkGame(game, "upgrade's argument");
+    const old = this.zones.filter(({ alive }) => alive);
+    const added = Array.from({ length: Math.max(1, old.length) }, () => this.startZone(game, true));
+    const { store, clock } = this.cluster;
+    const hash = hashOf(game.schema.spec);
+    let waits = true;
+    const confirm = async (): Promise<void> => {
+      const state = await store.look();
+      const isThere = added.every(({ zone }) => !zone.alive || waitingIn(state).some(({ id }) => id === zone.id));
+      const patch = patchIn(state);
+      if (isThere && patch?.hash === hash && patch.goesBack) await goAheadNow(store);
+      if (waits) clock.after(this.tickMs, () => void confirm());
+    };
+    void confirm();
+    try {
+      await Promise.all(added.map(({ started }) => started));
+    } catch (error) {
+      await Promise.all(added.map(({ zone }) => zone.alive && zone.stop()));
+      throw error;
+    } finally {
+      waits = false;
+    }
+    this.game = game;
+    this.backEnd.adopt(game.schema);
+    await Promise.all(old.map((zone) => zone.alive && zone.stop()));
+    return this as unknown as TestWorld<Next>;
   }
 
   async addGateway(): Promise<TestMember> {
@@ -107,12 +142,19 @@ export class TestWorld<S extends Schema> {
       player = `player-${number + 1}`,
       claims,
       params,
+      schema,
       gateway = number % this.gateways.length,
       ...network
     } = options;
     const token = JSON.stringify({ ...claims, sub: player });
     const client = await this.until(
-      connect<S>('ws://test', { token, params, network, platform: this.cluster.platform(gateway) }),
+      connect<S>('ws://test', {
+        token,
+        params,
+        network,
+        schema: schema as S,
+        platform: this.cluster.platform(gateway),
+      }),
     );
     this.clients.push(client);
     // Closing waits for the socket, which only a step can close.
@@ -172,7 +214,18 @@ export class TestWorld<S extends Schema> {
   }
 
   /** As the back end's `send`. It steps until the message is stored. */
-  readonly send: BackEnd<S>['send'] = (...parameters) => this.until(this.backEnd.send(...parameters));
+  readonly send: BackEnd<S>['send'] = (to, ...rest) => this.about(to, () => this.backEnd.send(to, ...rest));
+
+  /** These too are the back end's, and step until they are done. */
+  readonly ask: BackEnd<S>['ask'] = (to, ...rest) => this.about(to, () => this.backEnd.ask(to, ...rest));
+  readonly read: BackEnd<S>['read'] = (target) => this.about(target, () => this.backEnd.read(target));
+  readonly history: BackEnd<S>['history'] = (...parameters) => this.until(this.backEnd.history(...parameters));
+  readonly remove: BackEnd<S>['remove'] = (target) => this.until(this.backEnd.remove(target));
+  readonly retryDeadLetter: BackEnd<S>['retryDeadLetter'] = (...parameters) =>
+    this.until(this.backEnd.retryDeadLetter(...parameters));
+  readonly dropDeadLetter: BackEnd<S>['dropDeadLetter'] = (number) => this.until(this.backEnd.dropDeadLetter(number));
+  readonly keys: BackEnd<S>['keys'] = (kind) => this.stepThrough(this.backEnd.keys(kind));
+  readonly players: BackEnd<S>['players'] = () => this.stepThrough(this.backEnd.players());
 
   /** As the back end's `consume`. */
   readonly consume: BackEnd<S>['consume'] = (...parameters) => {
@@ -187,6 +240,29 @@ export class TestWorld<S extends Schema> {
   async close(): Promise<void> {
     await Promise.all(this.clients.map((client) => client.close()));
     for (const member of [...this.zones, ...this.gateways]) member.kill();
+  }
+
+  private startZone(game: Game, upgrade: boolean): { zone: TestZone; started: Promise<void> } {
+    const observer = this.access.observer(() => member.service);
+    const member: ReturnType<SimulatedCluster['addZone']> = this.cluster.addZone(game, observer, upgrade);
+    this.zones.push(new TestZone(member));
+    return { zone: this.zones.at(-1)!, started: member.started };
+  }
+
+  /** A back end could not know of an entity before its spawn was committed. */
+  private async about<Value>(target: unknown, call: () => Promise<Value>): Promise<Value> {
+    const isEarly = (): boolean => typeof target === 'number' && this.access.isUncommitted(target);
+    if (isEarly()) await this.until(() => !isEarly());
+    return this.until(call());
+  }
+
+  private async *stepThrough(names: AsyncIterable<string>): AsyncGenerator<string> {
+    const all: string[] = [];
+    const collect = async (): Promise<void> => {
+      for await (const name of names) all.push(name);
+    };
+    await this.until(collect());
+    yield* all;
   }
 
   /** Steps are taken one at a time, however many callers wait. True if one was taken. */
@@ -226,7 +302,7 @@ export async function createTestWorld<S extends Schema>(
   }
   if (!Number.isSafeInteger(seed)) throw new SetupError(`A test world's seed must be a whole number, not ${seed}.`);
   if (!(graceSeconds >= 0)) throw new SetupError(`A test world's graceSeconds must be 0 or more, not ${graceSeconds}.`);
-  const world = new TestWorld(game, options, new SimulatedCluster(await loadLua(), options));
+  const world = new TestWorld<S>(game, options, new SimulatedCluster(await loadLua(), options));
   // The world's clock starts with the store's first write.
   await world.cluster.store.reserveIds(1);
   world.cluster.wallOffsetMs = startMs;

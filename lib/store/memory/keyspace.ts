@@ -7,12 +7,20 @@ export interface Keys {
   lists: Map<string, string[]>;
   sets: Map<string, Set<string>>;
   sortedSets: Map<string, Map<string, number>>;
-  /** Strings that hold nothing, and when each expires. All live equally long, so the oldest comes first. */
+  strings: Map<string, string>;
+  /** When each key expires, in the order in which that was set. */
   expiring: Map<string, number>;
 }
 
 export function noKeys(): Keys {
-  return { hashes: new Map(), lists: new Map(), sets: new Map(), sortedSets: new Map(), expiring: new Map() };
+  return {
+    hashes: new Map(),
+    lists: new Map(),
+    sets: new Map(),
+    sortedSets: new Map(),
+    strings: new Map(),
+    expiring: new Map(),
+  };
 }
 
 /** The Redis commands that the scripts call, in the forms in which they call them. It decides nothing about a world. */
@@ -25,12 +33,13 @@ export class Keyspace {
   ) {}
 
   call([command, key, ...rest]: string[]): RedisReply {
+    const { strings, sets, expiring } = this.keys;
+    const now = Math.floor(this.wallClockMs());
+    if ((expiring.get(key) ?? Infinity) <= now) this.delete(key);
     if (command[0] === 'H') return this.onHash(command, key, rest);
     if (command[0] === 'L' || command === 'RPUSH') return this.onList(command, key, rest);
     if (command[0] === 'Z') return this.onSortedSet(command, key, rest);
 
-    const { hashes, lists, sets, sortedSets, expiring } = this.keys;
-    const now = Math.floor(this.wallClockMs());
     switch (command) {
       case 'TIME':
         return [`${Math.floor(now / 1000)}`, `${(now - Math.floor(now / 1000) * 1000) * 1000}`];
@@ -38,21 +47,38 @@ export class Keyspace {
         this.publish(key);
         return 0;
       case 'DEL':
-        return [key, ...rest].filter((each) => [hashes, lists, sortedSets].some((all) => all.delete(each))).length;
+        return [key, ...rest].filter((each) => this.delete(each)).length;
       case 'SADD':
         sets.set(key, (sets.get(key) ?? new Set<string>()).add(rest[0]));
         return 1;
       case 'SMEMBERS':
         return [...(sets.get(key) ?? [])];
-      case 'EXISTS':
-        return (expiring.get(key) ?? -Infinity) > now ? 1 : 0;
+      case 'GET':
+        return strings.get(key) ?? null;
       case 'SET':
-        for (const [old, expiresMs] of expiring) if (expiresMs > now || !expiring.delete(old)) break;
-        expiring.set(key, now + Number(rest[2]));
-        return 'OK';
+        strings.set(key, rest[0]);
+        return this.expire(key, now, Number(rest[2]));
+      case 'PEXPIRE':
+        return this.expire(key, now, Number(rest[0]));
       default:
         throw unknown(command);
     }
+  }
+
+  private delete(key: string): boolean {
+    const { hashes, lists, sortedSets, strings, expiring } = this.keys;
+    expiring.delete(key);
+    return [hashes, lists, sortedSets, strings].some((all) => all.delete(key));
+  }
+
+  private expire(key: string, now: number, afterMs: number): RedisReply {
+    const { expiring } = this.keys;
+    expiring.delete(key);
+    for (const [old, expiresMs] of expiring)
+      if (expiresMs <= now) this.delete(old);
+      else break;
+    expiring.set(key, now + afterMs);
+    return 'OK';
   }
 
   private onHash(command: string, key: string, rest: string[]): RedisReply {
@@ -102,6 +128,9 @@ export class Keyspace {
         return list.length;
       case 'LINDEX':
         return list[Number(rest[0])] ?? null;
+      case 'LSET':
+        list[Number(rest[0])] = rest[1];
+        return 'OK';
       case 'LRANGE':
         return list.slice(Number(rest[0]), rest[1] === '-1' ? undefined : Number(rest[1]) + 1);
       case 'LTRIM':
@@ -141,7 +170,7 @@ export class Keyspace {
         return scores.get(rest[0])?.toString() ?? null;
       case 'ZRANGE':
         return byScore([...scores])
-          .slice(0, rest[1] === '-1' ? undefined : Number(rest[1]) + 1)
+          .slice(Number(rest[0]), rest[1] === '-1' ? undefined : Number(rest[1]) + 1)
           .flatMap(([member, score]) => (rest[2] === 'WITHSCORES' ? [member, `${score}`] : member));
       default:
         throw unknown(command);

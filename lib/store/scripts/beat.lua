@@ -5,6 +5,7 @@ local atLeastMs, plan, urgent, knownRevision = takeInteger(), takeOptional(takeT
 local mark, lastMark = takeInteger(), takeInteger()
 local checks = takeList(function() return { takeText(), takeInteger(), takeInteger(), takeInteger() } end)
 local burden, doubted = takeOptional(takeInteger), takeList(takeText)
+local waits = takeText() == '1'
 local now = begin(atLeastMs)
 if format < STORE_FORMAT then return { report(now, {}, ''), {}, {}, 0, {} } end
 
@@ -17,15 +18,19 @@ for _, check in ipairs(checks) do
 end
 
 local joins = role == 'gateway' or schemaHash == call('HGET', WORLD, 'schemaHash')
+if waits and not joins then joins, role = true, 'waiting' end
 if joins then
   local known = call('HGET', MEMBERS, id)
   local record = cjson.encode({ known and cjson.decode(known)[1] or now, role, details })
-  if record ~= known then call('HSET', MEMBERS, id, record) end
+  if record ~= known then
+    call('HSET', MEMBERS, id, record)
+    if role == 'waiting' then call('HSET', WAITING, id, '') else call('HDEL', WAITING, id) end
+  end
   call('ZADD', LEASES, digits(now + LIMITS.leaseMs), id)
   if intact and mark > 0 then call('HSET', MARKS, id, digits(mark)) end
   if urgent or not known then ring('cluster') end
   if role == 'zone' then ringAlarms(now) end
-  if plan and plan ~= call('HGET', WORLD, 'plan') then
+  if plan and role ~= 'waiting' and plan ~= call('HGET', WORLD, 'plan') then
     call('HSET', WORLD, 'plan', plan)
     revise(now)
   end

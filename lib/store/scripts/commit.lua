@@ -1,5 +1,5 @@
 #!lua
--- uses: regions instances logs routing sleepers
+-- uses: regions instances logs routing sleepers answers
 -- `commitArguments` writes what this reads.
 
 -- Lua's `unpack` fails near 8,000 values. Even, so that no pair is split.
@@ -14,9 +14,11 @@ local function takeSpan(width)
 end
 
 local function callWith(command, key, list, span)
+  local reply
   for first = span.first, span.last, BATCH do
-    call(command, key, unpack(list, first, math.min(first + BATCH - 1, span.last)))
+    reply = call(command, key, unpack(list, first, math.min(first + BATCH - 1, span.last)))
   end
+  return reply
 end
 
 local function takePair() return { takeText(), takeText() } end
@@ -31,6 +33,7 @@ local saved, deleted, spawned, despawned = takeSpan(2), takeSpan(1), takeSpan(2)
 local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takePair)
 local sleeps, alarms, wakes = takeList(takePair), takeSpan(2), takeList(takePair)
 local posts, appends = takeList(takePost), takeList(takePair)
+local answers, histories = takeList(takeAnswer), takeList(function() return { takeText(), takeSpan(1) } end)
 if taken ~= #ARGV then error('malformed commit') end
 
 local now = beginCurrent()
@@ -54,7 +57,7 @@ elseif region.reader then
   for i = deleted.first, deleted.last do note(ARGV[i]) end
   callWith('ZADD', journal, scored, { first = 1, last = #scored })
 end
-region.sequence, region.version = sequence, version
+region.sequence, region.version = sequence, version and math.max(version, region.version or 0)
 if isInstance(index) then
   region.note = instanceNote
   if closes then close(region) end
@@ -89,10 +92,25 @@ for _, idAndPlayer in ipairs(refused) do
   call('HDEL', DIRECTORY, idAndPlayer[1])
   call('HDEL', PLAYERS, idAndPlayer[2])
 end
-for _, sleep in ipairs(sleeps) do call('HSET', isPlayer(sleep[1]) and AVATARS or KEYED, sleep[1], sleep[2]) end
+for _, sleep in ipairs(sleeps) do
+  local name, row = unpack(sleep)
+  if row == '' then call('HDEL', KEYED, name) else call('HSET', isPlayer(name) and AVATARS or KEYED, name, row) end
+end
 callWith('ZADD', ALARMS, ARGV, alarms)
 for _, post in ipairs(posts) do route(post, index) end
 for _, nameAndId in ipairs(wakes) do wake(index, nameAndId[1], nameAndId[2]) end
 for _, logAndEntry in ipairs(appends) do append(logAndEntry[1], logAndEntry[2]) end
+for _, answer in ipairs(answers) do settleAsk(answer) end
+
+-- An entry starts with [ and its Unix time. A history that nothing is added to expires as a whole.
+local oldestMs = #histories > 0 and wallClockMs() - LIMITS.historyMs
+for _, history in ipairs(histories) do
+  local list, span = PREFIX .. 'history:' .. history[1], history[2]
+  local length = callWith('RPUSH', list, ARGV, span)
+  if length > LIMITS.historyCalls then call('LTRIM', list, digits(length - LIMITS.historyCalls), -1) end
+  while (tonumber((call('LINDEX', list, 0) or ''):match('^%[(%d+)')) or oldestMs) < oldestMs do call('LTRIM', list, 1, -1) end
+  call('PEXPIRE', list, digits(LIMITS.historyMs))
+end
+
 if isLast and isInstance(index) then endInstance(index, ending, nextOwner) end
 return startOf(inbox) + lengthOf(inbox)

@@ -4,15 +4,24 @@
 local index, zoneId, token, claims = takeText(), takeText(), takeText(), takeText() == '1'
 local mark, lastMark, count = takeInteger(), takeInteger(), takeInteger()
 local scanCursor, journalCursor = takeOptional(takeText), takeInteger()
+local insists = takeText() == '1'
 local now = beginCurrent()
 
 local region, rows, journal = readRegion(index), PREFIX .. 'rows:' .. index, PREFIX .. 'journal:' .. index
 if not isLive(zoneId, now) then return 'refused' end
 if isInstance(index) and (not region.owner or (claims and region.owner ~= zoneId)) then return 'refused' end
-if (claims or region.loading) and region.owner ~= zoneId and isLive(region.owner, now) then return 'refused' end
+local waits = call('HEXISTS', WAITING, zoneId) == 1
+local isTaken = (claims or region.loading) and region.owner ~= zoneId and isLive(region.owner, now)
+if waits then
+  -- It makes way for the zones that run the world, until they stand still.
+  local isRead = region.reader and not region.reader.yields and region.reader.expiresMs >= now
+  if claims or (lastMark == 0 and not insists and (isTaken or isRead)) then return 'refused' end
+elseif isTaken then
+  return 'refused'
+end
 if lastMark == 0 then
   dropReader(index, region)
-  region.reader = { token = token, writes = 0 }
+  region.reader = { token = token, writes = 0, yields = waits or nil }
 elseif not (region.reader and region.reader.token == token and region.reader.mark >= lastMark) then
   return 'lost'
 end
@@ -21,7 +30,7 @@ reader.mark, reader.expiresMs = math.max(mark, reader.mark or 0), now + LIMITS.r
 
 if claims then
   reassign(region, zoneId, now)
-  region.sequence, region.loading, reader.epoch = 0, true, region.epoch
+  region.sequence, region.loading, region.era, reader.epoch = 0, true, era, region.epoch
   if not isInstance(index) then revise(now) end
 end
 
@@ -40,7 +49,7 @@ else
 end
 
 local caughtUp = not scanCursor and journalCursor >= reader.writes
-local claim = reader.epoch == region.epoch and
+local claim = reader.epoch == region.epoch and region.era == era and
   { region.epoch, region.version or false, startOf('inbox:' .. index), region.closed or false, region.note or false }
 if caughtUp and claim then
   region.loading = nil
@@ -48,4 +57,4 @@ if caughtUp and claim then
   dropReader(index, region)
 end
 writeRegion(index, region)
-return { records, scanCursor or false, journalCursor, caughtUp, call('HLEN', rows), claim }
+return { records, scanCursor or false, journalCursor, caughtUp, call('HLEN', rows), claim, region.version or false }

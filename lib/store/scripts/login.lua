@@ -8,6 +8,9 @@ local known = readPlayer(player)
 if known and (known.session > (session or math.huge) or known.connection > (connection or math.huge)) then
   return 'replaced'
 end
+local place = known and call('HGET', DIRECTORY, known.id)
+if place and isPlayer(place) then place = (call('HGET', AVATARS, place) or ''):match('^%d+') end
+if place and isShelved(place) then return 'shelved' end
 connection = connection or math.max((known and known.connection or 0) + 1, (session or 0) + 1, now)
 session = session or connection
 local id = known and known.id or newId

@@ -1,9 +1,24 @@
 #!lua
 -- uses: regions instances logs routing
 local post, key = takePost(), takeOptional(takeText)
-begin()
-if key and call('EXISTS', PREFIX .. 'key:' .. key) == 1 then return 'repeat' end
+local ticket = takeOptional(takeText)
+if ticket then beginCurrent() else begin() end
+local earlier = key and call('GET', PREFIX .. 'key:' .. key)
+if earlier then return { 'repeat', earlier } end
+
 local failure
 if post.kind == 'return' then bury(post.body) else failure = routeLetter(post, 'L' .. post.body, true) end
-if key and not failure then call('SET', PREFIX .. 'key:' .. key, '', 'PX', digits(LIMITS.keyMs)) end
-return failure or 'posted'
+if failure then return { failure } end
+
+local function remember(name, value)
+  call('SET', PREFIX .. name, value, 'PX', digits(LIMITS.keyMs))
+  if not (post.to and isPlayer(post.to)) then return end
+  -- So that it can be removed with the player.
+  local traces, wallMs = PREFIX .. 'traces:' .. post.to, wallClockMs()
+  call('ZREMRANGEBYSCORE', traces, '-inf', digits(wallMs - 2 * LIMITS.keyMs))
+  call('ZADD', traces, digits(wallMs), name)
+  call('PEXPIRE', traces, digits(2 * LIMITS.keyMs))
+end
+if key then remember('key:' .. key, ticket or '') end
+if ticket then remember('answer:' .. ticket, '?' .. (key or '')) end
+return { 'posted', ticket }

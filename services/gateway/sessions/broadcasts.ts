@@ -1,7 +1,8 @@
 import type { Counter } from 'prom-client';
+import type { Model } from '../../../lib/model/model.ts';
 import { encodeEvent, type GameEvent } from '../../../lib/protocol/commands.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
-import type { Model } from '../../../lib/model/model.ts';
+import { reviveRecord } from '../../../lib/schema/evolution.ts';
 import type { BroadcastPage } from '../events/broadcast-log.ts';
 import { HeardEvent } from '../events/heard-events.ts';
 import type { Sessions } from './session.ts';
@@ -26,7 +27,10 @@ export class Broadcasts {
     for (const [i, entry] of entries.entries()) {
       try {
         const event = JSON.parse(entry) as GameEvent & { tick: number };
-        const message = encodeEvent(model, { ...event, number: start + i + 1, everyone: true });
+        // It may be of the schema before a patch, or of the one after.
+        const { fields } = model.events.get(event.name);
+        const payload = fields.named(reviveRecord(fields, event.payload));
+        const message = encodeEvent(model, { ...event, payload, number: start + i + 1, everyone: true });
         // One tick more, since an emitter that teleports or joins is shown only then.
         const heard = new HeardEvent(typeof event.from === 'number' ? event.from : 0, message, event.tick + 1);
         for (const { welcomed, connection, snapshots } of sessions.values()) {

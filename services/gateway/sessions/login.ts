@@ -1,6 +1,7 @@
 import type { LoginDetails } from '../../../lib/cluster/entries.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
+import { isRecord } from '../../../lib/schema/spec.ts';
 import type { World } from '../snapshots/world.ts';
 import type { Connection } from './connection.ts';
 import type { GuestLimit } from './guest-limit.ts';
@@ -27,7 +28,7 @@ export class Logins {
     const { tickets, guests } = this;
     const session = acceptHello(hello);
     const { id: player, claims } = await this.authenticate(hello);
-    const params = paramsOf(world, hello.params);
+    const params = paramsOf(world, hello);
     const details: LoginDetails = { player, claims, params, gateway: this.gatewayId, seat };
     const newId = await tickets.nextId();
     const address = hello.token === undefined ? guests.addressOf(connection.socket) : undefined;
@@ -51,7 +52,13 @@ export class Logins {
   }
 }
 
-function paramsOf({ model: { params } }: World, given: unknown): Named {
+function paramsOf({ model: { params, spec } }: World, hello: Record<string, unknown>): Named {
+  // A client with a schema of its own may know params that the world does not.
+  const isBound = spec.oldestClient !== undefined && hello.version !== undefined;
+  const given =
+    isBound && isRecord(hello.params)
+      ? Object.fromEntries(Object.entries(hello.params).filter(([name]) => params.names.includes(name)))
+      : hello.params;
   try {
     return params.named(params.acceptOver(params.initial, given));
   } catch (error) {

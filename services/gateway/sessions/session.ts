@@ -1,6 +1,6 @@
 import type { LoginDetails } from '../../../lib/cluster/entries.ts';
-import type { Reply } from '../../../lib/cluster/link/link.ts';
 import { PATIENCE } from '../../../lib/cluster/link/input-rows.ts';
+import type { Reply } from '../../../lib/cluster/link/link.ts';
 import { WireError } from '../../../lib/model/bits.ts';
 import { isCloseCause } from '../../../lib/protocol/close-causes.ts';
 import { decodeCommand, stampEvent } from '../../../lib/protocol/commands.ts';
@@ -13,10 +13,11 @@ import {
   MAX_MESSAGE_BYTES,
   MESSAGE_ALLOWANCE,
   messageCost,
+  openMessage,
   TO_CLIENT,
   TO_GATEWAY,
 } from '../../../lib/protocol/protocol.ts';
-import { decodeUpdate } from '../../../lib/protocol/update.ts';
+import { decodeUpdate, readAck } from '../../../lib/protocol/update.ts';
 import { Allowance } from '../../../lib/runtime/allowance.ts';
 import type { Clock } from '../../../lib/runtime/clock.ts';
 import { beyondProtocol1 } from '../../../lib/schema/spec.ts';
@@ -49,10 +50,18 @@ const LOST_AVATAR_MAX_MS = 30_000;
 /** By seat. */
 export type Sessions = ReadonlyMap<number, Session>;
 
+/** What a session has of the world's schema. */
+export interface Setting {
+  readonly world: World;
+  readonly subscriptions: Subscriptions;
+  readonly snapshots: SnapshotStream;
+}
+
 /** One client's side of the protocol, from its hello to its close. */
 export class Session implements SocketHandler {
   readonly upstream: Upstream;
-  readonly attachment: Attachment;
+  attachment: Attachment;
+  snapshots: SnapshotStream;
   /** Null until its avatar watches something. */
   watches: WatchStream | null = null;
   /** Set once the client has been welcomed. */
@@ -67,18 +76,25 @@ export class Session implements SocketHandler {
   private patienceMs = LOST_AVATAR_MS;
   /** A zone can answer a login before the store's own answer arrives. */
   private readonly early: Reply[] = [];
+  private world: World;
+  private subscriptions: Subscriptions;
+  /** The patches that the client has been told of, and has not confirmed. Its commands meanwhile are of an old schema. */
+  private unconfirmed = 0;
+  /** The last snapshot before the latest patch. An update that knows of no later one may be of the old schema. */
+  private patchedAfter: number | null = null;
 
   constructor(
     private readonly seat: number,
     readonly connection: Connection,
-    readonly snapshots: SnapshotStream,
-    private readonly world: World,
-    private readonly subscriptions: Subscriptions,
+    { world, subscriptions, snapshots }: Setting,
     private readonly logins: Logins,
     private readonly clock: Clock,
     private readonly tally: Tally,
   ) {
     const { perSecond, burst } = MESSAGE_ALLOWANCE;
+    this.world = world;
+    this.subscriptions = subscriptions;
+    this.snapshots = snapshots;
     this.allowance = new Allowance(perSecond + UPDATES_PER_TICK * world.model.spec.world.tickRate, burst);
     this.upstream = new Upstream(seat, inputWindow(world.model));
     this.attachment = new Attachment(this.upstream, snapshots.view);
@@ -125,6 +141,30 @@ export class Session implements SocketHandler {
     this.redirectedAt = this.clock.now();
     this.tally.metrics.redirects.inc({ reason });
     this.connection.sendReliably(encodeJson(TO_CLIENT.redirect, { url }));
+  }
+
+  /** The world's schema has changed. It is as if the client had connected again, but on the same socket. */
+  patch({ world, subscriptions, snapshots }: Setting): void {
+    if (this.greeted && this.protocol === 1) return this.connection.close('schema');
+    const after = Math.max(0, this.snapshots.sentTick);
+    snapshots.succeed(this.snapshots);
+    this.resumes ||= this.watches !== null;
+    this.watches?.close();
+    [this.world, this.subscriptions, this.snapshots, this.watches] = [world, subscriptions, snapshots, null];
+    this.attachment = new Attachment(this.upstream, snapshots.view);
+    this.upstream.restart();
+    // The zone that has the avatar says all of this again, but for why it has refused it.
+    this.early.splice(
+      0,
+      Infinity,
+      ...this.early.flatMap((reply) =>
+        reply.closeCause ? { ...reply, answers: [], lateAnswers: [], events: [] } : [],
+      ),
+    );
+    if (!this.ticket) return;
+    this.unconfirmed++;
+    this.patchedAfter = after;
+    this.connection.sendReliably(encodeJson(TO_CLIENT.schema, { ...world.told, after }));
   }
 
   /** A frame has had a row for it, which says up to which input the avatar has got. */
@@ -191,6 +231,7 @@ export class Session implements SocketHandler {
     this.heardAt = now;
     if (byUdp) connection.udp.noteHeard(now);
     if (bytes[0] === TO_GATEWAY.update) {
+      if (this.patchedAfter !== null && this.predatesPatch(bytes, this.patchedAfter)) return;
       const update = decodeUpdate(bytes, model, this.protocol);
       const patience = update.quiet ? PATIENCE.quiet : this.protocol > 1 ? PATIENCE.protocol2 : PATIENCE.protocol1;
       snapshots.acknowledge(update, byUdp, now);
@@ -198,12 +239,19 @@ export class Session implements SocketHandler {
       if (!this.upstream.addInputs(update.inputs, patience)) this.tally.metrics.overflows.inc({ queue: 'inputs' });
     } else if (bytes[0] === TO_GATEWAY.ping) connection.reply(encodeSignal(TO_CLIENT.pong, decodeSignal(bytes)), byUdp);
     else if (byUdp) throw new WireError('only updates and pings may come by UDP');
+    else if (bytes[0] === TO_GATEWAY.schema && this.unconfirmed > 0) this.unconfirmed--;
     else if (bytes[0] === TO_GATEWAY.command) {
+      if (this.unconfirmed > 0) return;
       if (!this.upstream.addCommand(decodeCommand(bytes, model).number, bytes)) connection.close('commands');
     } else if (bytes[0] === TO_GATEWAY.remind && this.protocol > 1) {
       if (!this.upstream.addAsk(decodeSignal(bytes), true)) connection.close('commands');
     } else if (bytes[0] === TO_GATEWAY.udp) this.takeOffer(bytes, now);
     else throw new WireError('a message has an unknown type');
+  }
+
+  private predatesPatch(update: Uint8Array, after: number): boolean {
+    const { ticks, probed } = readAck(openMessage(update), this.world.model);
+    return Math.max(ticks[0] ?? 0, probed) <= after;
   }
 
   private takeOffer(bytes: Uint8Array, now: number): void {
@@ -232,7 +280,8 @@ export class Session implements SocketHandler {
     this.snapshots.follow(id, this.protocol, hello.lossless === true);
     this.heardAt = this.servedAt = this.clock.now();
     const udp = connection.udp.offered || undefined;
-    const welcome = { protocol, self: id, player: login.player, session, schema: this.world.clientSpec, udp };
+    const told = protocol ? this.world.told : { schema: this.world.clientSpec };
+    const welcome = { protocol, self: id, player: login.player, session, ...told, udp };
     connection.sendReliably(encodeJson(TO_CLIENT.welcome, { ...welcome, maxInputs: this.upstream.maxInputs }));
     for (const reply of this.early.splice(0)) this.reply(reply);
   }

@@ -1,4 +1,5 @@
 import { IdSource } from '../../../lib/cluster/id-source.ts';
+import { NEEDS_LATER_SCHEMA } from '../../../lib/protocol/close-causes.ts';
 import type { Admission, Login, Store } from '../../../lib/store/store.ts';
 import type { StoreFailures } from '../metrics/store-failures.ts';
 import { Refusal } from './identity.ts';
@@ -31,6 +32,7 @@ export class Tickets {
 
   async issue(login: Login): Promise<Ticket> {
     const admission = await this.stored(this.store.login(login));
+    if (admission === 'shelved') throw new Refusal('failed', NEEDS_LATER_SCHEMA);
     // A later connection may be of the same session. The client finds out which when it connects again.
     if (admission === 'replaced') throw new Refusal(login.connection === undefined ? 'replaced' : 'moved', '');
     return { ...admission, login };

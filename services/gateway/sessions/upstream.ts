@@ -48,6 +48,13 @@ export class Upstream {
     this.asksDue = true;
   }
 
+  /** Drops what is of the schema before a patch. The client sends it again. */
+  restart(): void {
+    this.route = null;
+    this.commands.clear();
+    this.inputs.length = this.newestCommand = this.newestInput = 0;
+  }
+
   forget(route: UplinkTarget): void {
     if (this.route === route) this.route = null;
   }

@@ -107,6 +107,14 @@ export class SnapshotStream implements Subject {
     this.lossless = protocol > 1 && lossless;
   }
 
+  /** Goes on from the stream that the client had before a patch, with a full snapshot that no datagram overtakes. */
+  succeed(old: SnapshotStream): void {
+    this.follow(old.selfId, old.protocol, old.lossless);
+    this.predicting = old.predicting;
+    this.sentTick = old.sentTick;
+    this.largeTick = old.sentTick + 1;
+  }
+
   /** The tick for an event of `tick` that goes at once: one from which the snapshots hold its emitter. */
   stampFor(emitter: number, tick: number): number {
     const stamp = Math.max(tick, this.sentTick + 1);

@@ -1,4 +1,5 @@
 import { Model } from '../../../lib/model/model.ts';
+import type { WorldSchema } from '../../../lib/protocol/protocol.ts';
 import { clientSpec, type SchemaSpec } from '../../../lib/schema/spec.ts';
 import { Atlas } from '../../../lib/topology/atlas.ts';
 import { HeardEvents } from '../events/heard-events.ts';
@@ -13,6 +14,8 @@ export class World {
   readonly increments: IncrementEncoder;
   readonly events = new HeardEvents();
   readonly clientSpec: SchemaSpec;
+  /** The same, as protocol 2 tells it. */
+  readonly told: WorldSchema;
   /** Whether a snapshot can hold a map. */
   readonly showsMaps: boolean;
   private readonly weights: number[];
@@ -26,6 +29,7 @@ export class World {
     this.encoder = new SnapshotEncoder(this.model);
     this.increments = new IncrementEncoder(this.model);
     this.clientSpec = clientSpec(spec);
+    this.told = { schema: this.clientSpec, version: spec.version, oldestClient: spec.oldestClient };
     const { kinds, avatar } = this.model;
     this.showsMaps = avatar.owned.maps.length > 0 || kinds.list.some(({ shown }) => shown.maps.length > 0);
     this.weights = this.model.kinds.list.map(() => 1);

@@ -33,8 +33,12 @@ export class Auditor {
   forget(region: Audited): void {
     this.all.delete(region);
     this.unchecked.delete(region);
-    const id = region.standing().region;
-    if (isInstance(id)) this.dropped.add(id);
+    this.doubt(region.standing().region);
+  }
+
+  /** The store may take this zone to run a region that it does not. */
+  doubt(region: number): void {
+    if (isInstance(region)) this.dropped.add(region);
   }
 
   /** For the beat that is about to leave. */

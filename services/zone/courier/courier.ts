@@ -19,7 +19,8 @@ export interface StoreAccess {
 }
 
 /** What a commit holds, beside what says whose it is. */
-export type Parcel = Sendings & Pick<Commit, 'saved' | 'deleted' | 'schemaVersion' | 'nextOwner' | 'instance'>;
+export type Parcel = Sendings &
+  Pick<Commit, 'saved' | 'deleted' | 'schemaVersion' | 'nextOwner' | 'instance' | 'histories'>;
 
 /**
  * Does one region's I/O, under one epoch. One commit is in flight at a time, and is retried unchanged until the store

@@ -17,6 +17,14 @@ export interface RecordSink {
   /** How many it holds. */
   readonly count: number;
   take(page: Pick<RegionPage, 'records' | 'size'>): Promise<void>;
+  /** Throws what starting the region would, once it holds all of it. */
+  rehearse(schemaVersion: number | null): Promise<void>;
+}
+
+export interface ReaderHost {
+  onReady(): void;
+  /** Null unless the region is being loaded for a patch. */
+  preload(): { insists: boolean; restMs: number } | null;
 }
 
 /** Reads one region in pages. It follows the owner's writes until it is told to claim the region, or to give up. */
@@ -25,6 +33,8 @@ export class RegionReader {
   ready = false;
   claims = false;
   private cancelled = false;
+  /** Counts the calls of `catchUp`. */
+  private hurries = 0;
   private interrupt: (() => void) | null = null;
 
   constructor(
@@ -32,11 +42,17 @@ export class RegionReader {
     private readonly region: number,
     /** Shared by a zone's readers, so that long pages don't hold up its ticks and its commits. */
     private readonly inTurn: LimitFunction,
-    private readonly onReady: () => void,
+    private readonly host: ReaderHost,
   ) {}
 
   claim(): void {
     this.claims = true;
+    this.interrupt?.();
+  }
+
+  catchUp(): void {
+    this.ready = false;
+    this.hurries++;
     this.interrupt?.();
   }
 
@@ -65,11 +81,17 @@ export class RegionReader {
     let followed = 0;
     const nextPage = async (): ReturnType<Store['load']> => {
       if (this.cancelled) return 'refused';
-      const page = await store.load({ ...read, mark: ++read.mark, claims: this.claims && !claimed });
+      const page = await store.load({
+        ...read,
+        mark: ++read.mark,
+        claims: this.claims && !claimed,
+        insists: this.host.preload()?.insists,
+      });
       if (typeof page !== 'string') await sink.take(page);
       return page;
     };
     for (;;) {
+      const { hurries } = this;
       const isLong = read.lastMark > 0 && read.cursor.scan !== null;
       const page = await (isLong ? this.inTurn(nextPage) : nextPage());
       if (page === 'refused') return null;
@@ -77,20 +99,22 @@ export class RegionReader {
       claimed = page.claim !== null;
       Object.assign(read, { lastMark: read.mark, cursor: page.cursor, count: countAfter(page, read.count) });
       if (page.cursor.scan === null && page.cursor.journal > 0) followed += page.records.length / 2;
-      if (followed >= page.size) this.noteReady();
+      const preload = this.host.preload();
+      if (followed >= page.size && !preload?.insists && (!preload || !page.caughtUp)) this.noteReady();
       if (!page.caughtUp) continue;
       if (page.size !== sink.count) return 'lost';
       if (page.claim) return page.claim;
-      if (this.claims) continue;
+      if (preload && !this.ready) await sink.rehearse(page.schemaVersion);
+      if (this.claims || hurries !== this.hurries) continue;
       this.noteReady();
-      await this.rest(FOLLOW_MS);
+      if (!this.cancelled) await this.rest(preload?.restMs ?? FOLLOW_MS);
     }
   }
 
   private noteReady(): void {
     if (this.ready || this.claims) return;
     this.ready = true;
-    this.onReady();
+    this.host.onReady();
   }
 
   private rest(ms: number): Promise<void> {

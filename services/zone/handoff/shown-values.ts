@@ -8,5 +8,5 @@ export function shownValues(kind: KindModel, values: Values, old: Values = kind.
   let same = 0;
   while (same < count && sameValue(old[same], values[same])) same++;
   if (same === count) return old;
-  return count === kind.all.names.length ? values : values.slice(0, count);
+  return count === values.length ? values : values.slice(0, count);
 }

@@ -41,6 +41,10 @@ export class HostedRegion implements ViewerHost {
     return this.courier.confirmed >= this.storedBy;
   }
 
+  get isSaved(): boolean {
+    return this.courier.stale || (this.courier.idle && this.region.isSaved);
+  }
+
   get hasEnded(): boolean {
     return this.handedOver || this.courier.stale;
   }
@@ -69,6 +73,11 @@ export class HostedRegion implements ViewerHost {
   commitIfDue(tick: number): void {
     const draft = this.courier.idle ? this.region.takeCommit(tick) : null;
     if (draft) void this.send(draft);
+  }
+
+  /** Stores its moves too, whether or not that is due. */
+  commitAll(tick: number): void {
+    if (this.courier.idle && !this.region.isSaved) void this.send(this.region.takeAll(tick));
   }
 
   /** The last commit, which names the next owner. The courier must be idle, and the region must not run again. */

@@ -44,6 +44,11 @@ export class Hosting {
     return this.running.size + this.waiting.size + this.leaving.size === 0;
   }
 
+  /** Whether the store has all that its regions have done. */
+  get isStored(): boolean {
+    return this.leaving.size === 0 && [...this.running.values()].every((hosted) => hosted.isSaved);
+  }
+
   has(region: number): boolean {
     return this.running.has(region) || this.waiting.has(region) || this.leaving.has(region);
   }
@@ -114,8 +119,9 @@ export class Hosting {
     for (const hosted of this.busy) this.agenda.set(hosted, hosted.nextTick);
   }
 
-  /** Drops everything, without a commit. */
-  abandon(): void {
+  /** Drops everything, without a commit. That is no loss if the zone `isReplaced` by a patch. */
+  abandon(isReplaced = false): void {
+    for (const hosted of isReplaced ? this.running.values() : []) hosted.handedOver = true;
     for (const regions of [this.running, this.waiting, this.leaving]) {
       for (const { courier } of regions.values()) courier.end();
     }

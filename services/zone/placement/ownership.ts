@@ -1,10 +1,10 @@
 import { type LiveZone, takersAmong, zonesIn } from '../../../lib/cluster/members.ts';
-import { instanceNamed, isInstance } from '../../../lib/schema/spaces.ts';
+import { instanceNamed, isInstance, type Site } from '../../../lib/schema/spaces.ts';
 import { type BeatReply, LIMITS } from '../../../lib/store/store.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
 import type { Plan } from '../../../lib/topology/placement.ts';
 import type { BorderWriter } from '../subscriptions/borders/border-writer.ts';
-import type { Acquisitions } from './acquisitions.ts';
+import type { Acquisitions, Wish } from './acquisitions.ts';
 import type { HostedRegion } from './hosted-region.ts';
 import type { Hosting } from './hosting.ts';
 import type { InstanceMoves } from './instance-moves.ts';
@@ -15,6 +15,9 @@ import { RegionMap } from './region-map.ts';
 const HAND_OVER_TICKS = 64;
 /** A large region's border is much work for both zones, so the next move waits a tick for each so many of its entities. */
 const ENTITIES_PER_TICK = 10_000;
+
+/** After a patch, the store offers a zone the instances that it has loaded within this time. */
+const INHERITING_MS = 10_000;
 
 /** Which regions this zone should run. It follows the cluster's plan, and makes that plan while it is the oldest zone. */
 export class Ownership {
@@ -36,6 +39,9 @@ export class Ownership {
   private handOversLeft = 0;
   private restUntilTick = 0;
   private isSettled = false;
+  /** Its regions take nothing in and run no rules, for a patch; and a tick has begun since. */
+  private standstill: 'asked' | 'begun' | null = null;
+  private inherited: { sites: ReadonlyMap<number, Site>; until: number } | null = null;
 
   constructor(
     private readonly zoneId: string,
@@ -64,6 +70,33 @@ export class Ownership {
     return this.hosting.isEmpty && this.acquisitions.isEmpty;
   }
 
+  get isStill(): boolean {
+    return this.standstill === 'begun';
+  }
+
+  /** Whether it stands still, and the store has all that it has. */
+  get isAtRest(): boolean {
+    return this.isStill && this.acquisitions.isEmpty && this.hosting.isStored;
+  }
+
+  standStill(stands: boolean): void {
+    this.standstill = stands ? 'asked' : null;
+    if (stands) this.leave();
+  }
+
+  /** Takes no more regions, and gives none away, until it next observes the cluster. */
+  leave(): void {
+    this.proposal = undefined;
+    this.giving.clear();
+    this.noteChange();
+    this.acquisitions.want(new Map(), new Map());
+  }
+
+  /** Keeps the instances that it has loaded for a patch until they are its own. */
+  inherit(sites: ReadonlyMap<number, Site>, now: number): void {
+    this.inherited = { sites, until: now + INHERITING_MS };
+  }
+
   drain(): void {
     this.draining = true;
     this.noteChange();
@@ -88,6 +121,8 @@ export class Ownership {
 
     this.takers = takersAmong(zones);
     planner.observe(zones, map.plan);
+    if (this.standstill) return;
+    if (now > (this.inherited?.until ?? Infinity)) this.inherited = null;
     const gifts = JSON.stringify(this.instances.gifts);
     this.instances.observe(zones, this.draining, now);
     if (gifts !== JSON.stringify(this.instances.gifts)) this.beatSoon('urgent');
@@ -96,11 +131,12 @@ export class Ownership {
     const text = next === map.plan ? state.plan : JSON.stringify(next);
     this.proposal = text === state.plan ? undefined : text!;
     if (this.proposal) this.beatSoon();
-    else this.acquire(state, zones);
+    if (!this.proposal || this.inherited) this.acquire(state, zones);
   }
 
   startTick(tick: number): void {
     const { hosting } = this;
+    this.standstill &&= 'begun';
     // A zone that stays can take twice as long, which gives a new one time to warm up.
     if (this.draining || tick % 2 === 0) this.handOversLeft = Math.ceil(this.atlas.count / HAND_OVER_TICKS);
     for (const region of this.giving.keys()) hosting.wake(region);
@@ -111,6 +147,7 @@ export class Ownership {
 
   /** Commits a region at the end of its tick. If another zone is ready for it, this is its last. */
   commit(hosted: HostedRegion, tick: number): void {
+    if (this.isStill) return hosted.commitAll(tick);
     const nextOwner = this.giving.get(hosted.index);
     if (hosted.region.instance) return this.commitInstance(hosted, tick, nextOwner);
     const paced = nextOwner !== null && (this.handOversLeft === 0 || (tick < this.restUntilTick && !this.draining));
@@ -135,11 +172,16 @@ export class Ownership {
     const gifts = this.draining
       ? []
       : zones.flatMap(({ gifts = [] }) => gifts.filter(([, , to]) => to === this.zoneId));
-    const sites = new Map([...gifts, ...offers].map(([id, name]) => [id, instanceNamed(name, id)]));
+    const inherited = [...(this.inherited?.sites ?? [])].filter(([id]) => this.acquisitions.has(id));
+    const sites = new Map([
+      ...inherited,
+      ...[...gifts, ...offers].map(([id, name]) => [id, instanceNamed(name, id)] as const),
+    ]);
     const wanted =
       sites.size === 0
         ? regions
-        : new Map([
+        : new Map<number, Wish>([
+            ...(this.draining ? [] : inherited.map(([id]) => [id, 'preload'] as const)),
             ...gifts.map(([id]) => [id, 'follow'] as const),
             ...regions,
             ...offers.map(([id]) => [id, 'claim'] as const),

@@ -75,7 +75,7 @@ export class RegionLoader {
       const { region } = staged;
       if (from === null) await this.populate(region, found.region.records.ids(), spawned, courier, !seeded);
       const firstTick = Math.max(region.records.firstTick, options.nextTick());
-      const upgrading = from !== null && from !== options.schemaVersion;
+      const upgrading = from !== null && from < options.schemaVersion;
       region.start(courier.epoch, firstTick, upgrading);
       region.instance?.start(claim, firstTick);
       if (!seeded) region.instance!.close('failed');
@@ -92,8 +92,15 @@ export class RegionLoader {
 
   private sinkFor(staged: Staged): RecordSink & { staged: Staged } {
     const { region } = staged;
+    let isSeeded = false;
     return {
       staged,
+      rehearse: async (from) => {
+        region.records.rehearse();
+        if (!isSeeded && (from !== null || !region.instance))
+          await this.options.seeder.seed(region.index, region.site, from);
+        isSeeded = true;
+      },
       get count() {
         return region.records.count;
       },

@@ -1,4 +1,4 @@
-import type { Letter } from '../../../lib/cluster/entries.ts';
+import { isAwaited, type Letter } from '../../../lib/cluster/entries.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import { MAX_REASON_LENGTH } from '../../../lib/protocol/commands.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
@@ -7,7 +7,7 @@ import type { Effects } from './effects.ts';
 import { answerIn, type Mail, withoutLast } from './mail.ts';
 import type { Residents } from './residents.ts';
 
-/** Takes an answer from the entity that it has reached to whoever is next: another forwarder, or the player. */
+/** Takes an answer from the entity that it has reached to whoever is next: another forwarder, the player or a back end. */
 export class Answers {
   constructor(
     private readonly model: Model,
@@ -19,9 +19,9 @@ export class Answers {
   /** `letter` is an answer, or an ask that has come back and been to `returned`. */
   pass(index: number, letter: Letter, tick: number): void {
     const { ask } = letter;
-    if (!ask?.command) return;
+    if (!ask || !isAwaited(ask)) return;
     const { name } = ask.path.at(-1)!;
-    const isFirst = ask.path.length === 1;
+    const isFirst = ask.command !== undefined && ask.path.length === 1;
     let answer = answerIn(letter);
     let payload: Named | undefined;
     const fields = answer.status === 'done' && (isFirst ? this.model.results : this.model.replies).find(name)?.fields;
@@ -37,8 +37,13 @@ export class Answers {
     if (!isFirst) return this.mail.answer(withoutLast(ask), answer, tick, payload && { name, payload });
 
     const avatar = this.residents.avatars.get(index);
-    if (avatar?.record.session !== ask.command.session) return;
-    avatar.answerAsk({ number: ask.command.number, asked: true, ...answer, ...(payload && { name, result: payload }) });
+    if (avatar?.record.session !== ask.command!.session) return;
+    avatar.answerAsk({
+      number: ask.command!.number,
+      asked: true,
+      ...answer,
+      ...(payload && { name, result: payload }),
+    });
     this.effects.replyAfterCommit(avatar);
   }
 }

@@ -1,9 +1,10 @@
 import type { Letter, SessionEntry } from '../../../lib/cluster/entries.ts';
-import { type Target, targetNamed } from '../../../lib/model/identity.ts';
+import { nameOf, type Target, targetNamed } from '../../../lib/model/identity.ts';
 import type { EntityState } from '../../../lib/model/state.ts';
+import { NEEDS_LATER_SCHEMA } from '../../../lib/protocol/close-causes.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
-import { openEntry } from '../../../lib/store/entries.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
+import { openEntry } from '../../../lib/store/entries.ts';
 import { INSTANCE_ALARM } from '../../../lib/store/store.ts';
 import type { Work } from '../rules/game-call.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
@@ -14,8 +15,10 @@ import type { Residents } from './residents.ts';
 import type { Landing, Routes } from './routes.ts';
 import type { Rows } from './rows.ts';
 import type { Sessions } from './sessions.ts';
+import type { Shelf } from './shelf.ts';
 import type { Sleep } from './sleep.ts';
-import { checkLetter, checkLogin, checkRow, type Row, type WokenRecord } from './stored-shapes.ts';
+import { checkLetter, checkLogin, checkRow, parseStored, type Row, type WokenRecord } from './stored-shapes.ts';
+import { NeedsLaterSchema } from './surplus.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Woken } from './woken.ts';
 
@@ -31,12 +34,15 @@ interface Arrival {
   login?: SessionEntry;
   sleeper?: { index: number; row: string; closed?: boolean };
   alarm?: Target;
+  /** The row of a key whose kind only a later schema has. */
+  stray?: Row;
+  evicted?: string;
 }
 
 /** Takes in what a region's inbox holds: entities, messages, logins and sleepers. */
 export class Arrivals {
-  /** Avatars that `migrate` could not bring up to date. They went back to the store as they were. */
-  private readonly unfit = new Set<number>();
+  /** Avatars that could not be loaded, and why. They went back to the store as they were. */
+  private readonly unfit = new Map<number, string>();
 
   constructor(
     private readonly surroundings: Surroundings,
@@ -49,6 +55,7 @@ export class Arrivals {
     private readonly sessions: Sessions,
     private readonly woken: Woken,
     private readonly sleep: Sleep,
+    private readonly shelf: Shelf,
     private readonly troubles: Troubles,
   ) {}
 
@@ -65,9 +72,13 @@ export class Arrivals {
         if (letter) this.mail.receive(letter, tick, entry.offline);
       } else if (entry?.undeliverable) this.mail.giveUp(entry.undeliverable, tick);
       else if (entry?.sleeper) this.sleep.fill(entry.sleeper.index, entry.sleeper.row, entry.sleeper.closed, tick);
-      else if (entry?.alarm) this.woken.wake(entry.alarm);
-      else if (entry?.login && this.unfit.has(entry.login.id)) {
-        this.outbox.close(entry.login, 'failed', 'the stored avatar could not be migrated');
+      else if (entry?.stray) this.shelf.putAway(entry.stray, tick);
+      else if (entry?.evicted) this.sessions.evict(entry.evicted);
+      else if (entry?.alarm) {
+        if (this.woken.wake(entry.alarm) === NO_INDEX && this.rows.isBehind)
+          this.shelf.remind(nameOf(entry.alarm), tick);
+      } else if (entry?.login && this.unfit.has(entry.login.id)) {
+        this.outbox.close(entry.login, 'failed', this.unfit.get(entry.login.id));
       } else if (entry?.login) yield* this.sessions.admit(entry.login, this.surroundings.region);
     }
     return entries.length;
@@ -102,10 +113,18 @@ export class Arrivals {
     if (avatar) this.changes.noteSession(avatar);
   }
 
+  /** The id of a woken resident that is not added must not be given out before its records have gone. */
+  retire(id: number): void {
+    this.woken.retire(id);
+  }
+
   private settleWoken({ id }: Row, record: WokenRecord, state: EntityState | null, tick: number): number {
     const index = state ? this.residents.add(state) : NO_INDEX;
     if (state) this.woken.describe(index, record, tick);
-    else this.woken.retire(id);
+    else {
+      this.retire(id);
+      this.outbox.add('sleeps', { name: record.name, row: '' });
+    }
     return index;
   }
 
@@ -116,11 +135,15 @@ export class Arrivals {
       if (entry.type === 'letter') return { letter: checkLetter(entry.value), offline: entry.offline };
       if (entry.type === 'undeliverable') return { undeliverable: checkLetter(entry.value) };
       if (entry.type === 'session') return { login: checkLogin(entry.value) };
+      if (entry.type === 'eviction') return { evicted: entry.player };
       // An instance's own has done its work by waking it.
       if (entry.type === 'alarm') return entry.name === INSTANCE_ALARM ? {} : { alarm: targetNamed(entry.name) };
       if (entry.type === 'sleeper') {
         const index = this.residents.find(entry.id);
         if (this.woken.records.get(index)?.waking) return { sleeper: { index, row: entry.row, closed: entry.closed } };
+        if (entry.row === '') return {};
+        const stray = checkRow(parseStored(entry.row));
+        if (this.rows.isBehind && stray.woken && !this.rows.model.kinds.find(stray.kind)) return { stray };
         throw new Error("a sleeper's row has come, and nothing waits for it");
       }
       const row = checkRow(entry.value);
@@ -151,13 +174,16 @@ export class Arrivals {
         this.settle(row, null, tick);
       }
     } catch (error) {
-      troubles.errors.report(error, `migrate of a ${row.kind}`, id);
+      const isLater = error instanceof NeedsLaterSchema;
+      if (!isLater) troubles.errors.report(error, `migrate of a ${row.kind}`, id);
       if (avatar) {
-        this.unfit.add(id);
+        if (isLater) this.shelf.count('avatar');
+        this.unfit.set(id, isLater ? NEEDS_LATER_SCHEMA : 'the stored avatar could not be migrated');
         const { region, site } = this.surroundings;
         const anchor = site.key === null ? region : routes.anchorOf(site, row, avatar);
         outbox.add('logouts', { id, player: avatar.player.id, region: anchor, row: text });
-      } else {
+      } else if (isLater) this.shelf.keep(id, text);
+      else {
         outbox.add('despawned', id);
         outbox.add('appends', { log: 'dead', entry: text });
       }

@@ -36,6 +36,7 @@ export class Changes {
   private readonly letters = new Set<FiledLetter>();
   /** By index: the letters that are still stored inside their entity's row, as format 1 had them. */
   private readonly unparted = new Map<number, readonly FiledLetter[]>();
+  private saved: string[] = [];
   private deleted: string[] = [];
 
   constructor(
@@ -46,7 +47,15 @@ export class Changes {
   ) {}
 
   get isUnsaved(): boolean {
-    return this.rows.size + this.moved.size + this.sessions.size + this.letters.size + this.deleted.length > 0;
+    return (
+      this.rows.size +
+        this.moved.size +
+        this.sessions.size +
+        this.letters.size +
+        this.saved.length +
+        this.deleted.length >
+      0
+    );
   }
 
   get hasOutdated(): boolean {
@@ -120,6 +129,10 @@ export class Changes {
     this.maps.drop(id, this.deleted);
   }
 
+  saveRecord(key: string, text: string): void {
+    this.saved.push(key, text);
+  }
+
   dropRecord(key: string): void {
     this.deleted.push(key);
   }
@@ -132,12 +145,11 @@ export class Changes {
 
   /** The records to write and to delete. `carries` are for a region's last commit, by index. */
   take(withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Pick<Commit, 'saved' | 'deleted'> {
-    const { entities, rows, deleted } = this;
+    const { entities, rows, saved, deleted } = this;
     if (withMoves) for (const index of this.moved.items) rows.add(index);
     if (withMoves) this.moved.clear();
     for (const index of carries?.keys() ?? this.outdated.splice(-REWRITES_PER_COMMIT)) rows.add(index);
 
-    const saved: string[] = [];
     for (const index of rows.items) {
       if (!entities.isPresent(index)) continue;
       this.part(index);
@@ -153,7 +165,7 @@ export class Changes {
     rows.clear();
     this.sessions.clear();
     this.letters.clear();
-    this.deleted = [];
+    [this.saved, this.deleted] = [[], []];
     return { saved, deleted };
   }
 }

@@ -7,10 +7,12 @@ import type { Units } from '../../../lib/model/units.ts';
 import type { GameEvent } from '../../../lib/protocol/commands.ts';
 import { empty } from '../../../lib/runtime/arrays.ts';
 import { MAIN_SITE, type Site } from '../../../lib/schema/spaces.ts';
-import type { Actor, Scope, Teleport } from '../rules/scope.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
+import type { Actor, Cause, Scope, Teleport } from '../rules/scope.ts';
 import type { ZoneMetrics } from '../telemetry/metrics.ts';
 import type { Avatar } from './avatar.ts';
 import type { Changes } from './changes.ts';
+import type { Histories } from './histories.ts';
 import type { Instance } from './instance.ts';
 import type { Mail } from './mail.ts';
 import type { Moments } from './moments.ts';
@@ -55,6 +57,7 @@ export class Effects implements Scope {
     private readonly outbox: Outbox,
     private readonly woken: Woken,
     private readonly moments: Moments,
+    private readonly histories: Histories,
     private readonly setting: Setting,
     private readonly metrics: Pick<ZoneMetrics, 'overflows' | 'teleports'>,
     /** The region and its epoch: nothing else in the world's life has this name. */
@@ -130,6 +133,10 @@ export class Effects implements Scope {
     if (hasEffects) this.changes.noteEffect(index);
   }
 
+  audit(index: number, before: Values, cause: Cause, tick: number): void {
+    this.histories.note(index, before, cause, tick);
+  }
+
   send(index: number, letter: Letter, tick: number): void {
     const record = isUnseen(this.entities.idOf(index)) ? this.woken.records.get(index) : undefined;
     this.mail.send(record ? { ...letter, life: record.life, woken: record.kept && true } : letter, tick);
@@ -168,8 +175,12 @@ export class Effects implements Scope {
     this.outbox.add('appends', { log: 'broadcasts', entry: JSON.stringify(event) });
   }
 
-  output(name: string, output: Omit<OutputEntry, 'id'>): void {
-    const entry = JSON.stringify({ id: `${this.tenure()}-${++this.outputs}`, ...output });
+  output(name: string, output: Omit<OutputEntry, 'id' | 'time'>, tick: number): void {
+    const entry = JSON.stringify({
+      id: `${this.tenure()}-${++this.outputs}`,
+      time: this.histories.unixAt(tick),
+      ...output,
+    });
     this.outbox.add('appends', { log: `output:${name}`, entry });
   }
 

@@ -1,11 +1,13 @@
 import {
   type Answer,
   type Ask,
+  isBackEndsAsk,
   isComingBack,
   type Letter,
   nextLap,
   postOf,
   recipientOf,
+  storedAnswerOf,
 } from '../../../lib/cluster/entries.ts';
 import { homeOf, isNobody } from '../../../lib/cluster/targets.ts';
 import { isKeyAddress } from '../../../lib/model/identity.ts';
@@ -15,6 +17,7 @@ import type { Mailboxes } from './mailboxes.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { Rows } from './rows.ts';
+import { type Shelf, SHELF_RETRY_MS } from './shelf.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Woken } from './woken.ts';
 
@@ -43,6 +46,7 @@ export class Mail {
     private readonly woken: Woken,
     readonly boxes: Mailboxes,
     private readonly outbox: Outbox,
+    private readonly shelf: Shelf,
     private readonly troubles: Troubles,
   ) {}
 
@@ -68,7 +72,7 @@ export class Mail {
     if (this.deliverHere(letter, tick)) return;
     const laps = nextLap(before, this.surroundings.region);
     if (laps) this.outbox.add('posts', postOf({ ...letter, laps }, this.rows.model, tick));
-    else this.giveUp({ ...letter, returned: 'damaged' }, tick);
+    else this.giveUp({ ...letter, returned: 'damaged', ...{ was: letter.returned ?? null } }, tick);
   }
 
   /** A message may have waited through a change of schema. Null if `migrate` deletes it, or can't take it. */
@@ -87,7 +91,21 @@ export class Mail {
   /** Sends a message back for the tick after this, unless it was on its way back already. */
   giveBack(letter: Letter, reason: string, tick: number): void {
     if (isComingBack(letter)) this.giveUp(letter, tick);
+    else if (isBackEndsAsk(letter)) this.giveUp({ ...letter, returned: reason }, tick);
     else this.send({ ...letter, returned: reason, due: tick + 1 }, tick);
+  }
+
+  /** Keeps a message that only a later schema can take. Nobody is kept waiting for its answer. */
+  putOff(index: number, letter: Letter, tick: number): void {
+    if (!letter.overdue) this.shelf.count('message');
+    const ask = letter.returned === undefined ? letter.ask : withoutLast(letter.ask);
+    this.answer(ask, { status: 'unknown', reason: 'it waits for a later version of the game' }, tick);
+    this.boxes.add(index, {
+      ...letter,
+      ask: undefined,
+      overdue: true,
+      due: tick + this.rows.model.ticksIn(SHELF_RETRY_MS),
+    });
   }
 
   bury(letter: Letter): void {
@@ -96,7 +114,7 @@ export class Mail {
 
   /** For what has come back, and can't be taken. A message is a dead letter, and those who wait further back are told. */
   giveUp(letter: Letter, tick: number): void {
-    if (!letter.answer) this.outbox.bury(letter);
+    if (!letter.answer && !isBackEndsAsk(letter)) this.outbox.bury(letter);
     this.answer(withoutLast(letter.ask), answerIn(letter), tick, letter.answer && letter);
   }
 
@@ -104,6 +122,7 @@ export class Mail {
   answer(ask: Ask | undefined, answer: Answer, tick: number, reply: Reply = NO_REPLY): void {
     const to = ask?.path.at(-1)?.to;
     const { name, payload } = reply;
+    if (!to && ask?.ticket) this.outbox.add('answers', storedAnswerOf(ask.ticket, answer, payload));
     if (to)
       this.send({ v: this.rows.model.spec.version, name, payload, from: null, to, due: tick + 1, ask, answer }, tick);
   }
@@ -111,6 +130,11 @@ export class Mail {
   /** False if its recipient is not of this region. */
   private deliverHere(letter: Letter, tick: number): boolean {
     const recipient = recipientOf(letter);
+    if (this.shelf.has(recipient)) {
+      if (isComingBack(letter) || (letter.from === null && !letter.ask)) this.boxes.store(recipient as number, letter);
+      else this.giveBack(letter, 'failed', tick);
+      return true;
+    }
     if (!isKeyAddress(recipient)) {
       const index = this.residents.find(recipient);
       if (index !== NO_INDEX) this.file(index, letter, tick);

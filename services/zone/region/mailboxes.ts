@@ -39,6 +39,17 @@ export class Mailboxes {
     this.insert(filed, this.isDue(index));
   }
 
+  /** Stores a letter for an entity that is not loaded. */
+  store(holder: number, letter: Letter): void {
+    this.changes.noteLetter({ holder, serial: ++this.serial, letter });
+  }
+
+  /** Leaves the letters of such an entity where they are stored. */
+  forget(holder: number): void {
+    this.count -= this.byId.get(holder)?.length ?? 0;
+    this.schedule(holder, []);
+  }
+
   /** While the region loads: replaces one of its stored letters, or (null) forgets it. */
   restore(holder: number, serial: number, letter: Letter | null): void {
     const mailbox = this.byId.get(holder) ?? [];

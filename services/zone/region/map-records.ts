@@ -4,22 +4,29 @@ import type { MapKey, SortedMap } from '../../../lib/schema/sorted-map.ts';
 import { mapValues, type Value, type Values } from '../../../lib/schema/spec.ts';
 import { changesOf } from '../../../lib/schema/values.ts';
 import { checkMaps, parseStored, type Row, type StoredMaps } from './stored-shapes.ts';
+import { storedMaps, Surplus } from './surplus.ts';
 
 /** A small map never pays for being written whole. */
 const SPARE_ENTRIES = 16;
 
 const baseKey = (id: number): string => `${id}:maps`;
-const entryKey = (id: number, field: string, key: MapKey): string => `${id}:map:${JSON.stringify([field, key])}`;
+const entryKey = (id: number, number: number): string => `${id}:map:${number}`;
+
+/** An entry that has changed. One that is deleted has no value. */
+type Change = [field: string, key: MapKey, value?: Value];
+
+const entryName = ([field, key]: Change): string => JSON.stringify([field, key]);
 
 /** Null values are those of another version of the schema. */
 interface Stored {
   values: Values | null;
-  readonly entryKeys: Set<string>;
+  /** By `entryName`: the number of its record. They count from 1 with no gap, so that a back end can find them all. */
+  readonly numbers: Map<string, number>;
 }
 
 /**
  * The maps of a region's entities, as the store has them. One record holds all of an entity's as they once were, and one
- * more holds each entry that has changed since: its value in a list, or an empty list. So an entity arrives in one write,
+ * more holds each entry that has changed since. So an entity arrives in one write,
  * and a change costs an entry. When those records outnumber the entries, the first is written anew.
  */
 export class MapRecords {
@@ -42,50 +49,45 @@ export class MapRecords {
 
   /** Gives a row the maps that were stored apart from it. */
   assemble(row: Row): Row {
-    const { id } = row;
-    const records = this.loading.get(id) ?? new Map<string, unknown>();
-    const base = records.get(baseKey(id)) as StoredMaps | undefined;
+    const records = this.loading.get(row.id);
+    const base = records?.get(baseKey(row.id)) as StoredMaps | undefined;
     if (!base) throw new Error('its maps are missing');
-    const maps = mapValues(row.maps ?? {}, (_, field) => new Map(base[field]));
-    records.delete(baseKey(id));
-    for (const [recordKey, held] of records as Map<string, Value[]>) {
-      const [field, key] = JSON.parse(recordKey.slice(recordKey.indexOf('['))) as [string, MapKey];
-      if (held.length > 0) maps[field].set(key, held[0]);
-      else maps[field].delete(key);
-    }
-    this.byId.set(id, { values: null, entryKeys: new Set(records.keys()) });
-    this.loading.delete(id);
-    return { ...row, maps: mapValues(maps, (map) => [...map]) };
+    return withMaps(row, base, [...records!.values()].filter((record) => record !== base) as Change[]);
   }
 
-  /** What was assembled has become this, with no migration. */
-  noteCurrent({ id, values }: EntityState): void {
-    this.byId.get(id)!.values = values;
+  /** Ends the loading of an entity's maps. `values` are what they have become, if that took no migration. */
+  adopt(id: number, values: Values | null): void {
+    const changes = [...(this.loading.get(id) ?? [])].filter(([key]) => key !== baseKey(id));
+    const numbers = changes.map(([key, change]) => [entryName(change as Change), Number(key.split(':')[2])] as const);
+    this.byId.set(id, { values, numbers: new Map(numbers) });
+    this.loading.delete(id);
   }
 
   /** Adds what has changed to a commit. Returns whether the entity's maps are stored apart from its row. */
   save({ id, kind, values }: EntityState, saved: string[], deleted: string[]): boolean {
-    const { maps, names } = kind.all;
     const stored = this.byId.size > 0 ? this.byId.get(id) : undefined;
-    if (!stored && maps.length === 0) return false;
-    const size = entryCount(kind.all, values);
+    const surplus = Surplus.of(kind.all, values);
+    if (!stored && !surplus && kind.all.maps.length === 0) return false;
+    const size = (surplus?.unknownMaps ?? []).reduce((sum, [, map]) => sum + map.size, entryCount(kind.all, values));
     if (size === 0) {
       this.drop(id, deleted);
       return false;
     }
-
-    const entries = stored?.values && changedEntries(id, kind.all, stored.values, values, SPARE_ENTRIES + size / 2);
-    if (entries && stored.entryKeys.size <= SPARE_ENTRIES + size) {
+    const isSame = stored?.values && Surplus.of(kind.all, stored.values) === surplus;
+    const changes = isSame && changesBetween(kind.all, stored.values!, values, SPARE_ENTRIES + size / 2);
+    if (changes && stored.numbers.size <= SPARE_ENTRIES + size) {
+      const { numbers } = stored;
       stored.values = values;
-      for (const [key, text] of entries) {
-        stored.entryKeys.add(key);
-        saved.push(key, text);
+      for (const change of changes) {
+        const name = entryName(change);
+        if (!numbers.has(name)) numbers.set(name, numbers.size + 1);
+        saved.push(entryKey(id, numbers.get(name)!), JSON.stringify(change));
       }
       return true;
     }
-    for (const key of stored?.entryKeys ?? []) deleted.push(key);
-    saved.push(baseKey(id), JSON.stringify(Object.fromEntries(maps.map((field) => [names[field], values[field]]))));
-    this.byId.set(id, { values, entryKeys: new Set() });
+    for (const number of stored?.numbers.values() ?? []) deleted.push(entryKey(id, number));
+    saved.push(baseKey(id), JSON.stringify(storedMaps(kind.all, values)));
+    this.byId.set(id, { values, numbers: new Map() });
     return true;
   }
 
@@ -94,27 +96,33 @@ export class MapRecords {
     if (!stored) return;
     this.byId.delete(id);
     deleted.push(baseKey(id));
-    for (const key of stored.entryKeys) deleted.push(key);
+    for (const number of stored.numbers.values()) deleted.push(entryKey(id, number));
   }
 }
 
-/** Keys and texts, or null if there are more than `most`. */
-function changedEntries(
-  id: number,
-  { maps, names }: Layout,
-  old: Values,
-  values: Values,
-  most: number,
-): [string, string][] | null {
-  const entries: [string, string][] = [];
-  for (const field of maps) {
+/** A row with the maps of its first record, as the later ones have changed them. */
+export function withMaps(row: Row, base: StoredMaps, changes: readonly Change[]): Row {
+  const maps = mapValues(row.maps ?? {}, (_, field) => new Map(base[field]));
+  for (const [field, key, value] of changes) {
+    if (value === undefined) maps[field].delete(key);
+    else maps[field].set(key, value);
+  }
+  return { ...row, maps: mapValues(maps, (map) => [...map]) };
+}
+
+/** Null if there are more than `most`. */
+function changesBetween(layout: Layout, old: Values, values: Values, most: number): Change[] | null {
+  const surplus = Surplus.of(layout, values);
+  const changes: Change[] = [];
+  for (const field of layout.maps) {
     if (old[field] === values[field]) continue;
     for (const [key, after] of changesOf(old[field], values[field])) {
-      const text = JSON.stringify(after === undefined ? [] : [after]);
-      if (entries.push([entryKey(id, names[field], key), text]) > most) return null;
+      const value = (surplus ? surplus.entry(field, key, after) : after) as Value | undefined;
+      if (changes.push(value === undefined ? [layout.names[field], key] : [layout.names[field], key, value]) > most)
+        return null;
     }
   }
-  return entries;
+  return changes;
 }
 
 /** How many entries a record's maps hold together. */

@@ -1,14 +1,24 @@
 import type { CloseCause } from '../../../lib/protocol/close-causes.ts';
-import type { Commit } from '../../../lib/store/store.ts';
 import type { Reply } from '../../../proto/generated/link.ts';
+import type { Commit } from '../../../lib/store/store.ts';
 import type { Avatar } from './avatar.ts';
 
 /** When an outbox holds this much, rules that would add to it throw. */
 export const MAX_OUTBOX = 100_000;
 
 export type Sendings = Pick<
-  Commit,
-  'spawned' | 'despawned' | 'departures' | 'logouts' | 'refused' | 'sleeps' | 'alarms' | 'wakes' | 'posts' | 'appends'
+  Required<Commit>,
+  | 'spawned'
+  | 'despawned'
+  | 'departures'
+  | 'logouts'
+  | 'refused'
+  | 'sleeps'
+  | 'alarms'
+  | 'wakes'
+  | 'posts'
+  | 'appends'
+  | 'answers'
 >;
 
 export interface AddressedReply {
@@ -80,5 +90,6 @@ export function nothing(): Sendings {
     wakes: [],
     posts: [],
     appends: [],
+    answers: [],
   };
 }

@@ -10,13 +10,16 @@ import type { Changes } from './changes.ts';
 import type { Mail } from './mail.ts';
 import type { Residents } from './residents.ts';
 import { parseKey, type Rows } from './rows.ts';
-import { checkAvatar, checkLetter, checkRow, parseStored, type AvatarRecord, type Row } from './stored-shapes.ts';
+import type { Shelf } from './shelf.ts';
+import { type AvatarRecord, checkAvatar, checkLetter, checkRow, parseStored, type Row } from './stored-shapes.ts';
+import { NeedsLaterSchema } from './surplus.ts';
 import type { Surroundings } from './surroundings.ts';
 
 /** A row that is more than a line in the columns, and so waits for the region's first tick to be known. */
 interface HeldRow {
   row: Row;
-  state: EntityState | null;
+  /** Undefined until it is decoded. One with maps waits for them, since they may be on a later page. */
+  state?: EntityState | null | 'shelved';
 }
 
 /** Fills a region from its stored records, which come in any order, and again whenever they change. */
@@ -36,6 +39,7 @@ export class Records {
     private readonly changes: Changes,
     private readonly mail: Mail,
     private readonly arrivals: Arrivals,
+    private readonly shelf: Shelf,
   ) {}
 
   get count(): number {
@@ -80,9 +84,8 @@ export class Records {
       else if (part === 'row') {
         const row = this.check(checkRow, text);
         if (row.id !== id) throw this.damaged(`The row ${key} holds the entity ${row.id}`);
-        // Its maps may be on a later page.
         if (row.apart) {
-          this.held.set(id, { row, state: null });
+          this.held.set(id, { row });
           continue;
         }
         const call = new PureCall('migrate', id, () => this.decode(row));
@@ -104,18 +107,28 @@ export class Records {
     }
   }
 
+  /** Throws what `finish` would for a row, and changes nothing. All the records must have come. */
+  rehearse(): void {
+    for (const held of this.held.values()) this.stateOf(held);
+  }
+
   /** Adds what was held back. */
   finish(tick: number): void {
     const { changes, arrivals, mail } = this;
 
     const strays: Letter[] = [];
 
-    for (const [id, { row, state: decoded }] of this.held) {
-      const state = row.apart ? this.orRefuse(row, () => this.decode(changes.maps.assemble(row))) : decoded;
-      if (state && row.apart && row.v === this.rulebook.model.spec.version) changes.maps.noteCurrent(state);
+    for (const [id, held] of this.held) {
+      const state = this.stateOf(held);
+      const { row } = held;
       const avatar = row.avatar ?? this.sessions.get(id);
-      const index = this.orRefuse(row, () => arrivals.settle({ ...row, avatar }, state, tick));
       this.sessions.delete(id);
+      if (state === 'shelved') {
+        this.shelve({ ...row, avatar }, tick);
+        continue;
+      }
+      if (row.apart) changes.maps.adopt(id, this.isCurrent(row) ? (state?.values ?? null) : null);
+      const index = this.orRefuse(row, () => arrivals.settle({ ...row, avatar }, state, tick));
       if (index !== NO_INDEX) this.noteRewrite(index, row);
       else {
         changes.dropRecordsOf(id);
@@ -136,14 +149,45 @@ export class Records {
     this.unusable.clear();
   }
 
-  private decode(row: Row): EntityState | null {
-    return this.rows.decode(row, this.surroundings.site.name);
+  private stateOf(held: HeldRow): EntityState | null | 'shelved' {
+    const { row } = held;
+    return this.orRefuse(row, () => {
+      if (held.state === undefined) held.state = this.decode(this.changes.maps.assemble(row));
+      const { state } = held;
+      if (!state || state === 'shelved' || row.woken) return state;
+      return orShelved(() => (this.rows.reviveAvatar(state.kind, row.avatar ?? this.sessions.get(row.id)), state));
+    });
+  }
+
+  private decode(row: Row): EntityState | null | 'shelved' {
+    return orShelved(() => this.rows.decode(row, this.surroundings.site.name));
+  }
+
+  private isCurrent(row: Row): boolean {
+    return row.v >= this.rulebook.model.spec.version;
+  }
+
+  /** An entity stays among the records as it is. An avatar or a key goes where a login or a message will look for it. */
+  private shelve(row: Row, tick: number): void {
+    const { changes, shelf } = this;
+    const { boxes } = this.mail;
+    const { id } = row;
+    const leaves = row.avatar ?? row.woken;
+    const whole = leaves && row.apart ? changes.maps.assemble(row) : row;
+    if (row.apart) changes.maps.adopt(id, null);
+    if (!leaves) {
+      boxes.forget(id);
+      return shelf.keep(id);
+    }
+    shelf.putAway({ ...whole, mail: [...(row.mail ?? []), ...(boxes.takeAllOf(id) ?? [])] }, tick);
+    changes.dropRecordsOf(id);
+    if (row.woken) this.arrivals.retire(id);
   }
 
   private noteRewrite(index: number, row: Row): void {
     const { changes, residents } = this;
     const letters = this.mail.boxes.lettersOf(index);
-    const isCurrent = row.v === this.rulebook.model.spec.version;
+    const isCurrent = this.isCurrent(row);
     // Format 1 kept the session and the mail in the row. If the mail is not all as it was, that can't wait.
     if (row.avatar || !isCurrent || (row.mail && row.mail.length !== letters.length)) this.arrivals.save(index);
     else if (row.mail) changes.noteUnparted(index, letters);
@@ -160,15 +204,23 @@ export class Records {
     entities.recycle();
   }
 
-  private put(row: Row, state: EntityState | null): void {
+  private put(row: Row, state: EntityState | null | 'shelved'): void {
     const { model } = this.rulebook;
-    if (!state || state.kind === model.avatar || row.avatar || row.mail || row.carry || row.woken) {
+    if (
+      !state ||
+      state === 'shelved' ||
+      state.kind === model.avatar ||
+      row.avatar ||
+      row.mail ||
+      row.carry ||
+      row.woken
+    ) {
       this.held.set(row.id, { row, state });
       return;
     }
     const index = this.residents.add(state);
     this.renewed.add(index);
-    if (row.v !== model.spec.version) this.changes.noteOutdated(index);
+    if (!this.isCurrent(row)) this.changes.noteOutdated(index);
   }
 
   private check<Shape>(checker: (value: unknown) => Shape, text: string): Shape {
@@ -192,5 +244,14 @@ export class Records {
       const problem = `The stored ${kind} ${id} of version ${v} can't be loaded: ${messageOf(cause)}.`;
       throw new SetupError(`${problem} Mend the game's migrate(row, from). Nothing stored was changed.`, { cause });
     }
+  }
+}
+
+function orShelved<Result>(step: () => Result): Result | 'shelved' {
+  try {
+    return step();
+  } catch (error) {
+    if (error instanceof NeedsLaterSchema) return 'shelved';
+    throw error;
   }
 }

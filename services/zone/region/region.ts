@@ -15,6 +15,7 @@ import { Changes } from './changes.ts';
 import { Closing } from './closing.ts';
 import { Effects } from './effects.ts';
 import { Exits, type Momentum } from './exits.ts';
+import { Histories } from './histories.ts';
 import { Instance } from './instance.ts';
 import { Mail } from './mail.ts';
 import { Mailboxes } from './mailboxes.ts';
@@ -26,6 +27,7 @@ import { Routes } from './routes.ts';
 import type { Rows } from './rows.ts';
 import { Runner } from './runner.ts';
 import { Sessions } from './sessions.ts';
+import { Shelf } from './shelf.ts';
 import { Sleep } from './sleep.ts';
 import type { Carry, WokenRecord } from './stored-shapes.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -36,7 +38,7 @@ const PERIOD_MS = 900;
 
 /** What a region wants stored, all of it or none, and what may be told once it is. */
 export type Draft = Sendings &
-  Pick<Commit, 'saved' | 'deleted' | 'instance'> & { replies: AddressedReply[]; moments: Moment[] };
+  Pick<Commit, 'saved' | 'deleted' | 'instance' | 'histories'> & { replies: AddressedReply[]; moments: Moment[] };
 
 export interface RegionOptions {
   rulebook: Rulebook;
@@ -45,6 +47,7 @@ export interface RegionOptions {
   troubles: Troubles;
   /** How long an avatar stays after its socket has gone. */
   graceTicks: number;
+  unixAt(tick: number): number;
 }
 
 /**
@@ -66,6 +69,8 @@ export class Region {
   readonly records: Records;
   readonly woken: Woken;
   readonly moments: Moments;
+  readonly shelf: Shelf;
+  private readonly histories: Histories;
 
   private readonly outbox = new Outbox();
   private readonly mailboxes: Mailboxes;
@@ -80,7 +85,7 @@ export class Region {
   /** Something has been taken from the inbox, or the region's schema is not the stored one. */
   private owesCommit = false;
 
-  constructor(surroundings: Surroundings, { rulebook, rows, caller, troubles, graceTicks }: RegionOptions) {
+  constructor(surroundings: Surroundings, { rulebook, rows, caller, troubles, graceTicks, unixAt }: RegionOptions) {
     const { outbox } = this;
     const { model, spaces } = rulebook;
     const { metrics } = troubles;
@@ -100,7 +105,9 @@ export class Region {
     const woken = (this.woken = new Woken(wokenRecords, rulebook, residents, changes, outbox));
     const moments = (this.moments = new Moments(rulebook, entities, wokenRecords));
     const mailboxes = (this.mailboxes = new Mailboxes(entities, changes));
-    const mail = new Mail(surroundings, rows, residents, woken, mailboxes, outbox, troubles);
+    const shelf = (this.shelf = new Shelf(surroundings, routes, changes, outbox, model.tickMs, metrics.shelved));
+    this.histories = new Histories(model, entities, metrics.audited, unixAt);
+    const mail = new Mail(surroundings, rows, residents, woken, mailboxes, outbox, shelf, troubles);
     const sleep = (this.sleep = new Sleep(
       this.index,
       rows,
@@ -119,6 +126,7 @@ export class Region {
       outbox,
       woken,
       moments,
+      this.histories,
       { surroundings, spaces, routes, instance },
       metrics,
       () => `${this.index}-${this.epoch}`,
@@ -138,6 +146,7 @@ export class Region {
       sessions,
       woken,
       sleep,
+      shelf,
       troubles,
     );
     this.runner = new Runner(
@@ -151,7 +160,7 @@ export class Region {
       answers,
       metrics.returned,
     );
-    this.records = new Records(surroundings, rulebook, rows, residents, changes, mail, this.arrivals);
+    this.records = new Records(surroundings, rulebook, rows, residents, changes, mail, this.arrivals, shelf);
   }
 
   /** The first tick in which it has something to do, if nothing arrives: 0 for the next, or Infinity. */
@@ -160,6 +169,12 @@ export class Region {
     return busy
       ? 0
       : Math.min(this.mailboxes.nextTick, this.woken.bedtimes.nextTick, this.instance?.nextTick ?? Infinity);
+  }
+
+  /** Whether its commits have taken all that it has done. Rows of an earlier schema may be left. */
+  get isSaved(): boolean {
+    const { instance, outbox, changes, moments } = this;
+    return !(instance?.isUnsaved || this.owesCommit || outbox.isUrgent || changes.isUnsaved) && moments.isEmpty;
   }
 
   /** Ends the loading. `upgrading` says that the store has yet to learn that the region has this schema. */
@@ -236,6 +251,10 @@ export class Region {
     return draft;
   }
 
+  takeAll(tick: number): Draft {
+    return this.draft(tick, true);
+  }
+
   /** The last commit. `momenta` has, by index, each entity that its next owner must take up in mid-stride. */
   takeLastCommit(tick: number, momenta: ReadonlyMap<number, Momentum>): Draft {
     const carries = new Map(
@@ -255,14 +274,7 @@ export class Region {
   }
 
   private hasUnsaved(): boolean {
-    return (
-      this.instance?.isUnsaved ||
-      this.owesCommit ||
-      this.outbox.isUrgent ||
-      this.changes.isUnsaved ||
-      this.changes.hasOutdated ||
-      !this.moments.isEmpty
-    );
+    return !this.isSaved || this.changes.hasOutdated;
   }
 
   private draft(tick: number, withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Draft {
@@ -272,6 +284,7 @@ export class Region {
       ...this.outbox.take(tick),
       moments: this.moments.take(tick),
       instance: this.instance?.take(),
+      histories: this.histories.take(),
     };
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Letter } from '../../../lib/cluster/entries.ts';
 import { hashOf } from '../../../lib/cluster/schema-record.ts';
 import { isKeyAddress, targetNamed } from '../../../lib/model/identity.ts';
@@ -7,13 +8,14 @@ import type { Outcome } from '../../../lib/protocol/commands.ts';
 import { reviveRecord } from '../../../lib/schema/evolution.ts';
 import type { Id } from '../../../lib/schema/fields.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
-import type { SortedMap } from '../../../lib/schema/sorted-map.ts';
 import { MAIN_SPACE } from '../../../lib/schema/spaces.ts';
 import { mapValues, type Value } from '../../../lib/schema/spec.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
-import type { AvatarRecord, Carry, Row, StoredMaps } from './stored-shapes.ts';
+import type { AvatarRecord, Carry, Destination, Row, StoredMaps } from './stored-shapes.ts';
+import { NeedsLaterSchema, reviveExactly, storedMaps, Surplus } from './surplus.ts';
 
 const CARRY_MS = 1000;
+const NO_NAMES: readonly string[] = [];
 
 // A region's records are rows, by id, and what is stored apart from each.
 export const rowKey = (id: number): string => `${id}`;
@@ -33,9 +35,21 @@ export function parseKey(key: string): { id: number; part: 'row' | 'session' | '
 
 type RowExtras = Pick<Row, 'space' | 'mail' | 'avatar' | 'carry' | 'apart' | 'woken'>;
 
+/** It comes first in a row, and its id first of all, where the store's scripts look for it. */
+export function storedSpace(space: Destination | undefined): Destination | undefined {
+  return space && space.name !== MAIN_SPACE ? { id: space.id, ...space } : undefined;
+}
+
+/** A row's fields, with a `Map` for each map. */
+export function fieldsOf({ fields, maps }: Row): Record<string, unknown> {
+  return maps ? { ...fields, ...mapValues(maps, (entries) => new Map(entries)) } : fields;
+}
+
 /** Turns entities, letters and sessions into what is stored, and back, through any change of schema since. */
 export class Rows {
   readonly model: Model;
+  /** The world has gone back from a later schema, so what is stored may hold more than this one knows. */
+  isBehind = false;
   private readonly schema: string;
 
   constructor(private readonly rulebook: Rulebook) {
@@ -46,22 +60,27 @@ export class Rows {
   encode({ id, kind, x, y, z, values }: EntityState, extras?: RowExtras): string {
     const { units, spec } = this.model;
     const fields: Record<string, Value | undefined> = kind.all.named(values);
+    const surplus = Surplus.of(kind.all, values);
+    const mapNames =
+      surplus || kind.all.maps.length > 0
+        ? [
+            ...kind.all.maps.map((field) => kind.all.names[field]),
+            ...(surplus?.unknownMaps ?? []).map(([name]) => name),
+          ]
+        : NO_NAMES;
     let maps: StoredMaps | undefined;
-    for (const field of kind.all.maps) {
-      const name = kind.all.names[field];
-      (maps ??= {})[name] = extras?.apart ? [] : [...(values[field] as SortedMap<Value>)];
-      fields[name] = undefined;
-    }
-    const space = extras?.space;
+    if (mapNames.length > 0)
+      maps = extras?.apart ? Object.fromEntries(mapNames.map((name) => [name, []])) : storedMaps(kind.all, values);
+    for (const name of mapNames) fields[name] = undefined;
+    surplus?.restore(fields);
     return JSON.stringify({
-      // First, and its id first of all, where the store's scripts look for it.
-      space: space && space.name !== MAIN_SPACE ? { id: space.id, ...space } : undefined,
-      v: spec.version,
+      space: storedSpace(extras?.space),
+      v: surplus?.version || spec.version,
       id,
       kind: kind.name,
       x: units.x.fromFine(x),
       y: units.y.fromFine(y),
-      z: units.elevated ? units.z.fromFine(z) : undefined,
+      z: units.elevated ? units.z.fromFine(z) : surplus?.z,
       fields: fields as Named,
       maps,
       apart: extras?.apart || undefined,
@@ -72,12 +91,15 @@ export class Rows {
     } satisfies Row);
   }
 
-  /** Null if `migrate` deletes it. A keyed entity is then left with its defaults, if its kind is still there. */
-  decode({ v, id, kind: kindName, x, y, z, fields: plain, maps, woken }: Row, space = MAIN_SPACE): EntityState | null {
+  /** Null if `migrate` deletes it. A keyed entity is then left with its defaults, if its kind is still there. It throws `NeedsLaterSchema` for what only that can hold. */
+  decode(row: Row, space = MAIN_SPACE): EntityState | null {
     const { model, rulebook } = this;
-    const fields = maps ? { ...plain, ...mapValues(maps, (entries) => new Map(entries)) } : plain;
+    const { v, id, kind: kindName, x, y, z, woken } = row;
+    const fields = fieldsOf(row);
     const target = woken ? targetNamed(woken.name) : null;
     if (target && woken?.waking) return rulebook.blank(id, target);
+    if (this.isBehind && !rulebook.migrates(v))
+      return this.decodeLater(row, fields, woken ? woken.kept?.space?.name : space);
     if (isKeyAddress(target)) {
       const current = rulebook.migrate({ type: 'keyed', ...target, fields }, v);
       const blank = rulebook.blank(id, target);
@@ -105,6 +127,25 @@ export class Rows {
     );
   }
 
+  private decodeLater(row: Row, fields: Record<string, unknown>, spaceName = MAIN_SPACE): EntityState {
+    const { model, rulebook } = this;
+    const { v, id, x, y, z, woken } = row;
+    const kind = model.kinds.find(row.kind);
+    if (!kind) throw new NeedsLaterSchema(`the schema has no kind ${row.kind}`);
+    this.checkSpaces(spaceName, row.space?.from?.name, (row.avatar ?? woken?.kept?.avatar)?.home?.name);
+    const { width, height, elevation, units } = rulebook.spaces.get(spaceName);
+    const isOutside =
+      x > width || y > height || (elevation && z !== undefined && (z < elevation[0] || z > elevation[1]));
+    if (isOutside && !kind.keyed) throw new NeedsLaterSchema(`it is outside ${spaceName}`);
+    const values = Surplus.revive(kind.all, fields, v > model.spec.version ? v : 0, units.elevated ? undefined : z);
+    return kind.keyed ? { id, kind, x: 0, y: 0, z: 0, values } : rulebook.place(id, kind, values, row, spaceName);
+  }
+
+  private checkSpaces(...names: (string | undefined)[]): void {
+    const unknown = names.find((name = MAIN_SPACE) => name !== MAIN_SPACE && !this.model.spec.spaces?.[name]);
+    if (unknown) throw new NeedsLaterSchema(`the schema has no space ${unknown}`);
+  }
+
   carry(tick: number, things: Omit<Carry, 'tick' | 'schema'>): Carry {
     return { tick, schema: this.schema, ...things };
   }
@@ -115,10 +156,12 @@ export class Rows {
   }
 
   /** Null if `migrate` deletes it. */
-  reviveLetter(letter: Letter): Letter | null {
+  reviveLetter(stored: Letter): Letter | null {
     const { messages, replies, spec } = this.model;
+    const letter = stored.later || stored.unknown ? asSent(stored) : stored;
     const { name, payload, answer } = letter;
     if (answer && Object.keys(payload).length === 0) return { ...letter, v: spec.version };
+    if (this.isBehind && !this.rulebook.migrates(letter.v)) return this.reviveLater(letter, stored);
     const current = this.rulebook.migrate(
       { type: answer ? ('reply' as const) : ('message' as const), name, payload },
       letter.v,
@@ -132,7 +175,20 @@ export class Rows {
     };
   }
 
-  /** Results and events that a later schema can't express are for a client that can no longer connect. */
+  private reviveLater(letter: Letter, stored: Letter): Letter | null {
+    const { messages, replies, spec } = this.model;
+    const { v, name, payload, answer } = letter;
+    try {
+      const { fields } = (answer ? replies : messages).get(name);
+      const known = fields.named(reviveExactly(fields, payload));
+      const hasMore = v > spec.version || !isDeepStrictEqual(known, payload);
+      return { ...letter, v: spec.version, payload: known, later: hasMore ? { v, payload } : undefined };
+    } catch {
+      return answer ? null : { ...letter, due: stored.due, unknown: true, overdue: stored.overdue };
+    }
+  }
+
+  /** Results and events that another schema can't express are left out. */
   reviveAvatar(kind: KindModel, record: AvatarRecord | undefined): AvatarRecord | undefined {
     const { avatar, results, events } = this.model;
     if ((kind === avatar) !== (record !== undefined)) {
@@ -140,6 +196,7 @@ export class Rows {
         `a ${kind.name} is ${record ? 'no avatar, but this entity is one' : 'an avatar, but this entity is none'}`,
       );
     }
+    if (this.isBehind) this.checkSpaces(record?.home?.name);
     const reviveOutcome = (outcome: Outcome): Outcome => {
       if (outcome.name === undefined) return outcome;
       const result = fitted(results, outcome.name, outcome.result);
@@ -157,6 +214,11 @@ export class Rows {
       }
     );
   }
+}
+
+/** A letter as it was before an earlier schema met it. */
+function asSent({ later, overdue, ...letter }: Letter): Letter {
+  return { ...letter, ...later, unknown: undefined, due: overdue ? 0 : letter.due };
 }
 
 function revivePayload(section: Catalogue<PayloadModel>, name: string, payload: unknown): Named {

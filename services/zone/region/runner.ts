@@ -1,5 +1,5 @@
 import type { Counter } from 'prom-client';
-import type { Ask, Letter } from '../../../lib/cluster/entries.ts';
+import { type Ask, isAwaited, type Letter } from '../../../lib/cluster/entries.ts';
 import type { Command, Outcome } from '../../../lib/protocol/commands.ts';
 import type { AnyKindRules } from '../../../lib/schema/game.ts';
 import type { Caller } from '../rules/call.ts';
@@ -75,7 +75,8 @@ export class Runner {
       const section = letter.returned === undefined ? 'messages' : 'returned';
       if (caller.rests(index, section, letter.name)) return;
       mail.boxes.takeFirst(index, tick);
-      if (letter.answer) this.answers.pass(index, letter, tick);
+      if (letter.unknown) mail.putOff(index, letter, tick);
+      else if (letter.answer) this.answers.pass(index, letter, tick);
       else if (section === 'messages') yield* this.handleMessage(index, rules, letter, tick);
       else yield* this.handleReturn(index, rules, letter, tick);
       // Taking the letter is an effect too.
@@ -91,7 +92,7 @@ export class Runner {
       return mail.giveBack(letter, 'offline', tick);
     if (!handler) return mail.giveBack(letter, 'unhandled', tick);
 
-    const result = ask.command && this.rulebook.model.replies.find(name)?.fields;
+    const result = isAwaited(ask) ? this.rulebook.model.replies.find(name)?.fields : undefined;
     // Frozen, because a message that goes back must be the one that was sent.
     const occasion = { letter, payload: Object.freeze(letter.payload), result, asking: { name, ask } };
     const verdict = yield* caller.call(index, `messages.${name}`, handler, occasion);

@@ -1,5 +1,8 @@
 import { nextLap, type SessionEntry } from '../../../lib/cluster/entries.ts';
+import { messageOf } from '../../../lib/runtime/errors.ts';
 import { NO_INDEX } from '../../../lib/runtime/id-index.ts';
+import { reviveRecord } from '../../../lib/schema/evolution.ts';
+import type { Named } from '../../../lib/schema/layout.ts';
 import type { Caller } from '../rules/call.ts';
 import type { Work } from '../rules/game-call.ts';
 import type { Rulebook } from '../rules/rulebook.ts';
@@ -48,6 +51,14 @@ export class Sessions {
     this.changes.noteSession(avatar);
   }
 
+  /** Has a player's avatar put away, for a back end that is removing it. */
+  evict(player: string): void {
+    const avatar = this.residents.avatars.get(this.residents.find({ player }));
+    if (!avatar) return this.sleep.recall(player);
+    avatar.kick('the player has been removed');
+    this.changes.noteSession(avatar);
+  }
+
   /** Before an avatar's rules. True if `open` must follow. */
   opens({ record, inputs }: Avatar): boolean {
     inputs.advance();
@@ -82,10 +93,24 @@ export class Sessions {
     this.changes.noteSession(avatar);
   }
 
+  /** Its gateway has checked them, perhaps against the schema before a patch. */
+  private paramsOf(entry: SessionEntry): Named | undefined {
+    const { params } = this.rulebook.model;
+    try {
+      return params.named(reviveRecord(params, entry.params));
+    } catch (error) {
+      this.outbox.add('refused', { id: entry.id, player: entry.player });
+      this.outbox.close(entry, 'params', messageOf(error));
+      return undefined;
+    }
+  }
+
   private *join(entry: SessionEntry): Work<Avatar | undefined> {
     const { caller, residents, rulebook } = this;
     const { model, rules } = rulebook;
     const { width, height } = model.spec.world;
+    const params = this.paramsOf(entry);
+    if (!params) return undefined;
     const state = rulebook.place(entry.id, model.avatar, model.avatar.all.initial, { x: width / 2, y: height / 2 });
     // It is in the region during `join`, so that it can set itself a timer.
     const index = residents.create(state, caller.tick + 1);
@@ -94,7 +119,7 @@ export class Sessions {
       newRecord({ id: entry.player, claims: entry.claims }, entry.session),
       caller.tick,
     );
-    const verdict = rules.join ? yield* caller.call(index, 'join', rules.join, { params: entry.params }) : 'done';
+    const verdict = rules.join ? yield* caller.call(index, 'join', rules.join, { params }) : 'done';
     if (verdict === 'done') return avatar;
 
     residents.remove(index);

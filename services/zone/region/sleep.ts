@@ -9,13 +9,13 @@ import type { Moments } from './moments.ts';
 import type { Outbox } from './outbox.ts';
 import type { Residents } from './residents.ts';
 import type { Rows } from './rows.ts';
+import { SHELF_RETRY_MS } from './shelf.ts';
 import { checkRow, parseStored, type Row } from './stored-shapes.ts';
+import { NeedsLaterSchema } from './surplus.ts';
 import type { Woken } from './woken.ts';
 
 /** Of those that are due, this many go in one tick, so that no commit is huge. */
 const SLEEPS_PER_TICK = 1000;
-/** How long a keyed entity whose row can't be read sleeps before its timers are tried again. */
-const RETRY_MS = 60_000;
 
 /** Moves the unseen between the store and their region. */
 export class Sleep {
@@ -47,7 +47,8 @@ export class Sleep {
       if (text === '') woken.describe(index, { name }, tick);
       else this.restore(index, name, checkRow(parseStored(text)), closed, tick);
     } catch (error) {
-      this.troubles.errors.report(error, `migrate of a ${kind.name}`);
+      if (error instanceof NeedsLaterSchema) this.troubles.metrics.shelved.inc({ what: kind.keyed ? 'key' : 'avatar' });
+      else this.troubles.errors.report(error, `migrate of a ${kind.name}`);
       this.refuse(index, text, tick);
       for (const letter of arrived) mail.giveBack(letter, 'failed', tick);
       return;
@@ -105,10 +106,9 @@ export class Sleep {
     const { outbox, region } = this;
     const { name } = this.woken.records.get(index)!;
     const target = targetNamed(name) as KeyAddress | { player: string };
-    if (isKeyAddress(target)) {
-      outbox.add('sleeps', { name, row });
-      outbox.add('alarms', { name, region, atMs: tick * this.rows.model.tickMs + RETRY_MS });
-    } else outbox.add('sleeps', { name, row: `${region} ${row}` });
+    outbox.add('sleeps', { name, row: isKeyAddress(target) ? row : `${region} ${row}` });
+    if (row.includes('"mail":[{'))
+      outbox.add('alarms', { name, region, atMs: tick * this.rows.model.tickMs + SHELF_RETRY_MS });
     if (this.moments.isWatched(index)) this.moments.noteExit(index, { reason: 'lost' }, tick);
     this.woken.remove(index);
   }
@@ -126,8 +126,9 @@ export class Sleep {
         { space: kept.space, avatar: kept.avatar, mail: [...kept.mail, ...(mail ?? [])] },
       );
       outbox.add('sleeps', { name, row: `${region} ${row}` });
-    } else if (mail || life !== undefined) {
-      outbox.add('sleeps', { name, row: rows.encode(state, { mail, woken: { name, life } }) });
+    } else {
+      const isStored = mail || life !== undefined;
+      outbox.add('sleeps', { name, row: isStored ? rows.encode(state, { mail, woken: { name, life } }) : '' });
     }
   }
 }

@@ -62,10 +62,14 @@ const LETTER = v.object({
   player: v.optional(player),
   woken: flag,
   life: v.optional(count),
+  later: v.optional(v.object({ v: count, payload: named })),
+  unknown: flag,
+  overdue: flag,
   ask: v.optional(
     v.object({
       hops: count,
       command: v.optional(v.object({ session: count, number: count })),
+      ticket: v.optional(v.string()),
       path: v.array(v.object({ to: identity, name: v.string() })),
     }),
   ),

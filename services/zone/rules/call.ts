@@ -87,6 +87,10 @@ export class Caller implements CallState, GameCall {
     return this.occasion.letter ?? null;
   }
 
+  get payload(): Named | null {
+    return this.occasion.payload ?? null;
+  }
+
   get asking(): Occasion['asking'] {
     return this.occasion.asking;
   }
@@ -184,9 +188,9 @@ export class Caller implements CallState, GameCall {
     const { states } = scope.entities;
     const { positions, values } = states;
     states.open = -1;
-    this.occasion = PLAIN;
     if (failure) this.errors.report(failure.error, this.name, this.entityId);
     if (failure || this.rejection !== null) {
+      this.occasion = PLAIN;
       states.set(index, saved, saved.values);
       return failure ? 'failed' : 'rejected';
     }
@@ -198,7 +202,9 @@ export class Caller implements CallState, GameCall {
     // Before its effects, since those whom the defaults shut out must not hear of them.
     if (kind?.keyed) values[index] = kind.all.initial;
     const edited = this.despawns || !sameValues(values[index], saved.values);
-    if (!edited) values[index] = saved.values;
+    if (edited) scope.audit(index, saved.values, this, this.tick);
+    else values[index] = saved.values;
+    this.occasion = PLAIN;
     if (edited || moved || effects.length > 0)
       scope.noteCall(index, edited ? 'fields' : moved ? 'position' : 'nothing', effects.length > 0, this.tick);
     if (this.closes) scope.closeSpace();

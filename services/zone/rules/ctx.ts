@@ -1,4 +1,4 @@
-import type { Letter } from '../../../lib/cluster/entries.ts';
+import { isAwaited, type Letter } from '../../../lib/cluster/entries.ts';
 import { acceptOffline, acceptTarget, isNobody } from '../../../lib/cluster/targets.ts';
 import { type Entities, isUnseen } from '../../../lib/model/entities.ts';
 import { type Identity, isKeyAddress, nameOf } from '../../../lib/model/identity.ts';
@@ -156,11 +156,16 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
       const letter = letterOf(to, name, payload, 1, offline);
       if (!call.asking) throw new Error('only a command or a message handler can ask. Use ctx.send');
       if (call.asked) throw new Error('a rule can ask only once, since it must return that ask. Use ctx.send');
-      const { hops, command, path } = call.asking.ask;
+      const { hops, command, ticket, path } = call.asking.ask;
       if (hops >= MAX_HOPS) refuseAsk('hops', `a chain of asks has at most ${MAX_HOPS} hops`);
       if (command && hops === 0 && actor('ask').askCount >= MAX_PENDING_ASKS)
         refuseAsk('asks', `${MAX_PENDING_ASKS} asks are waiting for their answers`);
-      letter.ask = { hops: hops + 1, command, path: command ? [...path, { to: ownId(), name: call.asking.name }] : [] };
+      letter.ask = {
+        hops: hops + 1,
+        command,
+        ticket,
+        path: isAwaited(call.asking.ask) ? [...path, { to: ownId(), name: call.asking.name }] : [],
+      };
       call.asked = true;
       call.later(() => call.scope.send(call.index, letter, call.tick));
       return ASKED;
@@ -206,8 +211,13 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
     },
 
     output(name: string, payload: unknown) {
-      const output = { v, from: ownId(), payload: checked(model.outputs, name, payload) };
-      call.later(() => call.scope.output(name, output));
+      const output = {
+        v,
+        from: ownId(),
+        player: call.scope.actorOf(call.index)?.player.id,
+        payload: checked(model.outputs, name, payload),
+      };
+      call.later(() => call.scope.output(name, output, call.tick));
     },
 
     kick(reason: string) {

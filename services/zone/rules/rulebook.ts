@@ -65,7 +65,7 @@ export class Rulebook {
 
   /** Whether what was stored under this version goes through the game's code. */
   migrates(version: number): boolean {
-    return version !== this.model.spec.version && this.rules.migrate !== undefined;
+    return version < this.model.spec.version && this.rules.migrate !== undefined;
   }
 
   /** Null if the game deletes it. */

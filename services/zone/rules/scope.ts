@@ -6,6 +6,7 @@ import type { GameEvent } from '../../../lib/protocol/commands.ts';
 import type { Named } from '../../../lib/schema/layout.ts';
 import type { LookBack, Player } from '../../../lib/schema/rules.ts';
 import type { Site, SpaceName } from '../../../lib/schema/spaces.ts';
+import type { Values } from '../../../lib/schema/spec.ts';
 
 /** What a rule knows of the player behind an avatar. */
 export interface Actor {
@@ -21,6 +22,13 @@ export interface Actor {
 /** Where a call has sent its entity. `from` is where that stood, in world units. */
 export interface Teleport extends SpaceName {
   readonly from: Site & Point;
+}
+
+/** A call, as a history names it. */
+export interface Cause {
+  readonly name: string;
+  readonly letter: Letter | null;
+  readonly payload: Named | null;
 }
 
 /** The region in which a call runs, as the call sees it. Entities go by their indices. No method throws. */
@@ -42,6 +50,8 @@ export interface Scope {
   /** What a call that succeeded has done to its entity. It comes before the call's effects. */
   noteCall(index: number, wrote: 'fields' | 'position' | 'nothing', hasEffects: boolean, tick: number): void;
 
+  /** Records what a call has done to audited fields. */
+  audit(index: number, before: Values, cause: Cause, tick: number): void;
   send(index: number, letter: Letter, tick: number): void;
   setWatches(index: number, watches: readonly string[]): void;
   /** `isReset` says that the call has also put a keyed entity back to its defaults. */
@@ -50,7 +60,7 @@ export interface Scope {
   /** One that `follows` its emitter is heard in the space that it goes to as well. */
   emitNearby(index: number, message: Uint8Array, follows: boolean, tick: number): void;
   broadcast(event: Omit<GameEvent, 'number'>): void;
-  output(name: string, output: Omit<OutputEntry, 'id'>): void;
+  output(name: string, output: Omit<OutputEntry, 'id' | 'time'>, tick: number): void;
   spawn(state: EntityState, tick: number, site: Site): void;
   despawn(index: number, tick: number): void;
   kick(index: number, reason: string): void;

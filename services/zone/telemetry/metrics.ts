@@ -17,7 +17,20 @@ export function zoneMetrics(registry: Registry, { tickMs, spec }: Pick<Model, 't
   for (const [space, { instances }] of spaces) {
     for (const change of instances ? INSTANCE_CHANGES : []) instanceChanges.inc({ space, change }, 0);
   }
+  make.gauge('schema_version', "The version of this zone's schema.").set(spec.version);
   return {
+    patchWaiting: make.gauge('patch_waiting', 'Whether this zone waits to patch the world.'),
+    standstill: make.counter(
+      'patch_standstill_seconds_total',
+      'Time for which this zone has stopped its rules for a patch.',
+    ),
+    shelved: make.counterBy('shelved_total', 'What was left stored, because only a later schema can hold it.', 'what', [
+      'entity',
+      'avatar',
+      'key',
+      'message',
+    ]),
+    audited: make.counter('audited_calls_total', 'Calls that changed an audited field.'),
     instances: make.gauge('instances', 'Open instances that this zone runs.', ['space']),
     instanceChanges,
     spaceEntities: make.gauge('space_entities', 'Entities that this zone owns, by space.', ['space']),

@@ -4,6 +4,26 @@
 -- set those that it has yet to load.
 local INSTANCE_IDS, INSTANCE_COUNTS = PREFIX .. 'instanceIds', PREFIX .. 'instanceCounts'
 
+-- By a zone that a patch has replaced: the one that has loaded its instances.
+local HEIRS = PREFIX .. 'heirs'
+-- The spaces that only a later schema has: the name of one with instances, or the first region of a seamless one.
+local SHELVED_SPACES = PREFIX .. 'shelvedSpaces'
+
+-- Stands for a zone, and owns the instances of those spaces until the schema next changes.
+local function shelf()
+  return 'shelf ' .. (call('HGET', WORLD, 'era') or '')
+end
+
+local function spaceOf(name)
+  return name:match('^%["(.-)"')
+end
+
+local function isShelved(region)
+  local space = isInstance(region) and spaceOf(readRegion(region).name or '') or
+    digits(math.floor(tonumber(region) / MAX_REGIONS) * MAX_REGIONS)
+  return call('HEXISTS', SHELVED_SPACES, space) == 1
+end
+
 local function exists(region)
   return not isInstance(region) or call('HEXISTS', INSTANCES, region) == 1
 end
@@ -43,12 +63,14 @@ local function unhost(id, region)
 end
 
 local function host(id, region, zone)
+  local shelves = call('HEXISTS', SHELVED_SPACES, spaceOf(region.name)) == 1
+  if shelves then zone = shelf() end
   unhost(id, region)
   region.owner, region.loading = zone, true
   call('HINCRBY', WORLD, 'openInstances', 1)
   call('ZADD', PREFIX .. 'hosted:' .. zone, 0, id)
   if call('ZSCORE', HOSTS, zone) then call('ZINCRBY', HOSTS, 1, zone) end
-  if call('ZSCORE', LEASES, zone) then offer(id, zone) else call('ZADD', ORPHANED, 0, zone) end
+  if call('ZSCORE', LEASES, zone) then offer(id, zone) elseif not shelves then call('ZADD', ORPHANED, 0, zone) end
   writeRegion(id, region)
 end
 
@@ -59,7 +81,7 @@ local function rouse(id)
 end
 
 local function countInstance(name, change)
-  call('HINCRBY', INSTANCE_COUNTS, name:match('^%["(.-)"'), change)
+  call('HINCRBY', INSTANCE_COUNTS, spaceOf(name), change)
 end
 
 -- The id of the instance that has this name, or of a new one. Nil if that would open one too many.
@@ -100,18 +122,18 @@ local function endInstance(id, ending, nextOwner)
   call('DEL', PREFIX .. 'rows:' .. id)
 end
 
--- Gives some of the instances whose zone has gone to the others.
-local function rehome(now)
-  local gone = call('ZRANGE', ORPHANED, 0, 0)[1]
-  if not gone then return end
+-- Gives some of the instances of a zone that has gone to its heir, or else to the others.
+local function rehome(gone, heir, now)
   local hosted = PREFIX .. 'hosted:' .. gone
   for _, id in ipairs(call('ZRANGE', hosted, 0, LIMITS.offersPerBeat - 1)) do
-    local region, zone = readRegion(id), chooseHost()
+    local region, zone = readRegion(id), heir or chooseHost()
     if zone == '' then return end
     reassign(region, region.owner, now)
     host(id, region, zone)
   end
-  if call('ZCARD', hosted) == 0 then call('ZREM', ORPHANED, gone) end
+  if call('ZCARD', hosted) > 0 then return end
+  call('ZREM', ORPHANED, gone)
+  call('HDEL', HEIRS, gone)
 end
 
 -- A live zone's part of its beat. Returns the id and name of each instance that it should load. Of `doubted`, which it
@@ -125,7 +147,14 @@ local function tendInstances(zone, burden, doubted, now)
   for _, id in ipairs(doubted) do
     if call('ZSCORE', hosted, id) then call('ZADD', PREFIX .. 'offers:' .. zone, 0, id) end
   end
-  rehome(now)
+  for _, gone in ipairs(call('ZRANGE', ORPHANED, 0, -1)) do
+    local heir = call('HGET', HEIRS, gone)
+    if heir and not call('ZSCORE', LEASES, heir) then heir = nil end
+    if not heir or heir == zone then
+      rehome(gone, heir, now)
+      break
+    end
+  end
   for i, id in ipairs(call('ZRANGE', PREFIX .. 'offers:' .. zone, 0, LIMITS.offersPerBeat - 1)) do
     offers[i] = { id, readRegion(id).name }
   end

@@ -19,6 +19,7 @@ end
 local function retireDeadLetter()
   local entry = call('LINDEX', PREFIX .. 'log:dead', 0)
   dropFirst('log:dead', 1)
+  if entry == '' then return end
   local filed = fieldsOf(entry)
   if not (filed.number and type(filed.letter) == 'string') then
     filed = { number = startOf('log:dead'), letter = entry }

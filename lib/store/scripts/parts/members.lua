@@ -1,5 +1,6 @@
 -- A member is [joinedMs, role, details] in MEMBERS, and the end of its lease is its score in LEASES.
-local MEMBERS = PREFIX .. 'members'
+-- WAITING has the zones of another schema than the world's.
+local MEMBERS, WAITING = PREFIX .. 'members', PREFIX .. 'waiting'
 
 -- The live members, each as id, record and the end of its lease; and the ids of the others.
 local function listMembers(now)
@@ -19,6 +20,7 @@ end
 local function removeMember(id)
   call('HDEL', MEMBERS, id)
   call('HDEL', MARKS, id)
+  if call('HDEL', WAITING, id) == 1 and call('HLEN', WAITING) == 0 then call('HDEL', WORLD, 'patch') end
   call('ZREM', HOSTS, id)
   call('DEL', PREFIX .. 'offers:' .. id)
   if call('ZCARD', PREFIX .. 'hosted:' .. id) > 0 then call('ZADD', ORPHANED, 0, id) end
@@ -27,10 +29,13 @@ end
 
 -- The owners and the plan are left out for a caller that has their revision. `parseReport` reads this.
 local function report(now, members, knownRevision)
-  local stored, schemaHash, revision, dropped =
-    unpack(call('HMGET', WORLD, 'format', 'schemaHash', 'revision', 'droppedOutputs'))
+  local stored, schemaHash, revision, dropped, storedEra, birthMs, patch =
+    unpack(call('HMGET', WORLD, 'format', 'schemaHash', 'revision', 'droppedOutputs', 'era', 'birthMs', 'patch'))
   revision = revision or '0'
   local placement = revision ~= knownRevision and { call('HGETALL', PREFIX .. 'regions'), call('HGET', WORLD, 'plan') }
   local deadLetters = startOf('log:dead') + lengthOf('log:dead')
-  return { now, tonumber(stored) or STORE_FORMAT, schemaHash, members, revision, placement, deadLetters, tonumber(dropped) or 0 }
+  return {
+    now, tonumber(stored) or STORE_FORMAT, schemaHash, members, revision, placement, deadLetters, tonumber(dropped) or 0,
+    tonumber(storedEra) or 0, tonumber(birthMs) or 0, patch,
+  }
 end

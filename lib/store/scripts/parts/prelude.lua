@@ -84,11 +84,14 @@ end
 
 -- The world's format, once `begin` has run. In an earlier one, only a back end's scripts do anything.
 local format
+-- How often the world's schema has changed. A claim counts only in the era in which it was made.
+local era
 
 -- Starts every step that depends on time or ownership. Returns the world's time.
 local function begin(atLeastMs)
-  local stored, birthMs, worldMs, heardMs = unpack(call('HMGET', WORLD, 'format', 'birthMs', 'worldMs', 'heardMs'))
-  format = tonumber(stored) or STORE_FORMAT
+  local stored, birthMs, worldMs, heardMs, storedEra =
+    unpack(call('HMGET', WORLD, 'format', 'birthMs', 'worldMs', 'heardMs', 'era'))
+  format, era = tonumber(stored) or STORE_FORMAT, tonumber(storedEra)
   if format > STORE_FORMAT then error('a later release has upgraded this world') end
   if not stored then call('HSET', WORLD, 'format', STORE_FORMAT) end
 

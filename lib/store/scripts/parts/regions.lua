@@ -1,4 +1,4 @@
--- A region's record has `epoch`, `owner`, `version` (the schema's, at its last commit), `sequence` (that commit's
+-- A region's record has `epoch`, `era`, `owner`, `version` (the highest of its commits'), `sequence` (that commit's
 -- number; absent until this epoch is claimed), `mark` (of its inbox's last read), `loading` (its owner does not run it
 -- yet) and `reader` (who is loading it).
 local REGIONS, INSTANCES, UNREAD = PREFIX .. 'regions', PREFIX .. 'instances', PREFIX .. 'unread'
@@ -25,7 +25,7 @@ end
 
 -- Whether the store still has the claim, and the last read of the inbox, that the caller acts on.
 local function isCurrent(region, epoch, lastMark)
-  return region.epoch == epoch and region.sequence ~= nil and region.mark >= lastMark
+  return region.epoch == epoch and region.era == era and region.sequence ~= nil and region.mark >= lastMark
 end
 
 local function reassign(region, owner, now)

@@ -3,8 +3,11 @@
 -- name comes as a JSON string, and its quotes tell it from a number.
 local DIRECTORY, PLAYERS, AVATARS = PREFIX .. 'directory', PREFIX .. 'players', PREFIX .. 'avatars'
 
--- Stands for the row of an avatar that is logged out, while its region has it to handle a message.
-local LENT = '*'
+
+-- While a region has woken a sleeper, a star and the id that it has there stand for its row.
+local function lentAs(row)
+  return row and row:match('^%*(.*)$')
+end
 
 local function isPlayer(place)
   return place:sub(1, 1) == '"'
@@ -66,7 +69,7 @@ local function routeSession(id, entry)
     local region, row = avatar:match('^(%d+) (.*)$')
     place = region or '0'
     -- Its region will put it back, and post the session again.
-    if row == LENT then return deliver(place, entry) end
+    if lentAs(row) then return deliver(place, entry) end
     call('HDEL', AVATARS, player)
     local instance = row and instanceIn(row)
     if instance and isEnterable(instance) then place = instance end

@@ -6,13 +6,14 @@ local function wake(region, name, id)
   local row
   if isPlayer(name) then
     local home, stored = (call('HGET', AVATARS, name) or ''):match('^(%d+) (.*)$')
-    if home == region and stored ~= LENT then
+    if home == region and not lentAs(stored) then
       row = stored
-      call('HSET', AVATARS, name, home .. ' ' .. LENT)
+      call('HSET', AVATARS, name, home .. ' *' .. id)
     end
   else
     row = call('HGET', KEYED, name)
-    if row then call('HDEL', KEYED, name) end
+    if lentAs(row) then row = nil end
+    call('HSET', KEYED, name, '*' .. id)
   end
   if row then call('ZREM', ALARMS, region .. ' ' .. name) end
   local instance = row and instanceIn(row)

@@ -1,0 +1,20 @@
+local function takeSchema()
+  local schema = { hash = takeText() }
+  schema.text = takeText()
+  schema.shelvedSpaces = takeList(takeText)
+  return schema
+end
+
+local function roleOf(member)
+  return cjson.decode(member[2])[2]
+end
+
+-- Begins a new era, which ends every claim.
+local function changeSchema(schema, now)
+  if call('ZCARD', PREFIX .. 'hosted:' .. shelf()) > 0 then call('ZADD', ORPHANED, 0, shelf()) end
+  call('HSET', WORLD, 'schemaHash', schema.hash, 'schemaText', schema.text, 'era', digits((era or 0) + 1))
+  call('HDEL', WORLD, 'patch')
+  call('DEL', SHELVED_SPACES)
+  for _, space in ipairs(schema.shelvedSpaces) do call('HSET', SHELVED_SPACES, space, '') end
+  revise(now)
+end

@@ -1,0 +1,50 @@
+import type { Counter } from 'prom-client';
+import type { Cancel, Clock } from '../../../lib/runtime/clock.ts';
+import type { Ownership } from '../placement/ownership.ts';
+import type { Ticker } from '../ticker.ts';
+
+/** An old zone's part in a patch: it stops its rules, stores everything, and then does nothing until it hears more. */
+export class Standstill {
+  /** The `stopUntil` that it has stored everything for. */
+  stoodFor: number | undefined;
+  private until: number | null = null;
+  private since = 0;
+  private cancelTimer: Cancel | null = null;
+
+  constructor(
+    private readonly ownership: Ownership,
+    private readonly ticker: Pick<Ticker, 'pauseWhen' | 'resume'>,
+    private readonly clock: Clock,
+    private readonly seconds: Counter,
+    private readonly beatSoon: (urgent: 'urgent') => void,
+  ) {}
+
+  /** Null ends it. */
+  observe(until: number | null, worldMs: number): void {
+    const { ownership, ticker, clock } = this;
+    if (until === this.until) return;
+    this.end();
+    this.until = until;
+    if (until === null) return;
+    ownership.standStill(true);
+    this.since = clock.now();
+    // It goes on by itself if the store is out of reach.
+    this.cancelTimer = clock.after(until - worldMs, () => this.end());
+    ticker.pauseWhen(() => {
+      if (!ownership.isAtRest) return false;
+      this.stoodFor = until;
+      this.beatSoon('urgent');
+      return true;
+    });
+  }
+
+  private end(): void {
+    if (!this.cancelTimer) return;
+    this.cancelTimer();
+    this.cancelTimer = null;
+    this.stoodFor = undefined;
+    this.seconds.inc((this.clock.now() - this.since) / 1000);
+    this.ownership.standStill(false);
+    this.ticker.resume();
+  }
+}
