@@ -4,7 +4,7 @@ import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command, Option } from 'commander';
 import { messageOf } from '../lib/runtime/errors.ts';
-import { table } from '../tools/cli/table.ts';
+import { table } from '../tools/cli/terminal.ts';
 import { plot } from './plot.ts';
 import { runCluster } from './processes/cluster.ts';
 import { readRecording } from './recording.ts';

@@ -114,6 +114,14 @@ export class ScriptStore implements S.Store {
     return { cursor, names: names.map(([name, awake]) => ({ name, isAwake: awake === 1 })) };
   }
 
+  scan(hash: string, cursor: string): Promise<[string, string[]]> {
+    return this.run('scan', [hash, cursor]);
+  }
+
+  readLists(lists: readonly string[]): Promise<string[][]> {
+    return this.run('read-lists', [lists.length, ...lists]);
+  }
+
   async readHistory(name: string): Promise<{ nowMs: number; entries: string[] }> {
     const [nowMs, entries] = await this.run<[number, string[]]>('read-history', [name]);
     return { nowMs, entries };

@@ -10,6 +10,12 @@ export interface StaffStore {
   readEntity(name: string, home?: number): Promise<FoundEntity | null>;
   /** Some of the names that begin with `start`. A scan begins and ends at the cursor '0', and may repeat a name. */
   listNames(of: 'keyed' | 'players', start: string, cursor: string): Promise<NamePage>;
+  /** The same for a hash, with its fields and their texts by turns. It disturbs no reader of a region. */
+  scan(
+    hash: 'regions' | 'instances' | 'avatars' | 'keyed' | `rows:${string}`,
+    cursor: string,
+  ): Promise<[cursor: string, pairs: string[]]>;
+  readLists(lists: readonly `${'inbox' | 'mailbox'}:${string}`[]): Promise<string[][]>;
   /** Oldest first, with the store's Unix time. */
   readHistory(name: string): Promise<{ nowMs: number; entries: string[] }>;
   /** What is stored of a player who is logged out. Otherwise its region is told to put the avatar away. */

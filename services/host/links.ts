@@ -10,6 +10,8 @@ import type { Service } from './service.ts';
 export interface ClusterOptions {
   /** What gateways must have to link to zones. A zone needs one if its `host` is not loopback. */
   clusterSecret?: string;
+  /** A second one that will do too, while secrets are rotated. */
+  otherClusterSecret?: string;
 }
 
 export interface ListenOptions extends ClusterOptions {
@@ -33,7 +35,7 @@ export interface DialOptions extends ClusterOptions {
 export function linkListener(service: Service, options: ListenOptions): (accept: AcceptLink) => Promise<LinkServer> {
   const { host, registry } = service;
   const { port = 0, advertise } = options;
-  const secret = secretOf(options);
+  const [secret, otherSecret] = secretsOf(options);
   if (secret === undefined && !isLoopback(host)) {
     throw new SetupError(
       `A zone that binds to ${host} needs SHARDLESS_CLUSTER_SECRET, or whoever reaches it could act for any player. ` +
@@ -42,16 +44,23 @@ export function linkListener(service: Service, options: ListenOptions): (accept:
   }
   const tls = readIdentity('--link', options.linkCert, options.linkKey);
   const refusals = new MetricMaker(registry).counter('link_refusals_total', 'Links refused for want of the secret.');
-  return (accept) => listenGrpc({ host, port, advertise, accept, secret, tls, onRefusal: () => refusals.inc() });
+  return (accept) =>
+    listenGrpc({ host, port, advertise, accept, secret, otherSecret, tls, onRefusal: () => refusals.inc() });
 }
 
 export function linkDialler(options: DialOptions): DialLink {
   const { linkCa, linkName } = options;
 
   const tls = linkCa === undefined ? undefined : { ca: readCertificates('--link-ca', linkCa), name: linkName };
-  return grpcDialler({ secret: secretOf(options), tls });
+  const [secret, otherSecret] = secretsOf(options);
+  return grpcDialler({ secret, otherSecret, tls });
 }
 
-function secretOf({ clusterSecret }: ClusterOptions): string | undefined {
-  return clusterSecret ? requireStrong('SHARDLESS_CLUSTER_SECRET', clusterSecret) : undefined;
+function secretsOf({ clusterSecret, otherClusterSecret }: ClusterOptions): (string | undefined)[] {
+  if (otherClusterSecret && !clusterSecret)
+    throw new SetupError('SHARDLESS_OTHER_CLUSTER_SECRET needs SHARDLESS_CLUSTER_SECRET.');
+  return [
+    clusterSecret ? requireStrong('SHARDLESS_CLUSTER_SECRET', clusterSecret) : undefined,
+    otherClusterSecret ? requireStrong('SHARDLESS_OTHER_CLUSTER_SECRET', otherClusterSecret) : undefined,
+  ];
 }

@@ -25,6 +25,7 @@ const SOCKET_OPTIONS = v.pipe(
     ({ tokenSecret, jwks }) => tokenSecret === undefined || jwks === undefined,
     'Tokens are checked with SHARDLESS_TOKEN_SECRET or with --jwks, not both. Leave one out.',
   ),
+  needs('otherTokenSecret', 'tokenSecret', 'SHARDLESS_OTHER_TOKEN_SECRET needs SHARDLESS_TOKEN_SECRET.'),
   needs('udpAddress', 'udpPort', '--udp-address needs --udp-port.'),
 );
 

@@ -1,7 +1,9 @@
 import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
 import type { AcceptLink, LinkServer } from '../../lib/cluster/link/link.ts';
 import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
+import { goAheadNow } from '../../lib/cluster/patch.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
+import { SetupError } from '../../lib/runtime/errors.ts';
 import { accept } from '../../lib/runtime/shape.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
@@ -20,11 +22,13 @@ export interface DevOptions extends Partial<WorldOptions>, ServiceOptions, Socke
 export interface ReloadableDev extends GatewayHandle {
   /** Whether the admin port serves the inspector. */
   readonly inspector: boolean;
-  /** Runs another game on the same ports. A world in memory starts afresh. If it throws, no game is running. */
-  reload(game: Game): Promise<void>;
+  /** Patches the world with another game. One in memory that can't be patched starts afresh, and it returns why. */
+  reload(game: Game): Promise<string | undefined>;
 }
 
 const READY_MS = 5000;
+/** How often a patch is told to go ahead, since undoing an edit goes back. */
+const CONFIRM_MS = 50;
 
 /** Runs a zone and a gateway in one process, with guests admitted. Without `redis`, the world lives in memory. */
 export async function startDev(game: Game, options: DevOptions = {}): Promise<GatewayHandle> {
@@ -42,11 +46,12 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
     const bus = shared ? await service.openBus(shared) : new MemoryBus();
     // A world in Redis can have other processes, which must be able to reach this one.
     const links = new MemoryLinks();
-    const { clusterSecret } = options;
+    const { clusterSecret, otherClusterSecret } = options;
+    let listeners = 0;
     const listen = shared
-      ? linkListener(service, { clusterSecret })
-      : async (onLink: AcceptLink): Promise<LinkServer> => links.listen('memory', onLink);
-    const dial = shared ? linkDialler({ clusterSecret }) : links.dial;
+      ? linkListener(service, { clusterSecret, otherClusterSecret })
+      : async (onLink: AcceptLink): Promise<LinkServer> => links.listen(`memory-${++listeners}`, onLink);
+    const dial = shared ? linkDialler({ clusterSecret, otherClusterSecret }) : links.dial;
     const { details, gateway } = await runGateway(service, options, authenticate, store, dial, pages);
     let game = first;
     let zone: RunningZone | undefined;
@@ -64,14 +69,28 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
       await zone?.close();
       zone = swarm = undefined;
     };
-    const reload = async (next: Game): Promise<void> => {
-      await stop();
+    const patch = async (next: Game): Promise<void> => {
+      const old = zone;
+      const starting = runZone(service, next, { ...options, upgrade: true }, store, bus, listen);
+      const confirming = setInterval(() => void goAheadNow(store).catch(() => {}), CONFIRM_MS);
+      zone = await starting.finally(() => clearInterval(confirming));
       game = next;
-      if (store instanceof MemoryStore) {
+      await old?.close();
+    };
+    const reload = async (next: Game): Promise<string | undefined> => {
+      try {
+        await patch(next);
+        return undefined;
+      } catch (error) {
+        // A mistake in the game's own code, which has a cause, must not cost the world.
+        if (!(error instanceof SetupError && store instanceof MemoryStore) || error.cause !== undefined) throw error;
+        await stop();
+        game = next;
         store.clear();
         gateway.dismissAll('shutdown');
+        await start();
+        return error.message;
       }
-      await start();
     };
 
     service.own({ close: stop });

@@ -11,6 +11,8 @@ import type { Service } from './service.ts';
 export interface TokenOptions {
   /** Checks tokens signed with HS256, HS384 or HS512. */
   tokenSecret?: string;
+  /** A second one that is accepted too, while secrets are rotated. */
+  otherTokenSecret?: string;
   /** The URL of a key set that checks tokens signed with public-key algorithms. */
   jwks?: string;
   /** If set, a token's `iss` and `aud` must match. One that has no `aud` is judged by its `client_id`. */
@@ -30,9 +32,10 @@ export function tokenVerifier(service: Service, options: TokenOptions): VerifyTo
   );
   const rules = { issuer: tokenIssuer, clockTolerance: 5 };
   if (tokenSecret !== undefined) {
-    const key = keyOf(tokenSecret);
+    const keys = [keyOf(tokenSecret)];
+    if (options.otherTokenSecret) keys.push(keyOf(options.otherTokenSecret, 'SHARDLESS_OTHER_TOKEN_SECRET'));
     const checks = { ...rules, algorithms: SECRET_ALGORITHMS };
-    return async (token) => meantFor(tokenAudience, (await jwtVerify(token, key, checks).catch(plainly)).payload);
+    return async (token) => meantFor(tokenAudience, await verifyWithAny(token, keys, checks).catch(plainly));
   }
   if (jwks === undefined) return undefined;
   const { logger } = service;
@@ -84,15 +87,23 @@ async function verifyWithKeySet(token: string, keys: JWTVerifyGetKey, rules: JWT
     return (await jwtVerify(token, keys, rules)).payload;
   } catch (error) {
     if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
-    for await (const key of error) {
-      try {
-        return (await jwtVerify(token, key, rules)).payload;
-      } catch (failure) {
-        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure;
-      }
-    }
-    throw new errors.JWSSignatureVerificationFailed();
+    return verifyWithAny(token, error, rules);
   }
+}
+
+async function verifyWithAny(
+  token: string,
+  keys: Uint8Array[] | errors.JWKSMultipleMatchingKeys,
+  rules: JWTVerifyOptions,
+): Promise<JWTPayload> {
+  for await (const key of keys) {
+    try {
+      return (await jwtVerify(token, key, rules)).payload;
+    } catch (failure) {
+      if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure;
+    }
+  }
+  throw new errors.JWSSignatureVerificationFailed();
 }
 
 function isTokensFault(error: unknown): boolean {
@@ -114,6 +125,6 @@ export function signToken(
     .sign(keyOf(tokenSecret));
 }
 
-function keyOf(secret: string): Uint8Array {
-  return new TextEncoder().encode(requireStrong('SHARDLESS_TOKEN_SECRET', secret));
+function keyOf(secret: string, name = 'SHARDLESS_TOKEN_SECRET'): Uint8Array {
+  return new TextEncoder().encode(requireStrong(name, secret));
 }

@@ -1,7 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
-import { connect } from '../../lib/client/connect.ts';
 import { adminPage, Cluster, untilReady } from '../support/cluster.ts';
 import { useChromium } from './chromium.ts';
 import { joined, startDemo, walkTo } from './demo-page.ts';

@@ -89,7 +89,7 @@ test('secrets last through upgrades and a reinstall, and a change of schema or f
   expect([await strategy(), await strategy('gateway')]).toEqual([{ type: 'Recreate' }, { type: 'Recreate' }]);
   await upgrade({ image: { tag: '3' } });
   expect((await strategy('gateway')).type).toBe('RollingUpdate');
-  expect(await strategy()).toEqual({ type: 'RollingUpdate', rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } });
+  expect(await strategy()).toEqual({ type: 'RollingUpdate', rollingUpdate: { maxSurge: '100%', maxUnavailable: 0 } });
   expect((await get('secret/shardless')).data).toEqual(data);
 
   await run(['helm', 'uninstall', 'shardless', server.kubeconfig, namespace], { env: { HOME: inject('scratch') } });

@@ -100,7 +100,7 @@ const RECIPES = {
       empty: { gems: 0 },
       act: (_, pick) => recipe.onPaid(backEnd, pick(PLAYERS), `order-${pick([++orders, 1])}`, 7),
       worth: ({ fields, payload = fields }) => [payload.gems ?? 0],
-      made: ({ expiring }) => [7 * expiring.size],
+      made: ({ strings }) => [7 * strings.size],
     };
   },
 };

@@ -27,7 +27,7 @@ async function stoppedWorld(changes = {}) {
   onTestFinished(() => world.close());
   const ann = await world.connect({ player: 'ann' });
   await ann.close();
-  const bob = await world.connect({ player: 'bob' });
+  const bob = await world.connect({ player: 'bob', schema: gameOf().schema });
   const wolfId = world.spawn('wolf', { x: 10, y: 20, mood: 'angry', bag: [{ item: 3 }] });
   const ratId = world.spawn('rat', { x: 300, y: 20 });
   await world.step(50);

@@ -1,6 +1,6 @@
 // The fuzzing of `npm run soak`. It runs in a child with a small heap and a deadline, so a hang or a huge allocation fails it.
 import { spawnSync } from 'node:child_process';
-import { table } from '../../tools/cli/table.ts';
+import { table } from '../../tools/cli/terminal.ts';
 import { KINDS, fuzzCluster } from './cluster.ts';
 import { fuzzParsers } from './parsers.ts';
 

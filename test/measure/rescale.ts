@@ -1,7 +1,7 @@
 // npm run bench:rescale. Measures what players feel when a cluster changes, and how evenly load settles.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SIDE } from '../processes/rescale/game.ts';
-import { GAME, rescale, untilShared } from '../processes/rescale/steps.ts';
+import { GAME, patchAndGoBack, rescale, untilShared } from '../processes/rescale/steps.ts';
 import { Traders } from '../processes/rescale/traders.ts';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
 import { startOwnRedis } from '../support/redis.ts';
@@ -9,6 +9,7 @@ import { median, runScript } from './script.ts';
 
 const BOTS = 300;
 const TRIALS = 5;
+const PATCH = { bots: 200, entities: 100_000, trials: 3, maxGapMs: 1000 };
 const MAX_GAP_MS = { zone: 250, gateway: 500 };
 const MAX_UNEVENNESS = 1.3;
 const SETTLE_MS = 30_000;
@@ -36,28 +37,53 @@ async function gatherInAQuarter(context, cluster: Cluster) {
   return { first, settled: await watch(zones, WATCH_MS), faults: await traders.audit() };
 }
 
+/** Each returns what has gone wrong. Arguments choose among them. */
+const PARTS = {
+  async moves(context, newCluster, judge) {
+    const trials = [];
+    while (trials.length < TRIALS) trials.push(await rescale(context, await newCluster(), BOTS));
+    for (const [i, { name, kind }] of trials[0].steps.entries()) {
+      const gaps = trials.map(({ steps }) => steps[i].gapMs);
+      judge(`${name}: longest gap in the median trial, ms`, median(gaps), 0);
+      judge(`${name}: in the worst trial`, Math.max(...gaps), 0, MAX_GAP_MS[kind]);
+    }
+    return trials.flatMap(({ faults }) => faults);
+  },
+  async patch(context, newCluster, judge) {
+    const trials = [];
+    while (trials.length < PATCH.trials)
+      trials.push(await patchAndGoBack(context, await newCluster(), PATCH.bots, PATCH.entities));
+    for (const [name, key] of [
+      ['A patch', 'patchMs'],
+      ['Going back', 'backMs'],
+    ]) {
+      const gaps = trials.map((trial) => trial[key]);
+      judge(`${name}: longest gap in the median trial, ms`, median(gaps), 0);
+      judge(`${name}: in the worst trial`, Math.max(...gaps), 0, PATCH.maxGapMs);
+    }
+    return trials.flatMap(({ faults }) => faults);
+  },
+  async balance(context, newCluster, judge) {
+    const { first, settled, faults } = await gatherInAQuarter(context, await newCluster());
+    judge('Bots in a quarter: busiest zone over the mean, at first', first.unevenness, 2);
+    judge('The same, once settled', settled.unevenness, 2, MAX_UNEVENNESS);
+    judge('Regions moved after that', settled.moves, 0, 0);
+    return faults;
+  },
+};
+
 await runScript(async (context) => {
   const redis = await startOwnRedis({ aof: true });
   context.onTestFinished(() => redis.stop());
-  const trials = [];
-  while (trials.length < TRIALS) trials.push(await rescale(context, await Cluster.create(context, redis), BOTS));
-  const faults = trials.flatMap((trial) => trial.faults);
-  const { first, settled, ...quarter } = await gatherInAQuarter(context, await Cluster.create(context, redis));
-
   const rows = [['', 'Measured', 'Target']];
-  const failures = [...faults, ...quarter.faults];
+  const failures = [];
   const judge = (name, value, digits, target?) => {
     rows.push([name, value.toFixed(digits), target === undefined ? '' : `at most ${target}`]);
     if (value > target) failures.push(name);
   };
-  for (const [i, { name, kind }] of trials[0].steps.entries()) {
-    const gaps = trials.map(({ steps }) => steps[i].gapMs);
-    judge(`${name}: longest gap in the median trial, ms`, median(gaps), 0);
-    judge(`${name}: in the worst trial`, Math.max(...gaps), 0, MAX_GAP_MS[kind]);
-  }
+  const parts = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+  const faults = [];
+  for (const part of parts) faults.push(...(await PARTS[part](context, () => Cluster.create(context, redis), judge)));
   judge('Lost sessions, failed commands or a wrong total', faults.length, 0, 0);
-  judge('Bots in a quarter: busiest zone over the mean, at first', first.unevenness, 2);
-  judge('The same, once settled', settled.unevenness, 2, MAX_UNEVENNESS);
-  judge('Regions moved after that', settled.moves, 0, 0);
-  return { rows, failures };
+  return { rows, failures: [...faults, ...failures] };
 });

@@ -1,4 +1,4 @@
-import { table } from '../../tools/cli/table.ts';
+import { table } from '../../tools/cli/terminal.ts';
 
 export interface Report {
   rows: string[][];

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
-import { rescale } from './rescale/steps.ts';
+import { patchAndGoBack, rescale } from './rescale/steps.ts';
 
 // How long the gaps are is a matter for `npm run bench:rescale`.
 test(
@@ -11,3 +11,8 @@ test(
     expect(faults).toEqual([]);
   },
 );
+
+test('a patch, and going back from it, lose no session and no gold', async (context) => {
+  const { faults } = await patchAndGoBack(context, await Cluster.create(context), 20, 5000);
+  expect(faults).toEqual([]);
+});

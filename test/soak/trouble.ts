@@ -1,3 +1,5 @@
+import { patch } from './patches.ts';
+
 const PEERS = ['store', 'bus', 'links'];
 const HOUR_MS = 3_600_000;
 
@@ -12,7 +14,15 @@ export class Trouble {
 
   /** `onLoss` gets the data that Redis is about to come back with. */
   constructor(world, game, { onLoss, log }, kinds = Object.keys(FAULTS)) {
-    Object.assign(this, { kinds, world, game, onLoss, log, cluster: world.cluster, random: world.cluster.fork() });
+    Object.assign(this, {
+      kinds,
+      world,
+      builds: [game],
+      onLoss,
+      log,
+      cluster: world.cluster,
+      random: world.cluster.fork(),
+    });
   }
 
   strike() {
@@ -39,11 +49,11 @@ export class Trouble {
   }
 
   async addZone() {
-    const { cluster, game } = this;
+    const { cluster, builds } = this;
     // A zone that can't reach the store at its start exits, and its supervisor starts another.
     for (;;) {
       try {
-        return await cluster.addZone(game).started;
+        return await cluster.addZone(builds.at(-1), undefined, true).started;
       } catch (error) {
         if (error.message !== 'the store did not answer') return void cluster.failures.push(error);
       }
@@ -141,6 +151,7 @@ export const FAULTS = {
     store.restart(kept);
     redis.cut.clear();
   }),
+  patch: (trouble) => ['patch', () => patch(trouble)],
   'clock jump': inRedis(async (trouble) => {
     trouble.cluster.wallOffsetMs += trouble.pick([-HOUR_MS, HOUR_MS]);
     await trouble.wait(500, 500);

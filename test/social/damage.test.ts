@@ -1,5 +1,6 @@
 import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
+import { Binding } from '../../lib/client/binding.ts';
 import { Watched } from '../../lib/client/watched.ts';
 import { WireError } from '../../lib/model/bits.ts';
 import { Model } from '../../lib/model/model.ts';
@@ -40,10 +41,12 @@ test('a damaged watch message or answer is read, or refused as unreadable', asyn
     messages.filter(([first]) => first === type),
   );
   expect([watches.length, answers.length]).toEqual([4, 2]);
+  const binding = new Binding(undefined);
+  binding.bind({ schema: model.spec });
   const random = seededRandom(1);
   let refused = 0;
   for (let round = 0; round < 6000; round++) {
-    const watched = new Watched(model, () => {});
+    const watched = new Watched(binding, () => {});
     try {
       for (const [i, bytes] of watches.entries()) watched.receive(i === round % 4 ? mutateBytes(random, bytes) : bytes);
       decodeAnswer(mutateBytes(random, answers[round % 2]), model);

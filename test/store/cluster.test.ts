@@ -15,7 +15,7 @@ describeStores((open) => {
       expect(await store.readSchema()).toBeNull();
       expect(await store.look()).toEqual({
         ...{ format: STORE_FORMAT, revision: '0', worldMs: 0, schemaHash: null, members: [], regions: [] },
-        ...{ plan: null, deadLetters: 0, droppedOutputs: 0 },
+        ...{ plan: null, deadLetters: 0, droppedOutputs: 0, era: 0, birthMs: 0, patch: null },
       });
       expect(await store.readLog('dead', 0)).toMatchObject({ start: 0, entries: [] });
       await store.leave('nobody');

@@ -20,6 +20,10 @@ const KEYS = ['1', '2', '', 'é 🙂', `${2 ** 53 - 1}`];
 /** Redis's cjson and JSON.stringify escape these differently. */
 const TEXTS = ['é 🙂', 'a/b', '\\"', '\0\n\x7f', '\u2028\ufeff'];
 
+const NAMES = ['["guild","a"]', '["guild","é"]', '["bank",""]'];
+const INSTANCES = ['["crypt","a"]', '["crypt","b"]', '["house","a"]'];
+const TICKETS = ['t1', 't2', 't3'];
+
 let redis;
 beforeAll(async () => void (redis = await startRedis()));
 afterAll(() => redis?.stop());
@@ -67,6 +71,8 @@ function caller(random) {
         urgent: maybe(true),
         known: maybe({ revision: maybe(field('world', 'revision')) ?? '1', regions: [], plan: 'known' }),
         audit: maybe(audit, 0.8),
+        burden: maybe(below(3)),
+        waits: maybe(true),
       },
     ];
     // Each store scans in its own order, so a scan takes one page. The journal's order is the same in both.
@@ -95,7 +101,15 @@ function caller(random) {
         deleted: some(() => pick(KEYS)),
         lastMark: near(region?.mark ?? 0),
         despawned: some(() => pick(IDS), 1),
-        departures: some(() => ({ ...row(), region: pick(REGIONS) }), 1),
+        departures: some(
+          () => ({ ...row(), region: pick(REGIONS), ...maybe({ name: pick(INSTANCES), opens: random() < 0.8 }) }),
+          1,
+        ),
+        maxInstances: below(3),
+        sleeps: some(() => ({ name: pick(NAMES), row: maybe(json()) ?? '' }), 1),
+        wakes: some(() => ({ name: pick([...NAMES, JSON.stringify(player)]), id: -1 - below(2) }), 1),
+        answers: some(() => ({ ticket: pick(TICKETS), text: json(), cameBack: random() < 0.5 }), 1),
+        histories: new Map(some(() => [pick([...NAMES, `${id}`]), [`[9000000000000,${json()}]`]], 1)),
         logouts: some(() => ({ ...row(), id: maybe(id, 0.8) ?? pick(IDS), region: pick(REGIONS), player }), 1),
         refused: maybe([{ id: pick(IDS), player: pick(PLAYERS) }], 0.1) ?? [],
         posts: some(post, 5),
@@ -131,6 +145,36 @@ function caller(random) {
       () => read(cursor + below(3)),
       () => ['post', post(), maybe(`key ${below(10)}`)],
       () => ['readLog', pick(LOGS), maybe(below(20), 0.8) ?? null],
+      () =>
+        pick([
+          ['ask', post(), pick(TICKETS), maybe(`key ${below(10)}`)],
+          ['readAnswer', pick(TICKETS)],
+          ['readEntity', pick(NAMES), index],
+          ['readEntity', pick([`${pick(IDS)}`, JSON.stringify(player)])],
+          ['readHistory', pick([...NAMES, JSON.stringify(player)])],
+          ['listNames', 'keyed', '["guild",', '0'],
+          ['listInstances', zone, 0],
+        ]),
+      () =>
+        pick([
+          ['evict', player],
+          [
+            'remove',
+            player,
+            { id: id ?? null, avatar: field('avatars', JSON.stringify(player)) ?? null, mailbox: [] },
+            some(post),
+            [],
+          ],
+          ['writePatch', pick(TEXTS), field('world', 'patch') ?? null],
+          [
+            'cutOver',
+            {
+              record: { hash: 'other', text: json(), shelvedSpaces: some(() => pick(['crypt', 0]), 1) },
+              ...{ patch: field('world', 'patch') ?? '', untilMs: 3e12, plan: 'p3', successors: [zone] },
+              heirs: ZONES.flatMap((old) => (old === zone ? [] : [[old, zone]])),
+            },
+          ],
+        ]),
       () => ['reserveIds', pick([1, 1000, 1e7])],
       () => ['writeSchema', { hash: pick(['h1', 'h2', '']), text: json() }, pick([hash, hash, null, 'h2'])],
       () => pick([['look'], ['readSchema'], ['leave', zone], ['upgrade'], ['hasPlayer', player], ['deadNames']]),
@@ -141,8 +185,8 @@ function caller(random) {
 /** What cjson wrote is compared by its meaning, and without the time, since each store has its own wall clock. */
 function meaningOf(value) {
   if (Array.isArray(value)) return value.map(meaningOf);
-  if (typeof value !== 'string' || !/^[AR]?[[{]/.test(value)) return value;
-  const [tag] = /^[AR]?/.exec(value);
+  if (typeof value !== 'string' || !/^[AKORU]?[[{]/.test(value)) return value;
+  const [tag] = /^[AKORU]?/.exec(value);
   return [tag, JSON.parse(value.slice(tag.length), (key, field) => (key === 'time' ? 'some time' : field))];
 }
 
@@ -151,6 +195,11 @@ const pairsOf = (list) => list.flatMap((key, i) => (i % 2 === 0 ? [[key, list[i 
 async function play(store, call) {
   const [method, ...list] = structuredClone(call);
   const reply = await store[method](...list);
+  if (reply?.birthMs !== undefined) reply.birthMs = 'some time';
+  if (method === 'readHistory') return reply.entries;
+  if (method === 'listNames') return new Set(reply.names);
+  if (method === 'evict' && reply.mailbox) return { ...reply, mailbox: meaningOf(reply.mailbox) };
+  if (method === 'readEntity') return reply && { ...reply, arriving: meaningOf(reply.arriving) };
   if (reply?.records && list[0].cursor.scan !== null) return { ...reply, records: new Map(pairsOf(reply.records)) };
   return Array.isArray(reply?.entries) ? { ...reply, entries: meaningOf(reply.entries) } : meaningOf(reply);
 }
@@ -161,7 +210,7 @@ async function keysInRedis(admin, world) {
     hash: async (key) => Object.entries(await client.hgetall(key)),
     list: async (key) => [...(await client.lrange(key, 0, -1)).entries()],
     zset: async (key) => pairsOf(await client.zrange(key, 0, -1, 'WITHSCORES')),
-    string: async () => [['exists', true]],
+    string: async (key) => [['value', await client.get(key)]],
   };
   const keys = [];
   for (const key of await keysOf(admin, world)) {
@@ -170,18 +219,18 @@ async function keysInRedis(admin, world) {
   return comparable(keys);
 }
 
-function keysInMemory({ hashes, lists, sortedSets, expiring }) {
+function keysInMemory({ hashes, lists, sortedSets, strings }) {
   return comparable([
     ...[...hashes, ...lists].map(([key, items]) => [key, [...items.entries()]]),
     ...[...sortedSets].map(([key, scores]) => [key, [...scores].map(([member, score]) => [member, `${score}`])]),
-    ...[...expiring.keys()].map((key) => [key, [['exists', true]]]),
+    ...[...strings].map(([key, value]) => [key, [['value', value]]]),
   ]);
 }
 
 /** The test sets the world's clock in Redis by hand, so that is left out. */
 function comparable(keys) {
   const fields = keys.flatMap(([key, pairs]) => pairs.map(([name, value]) => [`${key} ${name}`, meaningOf(value)]));
-  return Object.fromEntries(fields.filter(([name]) => !/^world (birthMs|worldMs)$/.test(name)));
+  return Object.fromEntries(fields.filter(([name]) => !/^world (birthMs|worldMs)$|^traces:/.test(name)));
 }
 
 test.each(SEEDS)(

@@ -9,7 +9,7 @@ import { missedThresholds, saturationWarning, type Thresholds, udpWarning } from
 import { type BotThread, startThread, swarmOf, type SwarmPlan } from './bot-thread.ts';
 import { fail, onStopSignal } from './exit.ts';
 import { secret } from './settings.ts';
-import { table } from './table.ts';
+import { table } from './terminal.ts';
 
 export interface BotFlags extends TokenOptions, Thresholds {
   count: number;

@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import type { Game } from '../../lib/schema/game.ts';
-import { DEFAULT_HOST, hostAndPort } from '../../services/host/service.ts';
-import { startReloadable, type DevOptions, type ReloadableDev } from '../../services/host/start-dev.ts';
-import { LiveReload } from './live-reload.ts';
+import { hashOf } from '../../lib/cluster/schema-record.ts';
 import { PACKAGE_ROOT } from '../../lib/runtime/package-root.ts';
+import type { Game } from '../../lib/schema/game.ts';
+import { clientSpec, firstDifference } from '../../lib/schema/spec.ts';
+import { DEFAULT_HOST, hostAndPort } from '../../services/host/service.ts';
 import { buildSite, type Site } from '../../services/host/site/site.ts';
+import { type DevOptions, type ReloadableDev, startReloadable } from '../../services/host/start-dev.ts';
 import { describeFailure, fail } from './exit.ts';
-import { loadGame, loggerFor, secrets, serve, type LogFlags } from './serve.ts';
+import { LiveReload } from './live-reload.ts';
+import { loadGame, type LogFlags, loggerFor, secrets, serve } from './serve.ts';
 import { Watcher } from './watcher.ts';
 
 export async function devCommand(path: string | undefined, flags: DevOptions & LogFlags): Promise<void> {
@@ -28,6 +30,7 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
   // After a failure nobody knows which files matter, so any source file is worth another try.
   let gameIsStale = false;
   let broken = false;
+  let pageIsStale = false;
   const watcher = new Watcher(async (changed) => {
     gameIsStale ||= changed.some((file) => files.includes(file));
     const cause = changed.find(
@@ -35,12 +38,20 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
     );
     if (cause === undefined) return;
     try {
-      if (gameIsStale) ({ game, files } = await loadGame(path));
+      const ofPage = changed.filter((file) => site?.dependsOn(file));
+      const next = gameIsStale ? await loadGame(path) : { game, files };
+      const isPatch = hashOf(next.game.schema.spec) !== hashOf(game.schema.spec);
+      files = next.files;
+      // What the page shares with the game needs no new page, if that is a schema which it can't tell from its own.
+      pageIsStale ||=
+        broken || ofPage.some((file) => !files.includes(file) || !isPatch || !looksAlike(game, next.game));
       site = await loadSite();
       watcher.watch(folders());
-      if (gameIsStale) await dev.reload(game);
-      gameIsStale = broken = false;
-      live.succeeded();
+      const whyAfresh = gameIsStale ? await dev.reload(next.game) : undefined;
+      game = next.game;
+      if (pageIsStale || whyAfresh) live.succeeded();
+      gameIsStale = pageIsStale = broken = false;
+      if (whyAfresh) console.log(`${whyAfresh}\nSo the world has been started afresh.`);
       console.log(`Reloaded after a change to ${relative('.', cause)}.`);
     } catch (error) {
       broken = true;
@@ -49,6 +60,13 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
     }
   });
   watcher.watch(folders());
+}
+
+function looksAlike(...games: [Game, Game]): boolean {
+  const [old, next] = games.map(({ schema }) => schema.spec);
+  return (
+    old.version >= (next.oldestClient ?? 0) && firstDifference(clientSpec(old), clientSpec(next), '') === undefined
+  );
 }
 
 function banner(path: string | undefined, game: Game, flags: DevOptions, dev: ReloadableDev, hasPage: boolean): string {
@@ -64,7 +82,7 @@ function banner(path: string | undefined, game: Game, flags: DevOptions, dev: Re
     `Load it    npx shardless bots ${dev.url} --count 100`,
     `World      ${width} × ${height} in ${regions.join(' × ')} regions, ${tickRate} ticks a second, ${flags.redis ? 'stored in Redis' : 'in memory'}`,
     '',
-    'It reloads when you save. Press Ctrl-C to stop.',
+    'It reloads when you save, and keeps the world. Press Ctrl-C to stop.',
   ];
   return `\n${lines.map((line) => line && `  ${line}`).join('\n')}\n`;
 }

@@ -1,12 +1,14 @@
 import { Command, type Option } from 'commander';
 import { isPlayerId } from '../../lib/cluster/targets.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
-import type { TokenOptions } from '../../services/host/tokens.ts';
 import { packageJson } from '../../lib/runtime/package-root.ts';
+import type { TokenOptions } from '../../services/host/tokens.ts';
 import { claimFlags, ruleFlags, serviceFlags, socketFlags, worldFlags } from './flags.ts';
-import { applyEnvironment, flag, number, port, secret, unknownVariables } from './settings.ts';
+import { applyEnvironment, flag, moment, number, oneOf, port, secret, unknownVariables } from './settings.ts';
 
 const GAME = 'a .ts or .js module whose default export is the game (default: the demo)';
+
+const TARGET = "a player's id or player:ID, an entity's id, or KIND:KEY";
 
 export function createProgram(): Command {
   const { version } = packageJson();
@@ -39,6 +41,7 @@ export function createProgram(): Command {
 
   command('zone', "run one zone, which takes a share of the world's regions", [
     ...worldFlags(),
+    flag('--upgrade', 'if the world has another schema, wait beside its zones and patch it'),
     flag('--bus-redis <url>', 'another Redis for border summaries (default: the same)'),
     flag('--port <port>', 'for gateways (default: a free port)', port),
     flag('--advertise <host:port>', 'where gateways reach this zone (default: where it binds)'),
@@ -94,6 +97,50 @@ export function createProgram(): Command {
     flag('--dead-letters <count>', 'how many of the latest to list (default: 10)', number(0, 10_000)),
     flag('--json', 'print JSON'),
   ]).action(lazily(async () => (await import('./status.ts')).statusCommand));
+
+  command('upgrade', 'show which zones wait to patch the world, or check a patch', [
+    ...worldFlags(),
+    flag('--now', 'go ahead with the zones that are there, or go back'),
+    flag('--check <game>', 'try a game on all that is stored, and change nothing'),
+    flag('--json', 'print JSON'),
+  ]).action(lazily(async () => (await import('./upgrade.ts')).upgradeCommand));
+
+  const staff = (name: string, description: string, flags: Option[]): Command =>
+    command(name, description, [...worldFlags(), ...flags, flag('--json', 'print JSON')]);
+
+  staff('get', 'show every field of a player, an entity or a key, online or not', [])
+    .argument('<target>', TARGET)
+    .action(lazily(async () => (await import('./staff.ts')).getCommand));
+
+  staff('send', 'send a message, as a back end does', [
+    flag('--key <key>', 'send it only if this key has not been used in seven days'),
+    flag(
+      '--offline <how>',
+      'for a player who is logged out: wait, return or wake (default: wait; with --ask, return)',
+      oneOf('wait', 'return', 'wake'),
+    ),
+    flag('--ask', "wait for the handler's reply"),
+    flag('--force', 'send it even to what has never been stored'),
+  ])
+    .argument('<target>', TARGET)
+    .argument('<message>', 'its name in the schema')
+    .argument('[payload]', 'in JSON')
+    .action(lazily(async () => (await import('./staff.ts')).sendCommand));
+
+  staff('history', 'show the changes of audited fields, with their causes', [
+    flag('--field <name>', 'only those of this field'),
+    flag('--since <time>', 'only those since a date, or within an age such as 12h', moment),
+    flag('--find <text>', 'only those whose key or values hold this'),
+  ])
+    .argument('<target>', TARGET)
+    .action(lazily(async () => (await import('./staff.ts')).historyCommand));
+
+  staff('dead-letters', 'list, retry or drop the messages that could not be delivered', [
+    flag('--last <count>', 'how many of the latest to list (default: 50; with --json, all)', number(0, 1e9)),
+    flag('--retry <number>', 'take this one up where it failed', number(1, 2 ** 53)),
+    flag('--to <target>', 'send it to this target instead'),
+    flag('--drop <number>', 'delete this one', number(1, 2 ** 53)),
+  ]).action(lazily(async () => (await import('./staff.ts')).deadLettersCommand));
 
   command('token', 'print a token signed with SHARDLESS_TOKEN_SECRET, for trying things', [
     flag('--hours <hours>', 'how long it is valid', number(0.001, 24 * 366, 'any')).default(24),

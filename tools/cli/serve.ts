@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import type { Logger } from '../../lib/runtime/logger.ts';
+import { PACKAGE_ROOT } from '../../lib/runtime/package-root.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { createLogger } from '../../services/host/logger.ts';
 import type { ServiceHandle } from '../../services/host/service.ts';
-import { startGateway, type GatewayOptions } from '../../services/host/start-gateway.ts';
+import type { DevOptions } from '../../services/host/start-dev.ts';
+import { type GatewayOptions, startGateway } from '../../services/host/start-gateway.ts';
 import { startZone, type ZoneOptions } from '../../services/host/start-zone.ts';
-import { PACKAGE_ROOT } from '../../lib/runtime/package-root.ts';
 import { fail, onStopSignal } from './exit.ts';
 import { loadGameModule } from './load-game.ts';
 import { required, secret } from './settings.ts';
@@ -37,8 +38,17 @@ export async function gatewayCommand(flags: Partial<GatewayOptions> & LogFlags):
   logger.info({ id, world: flags.world, url, engine, udpPort, adminPort }, 'gateway listening');
 }
 
-export function secrets(): { tokenSecret?: string; inspectorSecret?: string; clusterSecret?: string } {
-  return { tokenSecret: secret('TOKEN'), inspectorSecret: secret('INSPECTOR'), clusterSecret: secret('CLUSTER') };
+export function secrets(): Pick<
+  DevOptions,
+  `${'token' | 'otherToken' | 'inspector' | 'cluster' | 'otherCluster'}Secret`
+> {
+  return {
+    tokenSecret: secret('TOKEN'),
+    otherTokenSecret: secret('OTHER_TOKEN'),
+    inspectorSecret: secret('INSPECTOR'),
+    clusterSecret: secret('CLUSTER'),
+    otherClusterSecret: secret('OTHER_CLUSTER'),
+  };
 }
 
 export function loggerFor({ logLevel, logFormat }: LogFlags, name?: string): Logger {

@@ -5,7 +5,7 @@ import { MAKE_A_SECRET } from '../../lib/runtime/secrets.ts';
 
 const PREFIX = 'SHARDLESS_';
 /** Secrets have no flag, because any user of a machine can read a process's arguments. */
-const SECRETS = ['TOKEN', 'INSPECTOR', 'CLUSTER'] as const;
+const SECRETS = ['TOKEN', 'OTHER_TOKEN', 'INSPECTOR', 'CLUSTER', 'OTHER_CLUSTER'] as const;
 const TRUE = ['1', 'true', 'yes', 'on'];
 const FALSE = ['0', 'false', 'no', 'off'];
 
@@ -32,6 +32,21 @@ export const list: Parse<string[]> = (text) => {
   const items = text.split(/[\s,]+/).filter(Boolean);
   if (items.length === 0) throw new InvalidArgumentError('It must name at least one.');
   return items;
+};
+
+const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** A date, or so long ago. It gives milliseconds of Unix time. */
+export const moment: Parse<number> = (text) => {
+  const [, count, unit] = /^(\d+)([mhd])$/.exec(text.trim()) ?? [];
+  const time = unit
+    ? Date.now() - Number(count) * UNIT_MS[unit]
+    : /^\d{4}-\d\d-\d\d/.test(text.trim())
+      ? Date.parse(text.trim())
+      : NaN;
+  if (Number.isNaN(time))
+    throw new InvalidArgumentError('It must be a date such as 2026-03-01T12:00Z, or an age such as 30m, 12h or 7d.');
+  return time;
 };
 
 export const port = number(0, 65_535);

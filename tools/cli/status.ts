@@ -1,13 +1,10 @@
-import { gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
+import { gatewaysIn, waitingIn, zonesIn } from '../../lib/cluster/members.ts';
 import { spacesOf } from '../../lib/schema/spaces.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
-import { silentLogger } from '../../lib/runtime/logger.ts';
-import type { Store } from '../../lib/store/store.ts';
-import { readDeadLetters, type DeadLetter } from '../../services/host/back-end/dead-letters.ts';
-import { storedSchemas } from '../../services/host/open-world.ts';
-import { DEFAULT_WORLD, openStore, type WorldOptions } from '../../services/host/service.ts';
-import { required } from './settings.ts';
-import { table } from './table.ts';
+import { type DeadLetter, readDeadLetters } from '../../services/host/back-end/dead-letters.ts';
+import { deadLetterTable } from './staff.ts';
+import { type StoredWorld, withWorld, type WorldFlags } from './stored-world.ts';
+import { jsonOf, printable, table } from './terminal.ts';
 
 interface RegionMap {
   columns: number;
@@ -34,6 +31,8 @@ interface Status {
     load: number;
     draining: boolean;
   }[];
+  /** The zones that wait to patch the world. */
+  waiting: string[];
   gateways: { id: string; clients: number }[];
   deadLetters: {
     total: number;
@@ -44,24 +43,17 @@ interface Status {
 
 const LATEST_DEAD_LETTERS = 10;
 
-export async function statusCommand(
-  flags: Partial<WorldOptions> & { json?: boolean; deadLetters?: number },
-): Promise<void> {
-  const { world = DEFAULT_WORLD, deadLetters = LATEST_DEAD_LETTERS } = flags;
-  const store = await openStore(
-    { redis: required(flags.redis, 'redis', 'redis://localhost:6379'), world },
-    { logger: silentLogger },
-  );
-  try {
-    const status = await readStatus(store, world, deadLetters);
-    console.log(flags.json ? JSON.stringify(status, null, 2) : describe(status));
-  } finally {
-    await store.close();
-  }
+export function statusCommand(flags: WorldFlags & { deadLetters?: number }): Promise<void> {
+  return withWorld(flags, async (world) => {
+    const status = await readStatus(world, flags.deadLetters ?? LATEST_DEAD_LETTERS);
+    console.log(flags.json ? jsonOf(status, 2) : describe(status));
+  });
 }
 
-async function readStatus(store: Store, world: string, deadLetters: number): Promise<Status> {
-  const { current } = await storedSchemas(store, world);
+async function readStatus(
+  { store, name: world, schemas: { current } }: StoredWorld,
+  deadLetters: number,
+): Promise<Status> {
   const state = await store.look();
   const live = zonesIn(state);
   const zones = live.map(({ id, address, instances = {}, entities, load, draining }) => {
@@ -92,6 +84,7 @@ async function readStatus(store: Store, world: string, deadLetters: number): Pro
     spaces: Object.fromEntries(spaces),
     instances: Object.fromEntries(instances),
     zones,
+    waiting: waitingIn(state).map(({ id }) => id),
     gateways: gatewaysIn(state).map(({ id, clients }) => ({ id, clients })),
     deadLetters: {
       total: state.deadLetters,
@@ -111,6 +104,7 @@ function describe({
   spaces,
   instances,
   zones,
+  waiting,
   gateways,
   deadLetters,
 }: Status): string {
@@ -129,17 +123,14 @@ function describe({
     `${zone.entities}`,
     `${Math.round(zone.load * 100)}%`,
   ]);
-  const letterRows = deadLetters.latest.map(({ number, time, name, from, to, reason, payload }) =>
-    [number, time === null ? '-' : new Date(time).toISOString(), name, from, to, reason, payload].map((cell) =>
-      typeof cell === 'string' ? cell : JSON.stringify(cell),
-    ),
-  );
-  const kept = Object.entries(deadLetters.kept).map(([name, count]) => `${count} × ${name}`);
+
+  const kept = Object.entries(deadLetters.kept).map(([name, count]) => `${count} × ${printable(name)}`);
   return [
     `World "${world}", schema version ${schemaVersion}, tick ${tick}`,
     zones.length > 0
       ? table([['#', 'Zone', 'Address', 'Regions', ...ifInstances('Instances'), 'Entities', 'Load'], ...zoneRows])
       : 'No zone is running.',
+    ...(waiting.length > 0 ? [`Waiting to patch the world: ${waiting.join(', ')}. See: shardless upgrade`] : []),
     `Regions by zone (- has no live owner):\n${mapOf(regions)}`,
     ...Object.entries(spaces).map(([name, map]) => `Regions of ${name}:\n${mapOf(map)}`),
     ...ifInstances(table([['Instances of', 'Open', 'Stored'], ...instanceRows])),
@@ -148,8 +139,6 @@ function describe({
       : 'No gateway is running.',
     `Dead letters: ${deadLetters.total}` +
       (kept.length > 0 ? `. Kept: ${kept.join(', ')}` : '') +
-      (letterRows.length > 0
-        ? `\n${table([['#', 'Time', 'Message', 'From', 'To', 'Reason', 'Payload'], ...letterRows])}`
-        : ''),
+      (deadLetters.latest.length > 0 ? `\n${deadLetterTable(deadLetters.latest)}` : ''),
   ].join('\n\n');
 }

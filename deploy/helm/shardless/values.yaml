@@ -18,7 +18,7 @@ logLevel: info
 # '::' on an IPv6 cluster.
 bindAddress: 0.0.0.0
 
-# Pass it to an upgrade that changes the game's schema. Every old zone then stops before a new one starts.
+# An upgrade that changes the game's schema is a live patch. With this, every old zone stops before a new one starts instead.
 schemaChange: false
 # Pass it to an upgrade to a release of Shardless with a later store format. Every old gateway then stops first too.
 formatChange: false
@@ -27,6 +27,8 @@ secrets:
   # A Secret of your own. Without it the chart makes one, and keeps it across upgrades. Its keys are `cluster`,
   # `token` (unless gateway.jwks is set), `inspector` (if zone.inspector is on) and `redis` (if Redis is bundled).
   existing: ''
+  # Of `cluster` and `token`: those that are being rotated. The Secret's `other-cluster` or `other-token` then does too.
+  rotating: []
 
 linkTls:
   # A Secret with tls.crt, tls.key and ca.crt. With it, gateways link to zones over TLS.

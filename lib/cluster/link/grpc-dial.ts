@@ -1,16 +1,15 @@
 import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
-import { credentials, Metadata, type ChannelCredentials, type ChannelOptions } from '@grpc/grpc-js';
+import { type ChannelCredentials, type ChannelOptions, credentials, Metadata } from '@grpc/grpc-js';
 import { ZoneLinkClient } from '../../../proto/generated/link.ts';
 import { bareHost, parseAddress } from '../../runtime/address.ts';
 import { messageOf } from '../../runtime/errors.ts';
 import { GrpcEnd } from './grpc-end.ts';
-import { addProof } from './grpc-proof.ts';
+import { addProofs, type LinkSecrets } from './grpc-proof.ts';
 import { CLIENT_OPTIONS, DIAL_TIMEOUT_MS, GATEWAY_KEY } from './grpc-settings.ts';
 import type { DialLink, Downlink, LinkEnd, LinkHandler, Uplink } from './link.ts';
 
-export interface GrpcDialOptions {
-  secret?: string;
+export interface GrpcDialOptions extends LinkSecrets {
   /** `name` is what a zone's certificate must name, in place of the host that is dialled. */
   tls?: { ca: Buffer; name?: string };
 }
@@ -34,11 +33,11 @@ function open(
   address: string,
   gatewayId: string,
   handler: LinkHandler<Downlink>,
-  { secret, tls }: GrpcDialOptions,
+  { tls, ...secrets }: GrpcDialOptions,
 ): LinkEnd<Uplink> {
   const metadata = new Metadata();
   metadata.set(GATEWAY_KEY, gatewayId);
-  if (secret !== undefined) addProof(metadata, gatewayId, secret);
+  addProofs(metadata, gatewayId, secrets);
   const [security, naming] = tls ? secured(address, tls) : [credentials.createInsecure(), {}];
   // Without a scheme, a host named "unix" or "dns" would be taken for one.
   const client = new ZoneLinkClient(`dns:${address}`, security, { ...CLIENT_OPTIONS, ...naming });

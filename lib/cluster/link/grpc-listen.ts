@@ -19,6 +19,7 @@ export interface GrpcListenOptions {
   accept: AcceptLink;
   /** A gateway that can't prove that it has this is refused. The health check stays open. */
   secret?: string;
+  otherSecret?: string;
   onRefusal?(): void;
   tls?: Identity;
 }
@@ -76,7 +77,7 @@ export async function listenGrpc(options: GrpcListenOptions): Promise<LinkServer
 
 function serve(
   call: ServerDuplexStream<Uplink, Downlink>,
-  { accept, secret, onRefusal }: GrpcListenOptions,
+  { accept, secret, otherSecret, onRefusal }: GrpcListenOptions,
   ends: Set<GrpcEnd<Downlink>>,
 ): void {
   const [gatewayId] = call.metadata.get(GATEWAY_KEY);
@@ -84,7 +85,7 @@ function serve(
     call.emit('error', { code: status.INVALID_ARGUMENT, details: `the "${GATEWAY_KEY}" metadata entry is missing` });
     return;
   }
-  if (secret !== undefined && !hasProof(call.metadata, String(gatewayId), secret)) {
+  if (secret !== undefined && !hasProof(call.metadata, String(gatewayId), { secret, otherSecret })) {
     onRefusal?.();
     const details = "the gateway's SHARDLESS_CLUSTER_SECRET is missing, or is not the zone's";
     call.emit('error', { code: status.UNAUTHENTICATED, details });

@@ -160,7 +160,7 @@ export class Consumer {
 
   private async pause(ms: number): Promise<void> {
     let cancel: Cancel | undefined;
-    await new Promise<void>((resolve) => (cancel = this.parts.clock.after(ms, (this.wake = resolve))));
+    await new Promise<void>((resolve) => (cancel = this.parts.clock.after(Math.ceil(ms), (this.wake = resolve))));
     cancel?.();
   }
 }

@@ -8,7 +8,8 @@ const SPEED = 8;
 const amount = t.int(1, 100);
 const span = t.int(1, SIDE);
 
-export const schema = defineSchema({
+export const definition = {
+  oldestClient: 1,
   world: { width: SIDE, height: SIDE, regions: [8, 8] },
   interest: { radius: 50, hysteresis: 5 },
   avatar: 'player',
@@ -17,12 +18,13 @@ export const schema = defineSchema({
   input: { dx: t.float(-1, 1, 0.01), dy: t.float(-1, 1, 0.01) },
   commands: { pay: { player: t.string(64), amount } },
   messages: { credit: { amount } },
-});
+};
+export const schema = defineSchema(definition);
 
 const credit = (self, { amount }) => void (self.gold += amount);
 
 /** Players walk within `span` of the world's corner, and pay one another. */
-export default defineGame(schema, {
+export const rules = {
   join(self, { params: { span }, random }) {
     Object.assign(self, { span, gold: GOLD, x: random() * span, y: random() * span });
   },
@@ -44,4 +46,6 @@ export default defineGame(schema, {
       returned: { credit },
     },
   },
-});
+};
+
+export default defineGame(schema, rules);

@@ -1,5 +1,7 @@
 import { fileURLToPath } from 'node:url';
-import { untilReady, type Cluster } from '../../support/cluster.ts';
+import { connect } from '../../../lib/client/connect.ts';
+import { sleep } from '../../../lib/runtime/clock.ts';
+import { type Cluster, untilReady } from '../../support/cluster.ts';
 import { PATIENCE_MS } from '../../support/node-process.ts';
 import { freePort } from '../../support/ports.ts';
 import { waitFor } from '../../support/wait.ts';
@@ -69,4 +71,47 @@ export async function rescale(context, cluster: Cluster, bots: number): Promise<
   await traders.leave();
   await Promise.all([...zones, ...gateways].map((service) => service.stop('SIGKILL')));
   return { steps, faults };
+}
+
+/** Patches a world of three zones while bots trade, and then takes the patch back. It gives the longest gap of each. */
+export async function patchAndGoBack(context, cluster: Cluster, bots: number, entities: number) {
+  const game = fileURLToPath(new URL('crowded-game.ts', import.meta.url));
+  const startZones = (build) =>
+    Promise.all(
+      [1, 2, 3].map(() =>
+        cluster.startZone(game, { args: ['--upgrade'], env: { BUILD: `${build}`, ENTITIES: `${entities}` } }),
+      ),
+    );
+  const [first, gateway] = await Promise.all([startZones(1), cluster.startGateway()]);
+  await untilShared(first);
+  await untilReady(gateway);
+  const traders = await Traders.join(context, [gateway.url], bots, SIDE);
+  await traders.playOn();
+  const upgrade = async (...flags) =>
+    JSON.parse((await cluster.run(['upgrade', '--json', ...flags, ...cluster.worldFlags]).exited).stdout);
+  let second;
+  const patchMs = await traders.gapDuring(async () => (second = await startZones(2)));
+  await Promise.all(first.map((zone) => zone.stop()));
+  const watcher = await connect(gateway.url, { params: { span: SIDE } });
+  const armours = new Set(
+    [...watcher.entities.values()].flatMap(({ kind, armour }) => (kind === 'player' ? [] : armour)),
+  );
+  if ([...armours].some((armour) => armour !== 51)) traders.faults.push(`things have the armours ${[...armours]}`);
+  await watcher.close();
+  let third;
+  const backMs = await traders.gapDuring(async () => {
+    const starting = startZones(1);
+    await waitFor(
+      async () => (await sleep(1000), (await upgrade()).waiting.length === 3),
+      'three zones to wait',
+      PATIENCE_MS,
+    );
+    await upgrade('--now');
+    third = await starting;
+  });
+  if ((await upgrade()).version !== 1) traders.faults.push('the world has not gone back');
+  const faults = await traders.audit();
+  await traders.leave();
+  await Promise.all([...second, ...third, gateway].map((service) => service.stop('SIGKILL')));
+  return { patchMs, backMs, faults };
 }

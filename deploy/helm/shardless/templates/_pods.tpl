@@ -109,6 +109,7 @@ livenessProbe:
   "LOG_LEVEL" .Values.logLevel
   "HOST" .Values.bindAddress
   "ADMIN_PORT" 7701
+  "OTHER_CLUSTER_SECRET_FILE" (ternary "/run/shardless/secrets/other-cluster" "" (has "cluster" .Values.secrets.rotating))
   "CLUSTER_SECRET_FILE" "/run/shardless/secrets/cluster") }}
 {{- end }}
 

@@ -55,6 +55,7 @@ spec:
               "GUESTS" $gateway.guests
               "JWKS" $gateway.jwks
               "TOKEN_SECRET_FILE" (ternary "/run/shardless/secrets/token" "" (empty $gateway.jwks))
+              "OTHER_TOKEN_SECRET_FILE" (ternary "/run/shardless/secrets/other-token" "" (has "token" .Values.secrets.rotating))
               "TOKEN_ISSUER" $gateway.tokenIssuer
               "TOKEN_AUDIENCE" $gateway.tokenAudience
               "ORIGINS" (join "," $gateway.origins)
@@ -87,6 +88,7 @@ spec:
             {{- with $gateway.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         {{- $keys := list "cluster" (ternary "token" "" (empty $gateway.jwks)) }}
+        {{- range .Values.secrets.rotating }}{{ $keys = append $keys (print "other-" .) }}{{ end }}
         {{- include "shardless.secretVolume" (list "secrets" (include "shardless.secretName" .) $keys) | nindent 8 }}
         {{- with $link.secret }}
         {{- include "shardless.secretVolume" (list "link" . (list "ca.crt")) | nindent 8 }}

@@ -17,9 +17,9 @@ spec:
     {{- if or .Values.schemaChange .Values.formatChange }}
     type: Recreate
     {{- else }}
-    # The new zone comes first, so that the old one has somewhere to move its regions.
+    # All the new zones come first. With another schema they turn ready only at the cutover, and so no old one stops before.
     type: RollingUpdate
-    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+    rollingUpdate: { maxSurge: 100%, maxUnavailable: 0 }
     {{- end }}
   template:
     {{- include "shardless.pod" (list . "zone" 1000) | nindent 4 }}
@@ -39,6 +39,7 @@ spec:
             {{- include "shardless.memberVariables" . | nindent 12 }}
             {{- include "shardless.variables" (dict
               "PORT" 7702
+              "UPGRADE" (not .Values.schemaChange)
               "GRACE_SECONDS" $zone.graceSeconds
               "INSPECTOR_SECRET_FILE" (ternary "/run/shardless/secrets/inspector" "" $zone.inspector)
               "LINK_CERT" (and $tls "/run/shardless/link/tls.crt")
@@ -51,7 +52,7 @@ spec:
             {{- end }}
             {{- with $zone.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
-        {{- $keys := list "cluster" (ternary "inspector" "" $zone.inspector) }}
+        {{- $keys := list "cluster" (ternary "other-cluster" "" (has "cluster" .Values.secrets.rotating)) (ternary "inspector" "" $zone.inspector) }}
         {{- include "shardless.secretVolume" (list "secrets" (include "shardless.secretName" .) $keys) | nindent 8 }}
         {{- if $tls }}
         {{- include "shardless.secretVolume" (list "link" $tls (list "tls.crt" "tls.key")) | nindent 8 }}
