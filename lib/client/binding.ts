@@ -28,6 +28,9 @@ export interface Seen {
 
 type Struct = FieldSpec & { type: 'struct' };
 
+/** A model never changes, so the clients of one world can share theirs. A swarm then keeps one in cache, not a thousand. */
+let last: { told: string; own: SchemaSpec | undefined; wire: Model; seen: Model } | undefined;
+
 /** The game's schema, bound by name to the world's. While they match, or the game has none, nothing is translated. */
 export class Binding {
   /** The world's, in which all is sent. */
@@ -48,14 +51,18 @@ export class Binding {
     const { own } = this;
     const told = JSON.stringify([schema, version, oldestClient]);
     if (told === this.told) return false;
-    const visible = own && clientSpec(own);
-    const difference = visible && firstDifference(visible, schema, 'on the server');
-    if (own && own.version < oldestClient!)
-      refuseSchema(`its version is ${own.version}, and the oldest that is admitted is ${oldestClient}`);
-    if (difference && !oldestClient) refuseSchema(difference);
-    const wire = modelOf(schema);
-    Object.assign(this.model, difference ? new Model(merged(own!, visible, schema)) : wire);
-    this.differs = !!difference;
+    if (last?.told !== told || last.own !== own) {
+      const visible = own && clientSpec(own);
+      const difference = visible && firstDifference(visible, schema, 'on the server');
+      if (own && own.version < oldestClient!)
+        refuseSchema(`its version is ${own.version}, and the oldest that is admitted is ${oldestClient}`);
+      if (difference && !oldestClient) refuseSchema(difference);
+      const wire = last?.told === told ? last.wire : new Model(schema);
+      last = { told, own, wire, seen: difference ? new Model(merged(own!, visible, schema)) : wire };
+    }
+    const { wire, seen } = last;
+    Object.assign(this.model, seen);
+    this.differs = seen !== wire;
     this.outdated = this.differs && own!.version <= version!;
     [this.wire, this.told, this.shown, this.owned] = [wire, told, new Map(), undefined];
     return true;
@@ -134,14 +141,6 @@ export function convert(values: Values, from: Layout, to: Layout): Values {
       return to.initial[i];
     }
   });
-}
-
-let lastModel: Model | undefined;
-
-/** A model never changes, so the clients of one world can share it. A swarm then keeps one in cache, not a thousand. */
-function modelOf(spec: SchemaSpec): Model {
-  if (JSON.stringify(lastModel?.spec) !== JSON.stringify(spec)) lastModel = new Model(spec);
-  return lastModel!;
 }
 
 function refuseSchema(why: string): never {

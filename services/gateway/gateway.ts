@@ -1,6 +1,6 @@
 import type { Registry } from 'prom-client';
 import type { DialLink } from '../../lib/cluster/link/link.ts';
-import { EARLIER_RELEASE, type GatewayDetails, gatewaysIn, zonesIn } from '../../lib/cluster/members.ts';
+import { EARLIER_RELEASE, type GatewayDetails, gatewaysIn, waitingIn, zonesIn } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { schemasIn } from '../../lib/cluster/schema-record.ts';
 import type { CloseCause } from '../../lib/protocol/close-causes.ts';
@@ -9,6 +9,7 @@ import type { Logger } from '../../lib/runtime/logger.ts';
 import { changedGeometry } from '../../lib/schema/evolution.ts';
 import { type ClusterState, type Store, STORE_FORMAT } from '../../lib/store/store.ts';
 import { BroadcastLog } from './events/broadcast-log.ts';
+import { EarlyLinks } from './links/early-links.ts';
 import { FrameReader } from './links/frame-reader.ts';
 import { ZoneLink } from './links/zone-link.ts';
 import { type OpenLink, ZoneLinks } from './links/zone-links.ts';
@@ -73,6 +74,7 @@ export class Gateway {
   private readonly logins: Logins;
   private readonly membership: Membership;
   private readonly broadcasts: BroadcastLog;
+  private readonly earlyLinks: EarlyLinks;
   /** Null until a zone has given the world a schema. */
   private joined: Joined | null = null;
   private learning = false;
@@ -93,6 +95,7 @@ export class Gateway {
     this.tally = new Tally(metrics);
     this.storeFailures = new StoreFailures(logger, clock, metrics.storeErrors);
     this.door = new Door(options);
+    this.earlyLinks = new EarlyLinks((address, handler) => options.dial(address, id, handler));
     const guests = new GuestLimit(this.door, clock, metrics.refusedGuests);
     this.logins = new Logins(id, authenticate, new Tickets(store, this.storeFailures), guests);
     const broadcasts = new Broadcasts(this.sessions, metrics.missedBroadcasts, logger);
@@ -163,6 +166,7 @@ export class Gateway {
     this.stopListening?.();
     this.dismissAll('shutdown');
     this.joined?.links.close();
+    this.earlyLinks.keep([]);
     await this.membership.stop();
   }
 
@@ -246,6 +250,7 @@ export class Gateway {
       const { world, links, affinity } = this.joined;
       world.adoptPriorities(zones.at(-1)?.priorities ?? []);
       links.observe(zones, state.regions);
+      this.earlyLinks.keep(waitingIn(state).map(({ address }) => address));
       affinity.observe(gateways, this.options.clock.now());
     } else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
   }
@@ -281,12 +286,12 @@ export class Gateway {
   }
 
   private linkOpener(world: World, subscriptions: Subscriptions): OpenLink {
-    const { id, dial, clock } = this.options;
+    const { clock } = this.options;
     const { sessions, tally } = this;
     return (address, owners, onClosed) => {
       const frames = new FrameReader(world, sessions, owners);
       return new ZoneLink(frames, sessions, subscriptions, clock, tally, onClosed).open((events) =>
-        dial(address, id, events),
+        this.earlyLinks.dial(address, events),
       );
     };
   }

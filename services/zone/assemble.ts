@@ -76,6 +76,7 @@ export interface ZoneParts extends TickParts {
   rulebook: Rulebook;
   caller: Caller;
   rows: Rows;
+  interiors: Interiors;
   access: StoreAccess;
   auditor: Auditor;
   acquisitions: Acquisitions;
@@ -149,7 +150,7 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const moves = new InstanceMoves(zoneId, hosting, model.tickMs);
   const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, moves, hooks.beatSoon);
   const tickParts = { table, hosting, ownership, links, reader, writer, watchdog, ids, clock, troubles };
-  return { ...tickParts, model, atlas, rulebook, caller, rows, access, auditor, acquisitions };
+  return { ...tickParts, model, atlas, rulebook, caller, rows, interiors, access, auditor, acquisitions };
 }
 
 function ruleTimeoutOf({ ruleTimeoutMs: limitMs = DEFAULT_RULE_TIMEOUT_MS }: PartOptions): number {

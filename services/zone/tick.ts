@@ -47,7 +47,7 @@ export class Tick {
 
   *runRules(tick: number): Steps {
     const { watchdog, troubles, ownership } = this.parts;
-    if (ownership.isStill) return;
+    if (ownership.isStill || ownership.isOpening) return;
     const progress: { hosted?: HostedRegion } = {};
     if (yield* watchdog.run(this.rulesOfAll(tick, progress), 'many')) return;
     const { index: region, courier } = progress.hosted!;

@@ -78,7 +78,7 @@ export class Zone {
     this.surveys = new Surveys(bus, id, model.units, atlas, hosting.running);
     const timing = { model, clock, worldClock: this.membership.worldClock, watchdog, metrics: troubles.metrics };
     this.ticker = new Ticker(timing, new Tick(this.parts), options.observer);
-    this.standstill = new Standstill(ownership, this.ticker, clock, troubles.metrics.standstill, beatSoon);
+    this.standstill = new Standstill(ownership, this.ticker, clock, troubles, beatSoon);
   }
 
   /** Joins the world, and resolves when the zone runs its share of it. `address` is what gateways are to dial. */
@@ -117,11 +117,12 @@ export class Zone {
     ownership.drain();
     this.urgent = true;
     this.membership.beatSoon();
-    while (running && !ownership.empty && clock.now() < startedAt + DRAIN_MS) {
+    const holds = (): boolean => running && !ownership.empty && !this.standing.isRetired;
+    while (holds() && clock.now() < startedAt + DRAIN_MS) {
       if (clock.now() >= startedAt + PRELOAD_MS) ownership.hurry();
       await sleep(clock, POLL_MS);
     }
-    if (running && !ownership.empty) logger.error({}, 'stopping without a last commit: the store did not take one');
+    if (holds()) logger.error({}, 'stopping without a last commit: the store did not take one');
     await this.halt();
   }
 
@@ -188,7 +189,9 @@ export class Zone {
     const runs = this.standing.observe(state);
     auditor.settle(state);
     this.birthMs = state.birthMs;
-    this.standstill.observe(runs ? standstillIn(state) : null, state.worldMs);
+    this.parts.interiors.isUnwatched = this.standing.successor !== null;
+    if (runs) this.standstill.observe(standstillIn(state), state.worldMs);
+    else this.standstill.linger();
     // One that waits fills its table in its ticks.
     if (runs || this.standing.successor) this.ticker.start();
     if (!runs) return;

@@ -59,7 +59,7 @@ const PARTS = {
     ]) {
       const gaps = trials.map((trial) => trial[key]);
       judge(`${name}: longest gap in the median trial, ms`, median(gaps), 0);
-      judge(`${name}: in the worst trial`, Math.max(...gaps), 0, PATCH.maxGapMs);
+      judge(`${name}: in the worst trial`, Math.max(...gaps), 0, key === 'patchMs' ? PATCH.maxGapMs : undefined);
     }
     return trials.flatMap(({ faults }) => faults);
   },

@@ -80,6 +80,8 @@ export class TestZone extends TestMember {
   }
 
   private get running(): HostedRegion[] {
-    return this.alive ? [...this.member.service.parts.hosting.running.values()] : [];
+    return this.alive && !this.member.service.standing.isRetired
+      ? [...this.member.service.parts.hosting.running.values()]
+      : [];
   }
 }

@@ -8,12 +8,5 @@ for _, member in ipairs((listMembers(now))) do
   if roleOf(member) == 'zone' then return 'in-use' end
 end
 
-local records = call('HGETALL', REGIONS)
-for i = 1, #records, 2 do
-  local region = parseRegion(records[i + 1])
-  reassign(region, nil, now)
-  dropReader(records[i], region)
-  writeRegion(records[i], region)
-end
 changeSchema(schema, now)
 return 'written'

@@ -37,6 +37,8 @@ export class Staged {
  * and taken out little by little after the region has gone, and neither the first tick nor the last has that to do.
  */
 export class Interiors {
+  /** The zone waits for a patch, and so has no viewer. All that stands still can then go in the table. */
+  isUnwatched = false;
   private readonly staged = new Set<Staged>();
   /** By region. */
   private readonly retired = new Map<number, number[]>();
@@ -98,7 +100,7 @@ export class Interiors {
       copies[index] = 0;
       if (!entities.isPresent(index) || residents.isRestless(index) || residents.newcomers.has(index)) return;
       const [at, kind] = [entities.states.pointOf(index), entities.kindOf(index)];
-      if (!territory.conceals(at, kind)) return;
+      if (!(this.isUnwatched ? territory.keeps(at) : territory.conceals(at, kind))) return;
       const values = shownValues(kind, entities.states.values[index]);
       copies[index] = table.add(entities.idOf(index), kind, region, 0, Track.still(table.tick, at), values) + 1;
     });

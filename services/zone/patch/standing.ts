@@ -41,8 +41,9 @@ export class Standing {
   readonly hash: string;
   /** Set while it waits to patch the world. */
   successor: Successor | null = null;
+  /** A patch has replaced it. */
+  isRetired = false;
   private awaitsUpgrade = false;
-  private isRetired = false;
   /** The last in which the world had its schema, and the one whose record it has read. */
   private era: number | null = null;
   private judgedEra: number | null = null;

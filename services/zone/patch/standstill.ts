@@ -1,6 +1,6 @@
-import type { Counter } from 'prom-client';
 import type { Cancel, Clock } from '../../../lib/runtime/clock.ts';
 import type { Ownership } from '../placement/ownership.ts';
+import type { Troubles } from '../telemetry/troubles.ts';
 import type { Ticker } from '../ticker.ts';
 
 /** An old zone's part in a patch: it stops its rules, stores everything, and then does nothing until it hears more. */
@@ -8,14 +8,14 @@ export class Standstill {
   /** The `stopUntil` that it has stored everything for. */
   stoodFor: number | undefined;
   private until: number | null = null;
-  private since = 0;
+  private since: number | null = null;
   private cancelTimer: Cancel | null = null;
 
   constructor(
     private readonly ownership: Ownership,
     private readonly ticker: Pick<Ticker, 'pauseWhen' | 'resume'>,
     private readonly clock: Clock,
-    private readonly seconds: Counter,
+    private readonly troubles: Troubles,
     private readonly beatSoon: (urgent: 'urgent') => void,
   ) {}
 
@@ -26,16 +26,28 @@ export class Standstill {
     this.end();
     this.until = until;
     if (until === null) return;
+    this.troubles.logger.info({}, 'standing still for a patch');
     ownership.standStill(true);
     this.since = clock.now();
     // It goes on by itself if the store is out of reach.
     this.cancelTimer = clock.after(until - worldMs, () => this.end());
     ticker.pauseWhen(() => {
       if (!ownership.isAtRest) return false;
+      this.troubles.logger.debug({}, 'all is stored');
       this.stoodFor = until;
       this.beatSoon('urgent');
       return true;
     });
+  }
+
+  /** The zone is replaced. Letting its regions go is work, which can wait until new zones on its machine have started theirs. */
+  linger(): void {
+    this.count();
+  }
+
+  private count(): void {
+    if (this.since !== null) this.troubles.metrics.standstill.inc((this.clock.now() - this.since) / 1000);
+    this.since = null;
   }
 
   private end(): void {
@@ -43,7 +55,7 @@ export class Standstill {
     this.cancelTimer();
     this.cancelTimer = null;
     this.stoodFor = undefined;
-    this.seconds.inc((this.clock.now() - this.since) / 1000);
+    this.count();
     this.ownership.standStill(false);
     this.ticker.resume();
   }

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
-import type { Site } from '../../../lib/schema/spaces.ts';
+import { isInstance, type Site } from '../../../lib/schema/spaces.ts';
 import { clamp } from '../../../lib/schema/values.ts';
 import { LIMITS } from '../../../lib/store/store.ts';
 import type { StoreAccess } from '../courier/courier.ts';
@@ -69,6 +69,10 @@ export class Acquisitions {
     return [...this.readers].flatMap(([region, { ready, claims }]) =>
       ready && !claims && !this.preloads(region) ? region : [],
     );
+  }
+
+  get claimsSeamless(): boolean {
+    return [...this.readers].some(([region, { claims }]) => claims && !isInstance(region));
   }
 
   has(region: number): boolean {

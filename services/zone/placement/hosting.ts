@@ -72,7 +72,7 @@ export class Hosting {
   }
 
   /** Drops the regions that are lost or handed over, and starts those that have loaded. True if any was of a seamless space. */
-  startTick(tick: number): boolean {
+  startTick(tick: number, mayStart: boolean): boolean {
     const { agenda, running } = this;
     const { metrics, logger } = this.options.troubles;
     const busy: HostedRegion[] = [];
@@ -84,7 +84,7 @@ export class Hosting {
       changed ||= hosted.hasEnded && !isInstance(hosted.index);
     }
     for (const [index, loaded] of this.waiting) {
-      if (tick < loaded.firstTick && !loaded.courier.stale) continue;
+      if ((tick < loaded.firstTick || !mayStart) && !loaded.courier.stale) continue;
       this.waiting.delete(index);
       if (loaded.courier.stale) this.options.interiors.discard(loaded.staged);
       else busy.push(this.start(loaded, tick));

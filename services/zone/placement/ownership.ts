@@ -18,6 +18,8 @@ const ENTITIES_PER_TICK = 10_000;
 
 /** After a patch, the store offers a zone the instances that it has loaded within this time. */
 const INHERITING_MS = 10_000;
+/** Its regions then wait this long for one another. Their first tick is long, and would hold up the claims of the rest. */
+const GATHERING_TICKS = 5;
 
 /** Which regions this zone should run. It follows the cluster's plan, and makes that plan while it is the oldest zone. */
 export class Ownership {
@@ -25,6 +27,8 @@ export class Ownership {
   proposal: string | undefined;
   /** Set when the zone is stopping: it takes no region, and gives up those it has. */
   draining = false;
+  /** After a patch, its regions run no rules until their players have been sent a view. Catching up would delay that. */
+  isOpening = false;
   /** It can't wait any longer for the next owners to load them. */
   private hurried = false;
   private readonly map: RegionMap;
@@ -39,6 +43,7 @@ export class Ownership {
   private handOversLeft = 0;
   private restUntilTick = 0;
   private isSettled = false;
+  private gatheringTicks = 0;
   /** Its regions take nothing in and run no rules, for a patch; and a tick has begun since. */
   private standstill: 'asked' | 'begun' | null = null;
   private inherited: { sites: ReadonlyMap<number, Site>; until: number } | null = null;
@@ -95,6 +100,7 @@ export class Ownership {
   /** Keeps the instances that it has loaded for a patch until they are its own. */
   inherit(sites: ReadonlyMap<number, Site>, now: number): void {
     this.inherited = { sites, until: now + INHERITING_MS };
+    this.gatheringTicks = GATHERING_TICKS;
   }
 
   drain(): void {
@@ -140,7 +146,12 @@ export class Ownership {
     // A zone that stays can take twice as long, which gives a new one time to warm up.
     if (this.draining || tick % 2 === 0) this.handOversLeft = Math.ceil(this.atlas.count / HAND_OVER_TICKS);
     for (const region of this.giving.keys()) hosting.wake(region);
-    if (!hosting.startTick(tick)) return;
+    const gathers = this.gatheringTicks > 0 && this.gatheringTicks-- > 0;
+    const hasChanged = hosting.startTick(tick, !(gathers && this.acquisitions.claimsSeamless));
+    this.isOpening =
+      (gathers && hasChanged) ||
+      (this.isOpening && hosting.busy.some(({ isCold, index }) => isCold && !isInstance(index)));
+    if (!hasChanged) return;
     this.noteChange();
     this.beatSoon();
   }

@@ -7,9 +7,6 @@ import { MapRecords } from './map-records.ts';
 import { letterKey, rowKey, type Rows, sessionKey } from './rows.ts';
 import type { Carry, WokenRecord } from './stored-shapes.ts';
 
-/** Rows of an earlier schema or format are rewritten this many to a commit. They can be read as they are, so there is no hurry. */
-const REWRITES_PER_COMMIT = 500;
-
 /** A letter that waits for an entity. */
 export interface FiledLetter {
   readonly holder: number;
@@ -60,6 +57,13 @@ export class Changes {
 
   get hasOutdated(): boolean {
     return this.outdated.length > 0;
+  }
+
+  /** Has the next commit write some of those rows anew, if the zone has time for it in this tick. */
+  rewriteSome(tick: number): boolean {
+    const count = this.outdated.length > 0 ? this.codec.allowRewrites(this.outdated.length, tick) : 0;
+    for (let left = count; left > 0; left--) this.rows.add(this.outdated.pop()!);
+    return count > 0;
   }
 
   noteEdit(index: number): void {
@@ -148,7 +152,7 @@ export class Changes {
     const { entities, rows, saved, deleted } = this;
     if (withMoves) for (const index of this.moved.items) rows.add(index);
     if (withMoves) this.moved.clear();
-    for (const index of carries?.keys() ?? this.outdated.splice(-REWRITES_PER_COMMIT)) rows.add(index);
+    for (const index of carries?.keys() ?? []) rows.add(index);
 
     for (const index of rows.items) {
       if (!entities.isPresent(index)) continue;

@@ -82,8 +82,12 @@ export class Region {
   private readonly caller: Caller;
   private readonly periodTicks: number;
   private periodicTick = Infinity;
+  /** Its first ticks are its busiest, so rows of an earlier schema wait until this one. */
+  private rewriteTick = 0;
   /** Something has been taken from the inbox, or the region's schema is not the stored one. */
   private owesCommit = false;
+  /** Loading has changed something. That is stored at once, without the first tick's moves. */
+  private isDue = false;
 
   constructor(surroundings: Surroundings, { rulebook, rows, caller, troubles, graceTicks, unixAt }: RegionOptions) {
     const { outbox } = this;
@@ -182,7 +186,8 @@ export class Region {
     this.epoch = epoch;
     this.records.finish(firstTick);
     this.owesCommit = upgrading;
-    if (this.hasUnsaved()) this.periodicTick = 0;
+    this.rewriteTick = firstTick + 3 * this.periodTicks;
+    this.isDue = !this.isSaved;
   }
 
   /** Takes entries of its inbox, in order, and returns how many. */
@@ -237,17 +242,18 @@ export class Region {
 
   /** Null unless one is due: at once for what others wait for, and within the period for anything else. */
   takeCommit(tick: number): Draft | null {
-    if (!this.hasUnsaved()) return null;
+    const rewrites = tick >= this.rewriteTick && this.changes.rewriteSome(tick);
+    if (this.isSaved) return null;
     // Each region has its own phase, so that a zone's regions don't all commit in one tick.
     const nextPeriod = (from: number): number => from + this.periodTicks - ((from + this.index) % this.periodTicks);
     if (this.periodicTick === Infinity) this.periodicTick = nextPeriod(tick - 1);
     const periodic = tick >= this.periodicTick;
     const closes = this.instance?.isUnsaved && this.instance.state !== 'open';
-    if (!periodic && !closes && !this.outbox.isUrgent && !this.changes.hasOutdated && tick < this.moments.dueTick)
+    if (!periodic && !closes && !this.outbox.isUrgent && !rewrites && !this.isDue && tick < this.moments.dueTick)
       return null;
 
     const draft = this.draft(tick, periodic);
-    if (periodic || !this.hasUnsaved()) this.periodicTick = Infinity;
+    if (periodic || this.isSaved) this.periodicTick = Infinity;
     return draft;
   }
 
@@ -278,7 +284,7 @@ export class Region {
   }
 
   private draft(tick: number, withMoves: boolean, carries?: ReadonlyMap<number, Carry>): Draft {
-    this.owesCommit = false;
+    this.owesCommit = this.isDue = false;
     return {
       ...this.changes.take(withMoves, carries),
       ...this.outbox.take(tick),

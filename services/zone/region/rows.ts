@@ -15,6 +15,8 @@ import type { AvatarRecord, Carry, Destination, Row, StoredMaps } from './stored
 import { NeedsLaterSchema, reviveExactly, storedMaps, Surplus } from './surplus.ts';
 
 const CARRY_MS = 1000;
+/** Rows of an earlier schema or format can be read as they are, so a zone is in no hurry to write them anew. */
+const REWRITES_PER_TICK = 500;
 const NO_NAMES: readonly string[] = [];
 
 // A region's records are rows, by id, and what is stored apart from each.
@@ -51,6 +53,7 @@ export class Rows {
   /** The world has gone back from a later schema, so what is stored may hold more than this one knows. */
   isBehind = false;
   private readonly schema: string;
+  private rewrites = { tick: -1, left: 0 };
 
   constructor(private readonly rulebook: Rulebook) {
     this.model = rulebook.model;
@@ -144,6 +147,14 @@ export class Rows {
   private checkSpaces(...names: (string | undefined)[]): void {
     const unknown = names.find((name = MAIN_SPACE) => name !== MAIN_SPACE && !this.model.spec.spaces?.[name]);
     if (unknown) throw new NeedsLaterSchema(`the schema has no space ${unknown}`);
+  }
+
+  /** How many of such rows a region may write in this tick. */
+  allowRewrites(wanted: number, tick: number): number {
+    if (this.rewrites.tick !== tick) this.rewrites = { tick, left: REWRITES_PER_TICK };
+    const count = Math.min(wanted, this.rewrites.left);
+    this.rewrites.left -= count;
+    return count;
   }
 
   carry(tick: number, things: Omit<Carry, 'tick' | 'schema'>): Carry {

@@ -1,6 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { connect } from '../../../lib/client/connect.ts';
-import { sleep } from '../../../lib/runtime/clock.ts';
 import { type Cluster, untilReady } from '../../support/cluster.ts';
 import { PATIENCE_MS } from '../../support/node-process.ts';
 import { freePort } from '../../support/ports.ts';

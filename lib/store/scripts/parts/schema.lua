@@ -14,6 +14,14 @@ local function changeSchema(schema, now)
   if call('ZCARD', PREFIX .. 'hosted:' .. shelf()) > 0 then call('ZADD', ORPHANED, 0, shelf()) end
   call('HSET', WORLD, 'schemaHash', schema.hash, 'schemaText', schema.text, 'era', digits((era or 0) + 1))
   call('HDEL', WORLD, 'patch')
+  -- Or the new zones would send their borders to the old.
+  local records = call('HGETALL', REGIONS)
+  for i = 1, #records, 2 do
+    local region = parseRegion(records[i + 1])
+    reassign(region, nil, now)
+    if not (region.reader and region.reader.yields) then dropReader(records[i], region) end
+    writeRegion(records[i], region)
+  end
   call('DEL', SHELVED_SPACES)
   for _, space in ipairs(schema.shelvedSpaces) do call('HSET', SHELVED_SPACES, space, '') end
   revise(now)
