@@ -4,7 +4,14 @@ import { defineConfig } from 'vitest/config';
 const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 /** These have a command of their own, which keeps `npm test` short. */
-const UNDER_FAULTS = ['test/processes/faults.test.ts', 'test/processes/rescale.test.ts'];
+const UNDER_FAULTS = [
+  'test/processes/faults.test.ts',
+  'test/processes/rescale.test.ts',
+  'test/processes/rotation.test.ts',
+  'test/processes/support.test.ts',
+  'test/processes/views.test.ts',
+  'test/processes/abuse.test.ts',
+];
 
 /** These keep real time, so each file gets the machine to itself. */
 const realTime = (name, groupOrder, files) => ({

@@ -14,6 +14,7 @@ import { runMaps, runSleepers } from './social/storage.ts';
 import { runAskDelay, runChat, runHotKey } from './social/traffic.ts';
 import { runBosses, runGroups } from './spaces/costs.ts';
 import { runChurn, runEntries, runHouses } from './spaces/lives.ts';
+import { runStaff } from './staff/costs.ts';
 
 const roam = { name: 'roam', size: 2000 } as const;
 const steer = { name: 'steer', size: 2000 } as const;
@@ -65,6 +66,7 @@ export const SCENARIOS = {
   churn: runChurn,
   houses: runHouses,
   bosses: runBosses,
+  staff: runStaff,
 };
 
 export type ScenarioName = keyof typeof SCENARIOS;

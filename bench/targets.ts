@@ -2,6 +2,7 @@ import { IDLE_ROWS } from './idle/targets.ts';
 import type { Results } from './scenarios.ts';
 import { SOCIAL_ROWS } from './social/targets.ts';
 import { SPACE_ROWS } from './spaces/targets.ts';
+import { STAFF_ROWS } from './staff/targets.ts';
 import { quantile } from './statistics.ts';
 import { atMost, fixed, fraction, multiple, type Verdict } from './verdicts.ts';
 import { TICK_RATE } from './workloads.ts';
@@ -73,4 +74,5 @@ export const ROWS: ((results: Results) => Verdict)[] = [
   ...IDLE_ROWS,
   ...SOCIAL_ROWS,
   ...SPACE_ROWS,
+  ...STAFF_ROWS,
 ];

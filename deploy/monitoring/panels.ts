@@ -107,6 +107,35 @@ export const PANELS: Record<string, Panel[]> = {
       queries: { '{{instance}}': of('regions') },
     },
   ],
+  Patches: [
+    {
+      title: 'Zones by schema version',
+      description: 'Those that wait to patch the world, or to be stopped, count too.',
+      unit: 'short',
+      queries: {
+        'version {{version}}': `count_values("version", ${of('schema_version')})`,
+        waiting: `sum(${of('patch_waiting')})`,
+      },
+    },
+    {
+      title: 'Standstill',
+      description: 'The share of time in which the longest-waiting zone has stopped its rules for a patch.',
+      unit: 'percentunit',
+      queries: { standstill: `max(${totalBy('instance', 'patch_standstill_seconds_total')})` },
+    },
+    {
+      title: 'Left stored after going back',
+      description: 'What only a later schema can hold, each time that it is met.',
+      unit: 'ops',
+      queries: { '{{what}}': totalBy('what', 'shelved_total') },
+    },
+    {
+      title: 'Audited calls',
+      description: 'Calls that added to a history.',
+      unit: 'ops',
+      queries: { '{{instance}}': totalBy('instance', 'audited_calls_total') },
+    },
+  ],
   Spaces: [
     {
       title: 'Players by space',

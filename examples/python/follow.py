@@ -80,6 +80,18 @@ class Follower:
         lead = self.view.input_lead if self.view and self.held is not None else 1
         return (0.95 if lead == 0 else 1.05 if lead > 2 else 1) / float(self.schema["world"]["tickRate"])
 
+    def take_patch(self, change: Json) -> None:
+        """Goes on in the world's new schema, with no view and no input of the old."""
+        self.socket.send(bytes([12]))
+        self.schema = change["schema"]
+        self.views, self.watches, self.view = Views(self.schema, self.protocol), Watches(self.schema), None
+        self.views.note_probe(change["after"])
+        self.inputs.clear()
+        if self.held is not None:
+            self.held = {name: self.held.get(name, value) for name, value in at_rest(self.schema["input"]).items()}
+        if self.awaiting_answer and self.applied > 0:
+            self.send_command(*self.args.command)
+
     def handle(self, data: bytes) -> None:
         kind = messages.type_of(data)
         if kind == "snapshot":
@@ -101,6 +113,8 @@ class Follower:
                 self.print_message(kind, answer)
         elif kind == "watch" and (news := self.watches.apply(data)):
             self.print_message(kind, news)
+        elif kind == "schema":
+            self.take_patch(messages.decode_json(data))
         elif kind == "space":
             space = messages.decode_json(data)
             self.views.change_space(space, self.avatar)

@@ -9,7 +9,7 @@ from bits import Reader, Writer
 from schema import Json, kinds_of, read_name, read_record, write_record
 
 TYPES = {0: "welcome", 2: "goodbye", 4: "answer", 6: "event", 8: "probe", 10: "pong", 12: "redirect"}
-TYPES.update({16: "answer", 18: "watch", 20: "space"})
+TYPES.update({16: "answer", 18: "watch", 20: "space", 22: "schema"})
 
 
 def type_of(data: bytes) -> str:

@@ -2,6 +2,7 @@ import { MemoryBus } from '../../lib/cluster/bus/memory-bus.ts';
 import type { AcceptLink, LinkServer } from '../../lib/cluster/link/link.ts';
 import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { goAheadNow } from '../../lib/cluster/patch.ts';
+import { hashOf } from '../../lib/cluster/schema-record.ts';
 import { sleep, systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import { accept } from '../../lib/runtime/shape.ts';
@@ -79,6 +80,8 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
     };
     const reload = async (next: Game): Promise<string | undefined> => {
       try {
+        const why = store instanceof MemoryStore ? changedBeginning(game, next) : undefined;
+        if (why) throw new SetupError(why);
         await patch(next);
         return undefined;
       } catch (error) {
@@ -99,4 +102,10 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
     await start();
     return { ...details, inspector: service.route !== undefined, reload };
   });
+}
+
+/** An edit to only these would not show in a world that goes on. */
+function changedBeginning(old: Game, next: Game): string | undefined {
+  const name = (['populate', 'join'] as const).find((each) => `${old.rules[each]}` !== `${next.rules[each]}`);
+  return name && hashOf(old.schema.spec) === hashOf(next.schema.spec) ? `The game's ${name} has changed.` : undefined;
 }
