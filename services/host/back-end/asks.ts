@@ -24,7 +24,8 @@ export async function awaitReply(
   ticket: string,
   signals: readonly AbortSignal[],
 ): Promise<Named> {
-  let [rung, wake] = [false, (): void => {}];
+  let rung: boolean;
+  let wake = (): void => {};
   const ring = (): void => {
     rung = true;
     wake();
