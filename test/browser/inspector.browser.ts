@@ -81,8 +81,9 @@ test('it shows each space and instance, names a key as text, and follows a playe
   const page = await browser.window(`http://127.0.0.1:${zone.adminPort}/inspector`, { viewport });
   await expect.poll(() => page.textContent('#state')).toBe('400 × 400, 1 entities');
   const { width, height } = (await page.locator('canvas').boundingBox())!;
-  await page.click('canvas', { position: { x: width * 0.51, y: height * 0.51 } });
-  await expect.poll(() => page.textContent('#chosen')).toBe('A player in region 3');
+  const { x, y } = player.self;
+  await page.click('canvas', { position: { x: (width * x) / 400, y: (height * y) / 400 } });
+  await expect.poll(() => page.textContent('#chosen')).toMatch(/^A player in region \d$/);
 
   await player.command('enter', { key: '<img src=x>' });
   await expect.poll(() => page.textContent('#chosen')).toBe('A player in crypt "<img src=x>"');

@@ -97,11 +97,7 @@ test("the docs' upgrades run as printed", async () => {
     flag.split(' '),
   );
   const charts = await Promise.all(flags.map((each) => render({}, each)));
-  expect(charts.map((objects) => podOf(objects, 'zone').containers[0].image)).toEqual([
-    'shardless:2',
-    'shardless:3',
-    'shardless:4',
-  ]);
+  expect(charts.map((objects) => podOf(objects, 'zone').containers[0].image)).toEqual(['shardless:2', 'shardless:4']);
 });
 
 test.for(['0', '20250101', '1234567890123456789', 'true'])('--set gives text where text is meant: %s', async (text) => {

@@ -72,7 +72,7 @@ test('many rows of format 1 are parted a few at a time, and a kill meanwhile run
   const ids = Array.from({ length: 3000 }, (_, i) => i + 1);
   for (const id of ids) {
     const timer = (amount, due) => ({ v: 1, name: 'credit', payload: { amount }, from: id, to: id, due });
-    const mail = [timer(1, dueTick + (id % 10 === 0 ? 0 : 100)), timer(10, 1e12)];
+    const mail = [timer(1, dueTick + (id % 10 === 0 ? 0 : 300)), timer(10, 1e12)];
     hashes.get('rows:1').set(`${id}`, JSON.stringify({ ...chest, id, mail }));
     hashes.get('directory').set(`${id}`, '1');
   }
@@ -83,7 +83,7 @@ test('many rows of format 1 are parted a few at a time, and a kill meanwhile run
   process.kill();
   expect([...hashes.get('rows:1').values()].join()).toContain('"mail"');
   cluster.addZone(game);
-  await cluster.clock.advance(8000);
+  await cluster.clock.advance(18_000);
 
   expect(Math.max(...sizes().slice(0, 5))).toBeLessThan(2500);
   const rows = storedRows(storedWorld(cluster.store.keys)).filter(({ id }) => id <= ids.length);

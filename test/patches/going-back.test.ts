@@ -145,3 +145,44 @@ test('going back is refused with the reason if the later build did more than add
     /can't go back from version 3, which did more than add things: entities.wolf.mood was removed/,
   );
 });
+
+const runes = (...ids) => ids.map((id) => ({ id, rune: id }));
+test.each([
+  [
+    'a change and then a new item',
+    [(self) => (self.belt = [{ id: 5 }, { id: 2 }]), (self) => (self.belt = [...self.belt, { id: 3 }])],
+    [1, 2, 0],
+    [1],
+  ],
+  [
+    'a swap and then a change',
+    [(self) => (self.belt = self.belt.toReversed()), (self) => (self.belt = [{ id: 6 }, { id: 5 }])],
+    [2, 1],
+    [1],
+  ],
+  ['an emptied list', [(self) => (self.belt = []), (self) => (self.belt = [{ id: 6 }, { id: 5 }])], [0, 0], [1]],
+  ['an emptied map', [(self) => self.bag.delete(1), (self) => self.bag.set(1, { id: 2 })], [1, 2], [0]],
+])('unknown fields stay with their own item through %s', async (_, steps, belt, bag) => {
+  const { world, game, build, patch, at } = await patchable({}, OLDER);
+  const next = build(later(2));
+  const wolf = world.spawn('wolf', { x: 9, y: 9 });
+  await patch(next);
+  await at(wolf, (self) => void ((self.belt = runes(1, 2)), self.bag.set(1, runes(1)[0])));
+  await patch(game);
+  for (const step of steps) {
+    await at(wolf, (self) => void step(self));
+    await world.step(5);
+  }
+  await patch(next);
+  const stored = world.get(wolf);
+  expect([stored.belt, [...stored.bag.values()]].map((items) => items.map(({ rune }) => rune))).toEqual([belt, bag]);
+});
+
+test.each(['migrate', 'upgrade'])('a new schema with a %s may not take an abandoned version', async (rule) => {
+  const { game, build, patch } = await patchable();
+  await patch(build({ version: 2, entities: { wolf: { age: gold } } }));
+  await patch(game);
+  const reworked = (version) => build({ version, entities: { wolf: { hp: gold } } }, { [rule]: () => {} });
+  await expect(patch(reworked(2))).rejects.toThrow(/gone back from another schema of version 2.*version to 3/);
+  await patch(reworked(3));
+});

@@ -60,7 +60,7 @@ describe.concurrent('a mistake gets one clear message', () => {
     const [more, less] = await Promise.all(
       ['more.ts', 'less.ts'].map((file) => refusal(cluster, ['zone', file, ...cluster.worldFlags])),
     );
-    expect(more).toMatch(/schema differs.*mana.*Start it with the same game/);
+    expect(more).toMatch(/schema differs.*mana.*Pass --upgrade.*start it with the same game/);
     expect(less).toMatch(/hp.*removed.*Raise the schema's version/);
     expect(await metric(zone, 'shardless_regions')).toBe(4);
   });

@@ -205,3 +205,12 @@ test('with a concurrency of 16, 250 outputs a second pass, in order for each sen
     /concurrency must be a whole number from 1/,
   );
 });
+
+test("remove takes the keys and replies of what was sent to the avatar's id", async () => {
+  const { world } = await office();
+  const { id } = (await world.connect(ANN)).self;
+  const ask = () => world.ask(id, 'pay', { gold: 7 }, { key: 'order' });
+  expect([await ask(), await ask()]).toEqual([{ total: 7 }, { total: 7 }]);
+  await world.remove(ANN);
+  await expect(ask()).rejects.toThrow('returned: missing');
+});

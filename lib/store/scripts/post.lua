@@ -12,8 +12,8 @@ if failure then return { failure } end
 
 local function remember(name, value)
   call('SET', PREFIX .. name, value, 'PX', digits(LIMITS.keyMs))
-  if not (post.to and isPlayer(post.to)) then return end
-  -- So that it can be removed with the player.
+  if not post.to then return end
+  -- So that it can be removed with a player, who may have been addressed by name or by id.
   local traces, wallMs = PREFIX .. 'traces:' .. post.to, wallClockMs()
   call('ZREMRANGEBYSCORE', traces, '-inf', digits(wallMs - 2 * LIMITS.keyMs))
   call('ZADD', traces, digits(wallMs), name)

@@ -13,9 +13,12 @@ end
 if avatar then call('ZREM', ALARMS, (avatar:match('^%d+') or '') .. ' ' .. player) end
 call('HDEL', PLAYERS, player)
 call('HDEL', AVATARS, player)
-local traces = PREFIX .. 'traces:' .. player
-for _, name in ipairs(call('ZRANGE', traces, 0, -1)) do call('DEL', PREFIX .. name) end
-call('DEL', PREFIX .. 'mailbox:' .. player, traces)
+for _, address in ipairs({ player, id or nil }) do
+  local traces = PREFIX .. 'traces:' .. address
+  for _, name in ipairs(call('ZRANGE', traces, 0, -1)) do call('DEL', PREFIX .. name) end
+  call('DEL', traces)
+end
+call('DEL', PREFIX .. 'mailbox:' .. player)
 for _, post in ipairs(posts) do route(post, '0') end
 for _, answer in ipairs(answers) do
   call('SET', PREFIX .. 'answer:' .. answer[1], '?', 'PX', digits(LIMITS.answerMs))

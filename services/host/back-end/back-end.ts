@@ -97,6 +97,8 @@ export class BackEnd<S extends Schema> {
     checkOptions("ask's fourth argument", options, ['key', 'offline', 'signal']);
     const { key, offline = 'return', signal } = options;
     const { model, parts } = this;
+    if (signal !== undefined && !(signal instanceof AbortSignal))
+      throw new TypeError("ask's signal must be an AbortSignal");
     const signals = [this.closing.signal, ...(signal ? [signal] : [])];
     const ticket = parts.newId();
     const letter = { ...this.letterOf(to, name, payload, offline), ask: { hops: 1, ticket, path: [] } };

@@ -26,6 +26,8 @@ export function judge(stored: StoredSchemas, { schema: { spec }, rules }: Game, 
   if (how === 'start' && isOlder)
     refuse(`its version is ${spec.version}, and the world's is ${current.version}`, GO_BACK);
   if (how === 'start' && goesBack && patched) refuse('a patch has replaced it', GO_BACK);
+  if (spec.version > current.version && !had.has(hash) && (rules.migrate || rules.upgrade))
+    checkVersionIsFree(spec.version, stored.later ?? []);
 
   const [earlier, later]: SchemaSpec[][] = [[], []];
   for (const old of [current, ...stored.earlier, ...(stored.later ?? [])]) {
@@ -63,6 +65,16 @@ function checkOnlyAdded(older: SchemaSpec, later: SchemaSpec): void {
   refuse(
     `it can't go back from version ${later.version}, which did more than add things: ${listed(losses)}`,
     `Run the old rules on that schema, or migrate forwards in a version ${later.version + 1}`,
+  );
+}
+
+/** Rows and regions keep the version that the world has gone back from, so `migrate` and `upgrade` would pass them by. */
+function checkVersionIsFree(version: number, later: readonly SchemaSpec[]): void {
+  const highest = Math.max(...later.map((each) => each.version));
+  if (version > highest) return;
+  refuse(
+    `the world has gone back from another schema of version ${highest}, and what that stored would miss this game's migrate and upgrade`,
+    `Raise the schema's version to ${highest + 1}`,
   );
 }
 

@@ -70,6 +70,7 @@ export class MapRecords {
     if (!stored && !surplus && kind.all.maps.length === 0) return false;
     const size = (surplus?.unknownMaps ?? []).reduce((sum, [, map]) => sum + map.size, entryCount(kind.all, values));
     if (size === 0) {
+      surplus?.forgetDeletedEntries(values);
       this.drop(id, deleted);
       return false;
     }

@@ -75,18 +75,30 @@ export class Surplus {
     return Object.entries(this.maps).filter(([name]) => !this.layout.names.includes(name));
   }
 
-  /** Puts it back into a row's fields. */
+  /** Puts it back into a row's fields. The next change is compared with the result, so that a list's items are followed step by step. */
   restore(fields: Record<string, unknown>): void {
     const { names, specs } = this.layout;
     for (const [name, stored] of Object.entries(this.fields))
-      fields[name] = names.includes(name) ? graft(specs[names.indexOf(name)], stored, fields[name] as Value) : stored;
+      this.fields[name] = fields[name] = names.includes(name)
+        ? graft(specs[names.indexOf(name)], stored, fields[name] as Value)
+        : stored;
   }
 
   /** The same for an entry of a map. One that is deleted takes its surplus along. */
   entry(field: number, key: MapKey, value: Value | undefined): unknown {
     const stored = this.maps[this.layout.names[field]];
     if (value === undefined || !stored?.has(key)) return (stored?.delete(key), value);
-    return graft((this.layout.specs[field] as FieldSpec & { type: 'map' }).value, stored.get(key), value);
+    const whole = graft((this.layout.specs[field] as FieldSpec & { type: 'map' }).value, stored.get(key), value);
+    stored.set(key, whole);
+    return whole;
+  }
+
+  /** For maps that are not stored entry by entry. */
+  forgetDeletedEntries(values: Values): void {
+    for (const field of this.layout.maps) {
+      const stored = this.maps[this.layout.names[field]];
+      for (const key of stored?.keys() ?? []) if (!(values[field] as SortedMap<Value>).has(key)) stored.delete(key);
+    }
   }
 }
 
@@ -113,6 +125,7 @@ function graft(spec: FieldSpec, stored: unknown, value: Value): unknown {
 /** An entity's maps as they are stored. */
 export function storedMaps(layout: Layout, values: Values): StoredMaps {
   const surplus = Surplus.of(layout, values);
+  surplus?.forgetDeletedEntries(values);
   const known = layout.maps.map((field) => {
     const entries = [...(values[field] as SortedMap<Value>)];
     return [
