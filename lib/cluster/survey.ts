@@ -13,7 +13,7 @@ export interface Survey {
   site: number;
   /** Each entity's position, or else only their density. */
   points: boolean;
-  /** Asks for one entity's fields: by its id, or the nearest in the region of a point. */
+  /** Asks for one entity's fields: by its id, or the nearest to a point. One near a border may belong to either region. */
   entity?: number;
   nearest?: { x: number; y: number };
 }
@@ -42,7 +42,14 @@ export interface ZoneSurvey {
   regions: RegionSurvey[];
   /** The one that was asked for, and those with the most avatars. */
   instances: InstanceSurvey[];
-  entity?: { space: SpaceName & { id: number }; region: number; player?: string; fields: Record<string, Value> };
+  entity?: {
+    /** From the point that was asked for. */
+    distance: number;
+    space: SpaceName & { id: number };
+    region: number;
+    player?: string;
+    fields: Record<string, Value>;
+  };
 }
 
 /** What the inspector's page gets. */

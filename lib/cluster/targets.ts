@@ -30,7 +30,7 @@ export function acceptTarget(model: Model, to: unknown, of = "a message's"): Tar
   if (isRecord(to) && 'player' in to) {
     return refuse(`${of} player`, `a string of 1 to ${MAX_PLAYER_LENGTH} characters`, to.player);
   }
-  return refuse(`${of} target`, `an entity's id, { player }${model.spec.keyed ? ', { kind, key }' : ''} or null`, to);
+  return refuse(`${of} target`, `an entity's id${model.spec.keyed ? ', { kind, key }' : ''} or { player }`, to);
 }
 
 /** Null and the empty key name nobody. */

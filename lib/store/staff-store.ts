@@ -1,4 +1,4 @@
-import type { LogName, Post } from './store.ts';
+import type { LogName, Post } from './posts.ts';
 
 /** What a back end looks after players with. A target goes by what `nameOf` gives. */
 export interface StaffStore {

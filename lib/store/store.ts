@@ -1,5 +1,8 @@
 import type { Cancel } from '../runtime/clock.ts';
+import type { LogName, Post } from './posts.ts';
 import type { StaffStore, StoredAnswer } from './staff-store.ts';
+
+export type { LogName, Post };
 
 /**
  * The durable state of one world. Each method is atomic. One that rejects may or may not have taken effect.
@@ -122,8 +125,6 @@ export const LIMITS = {
   /** A beat brings this many instances to load, and finds new zones for as many whose own has gone. */
   offersPerBeat: 400,
 } as const;
-
-export type LogName = 'dead' | `dead:${string}` | 'broadcasts' | `output:${string}`;
 
 /** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. `login` is
  * followed by a player's name in JSON, and `offers` by a zone that has an instance to load. */
@@ -360,28 +361,6 @@ export interface InstanceState {
 
 /** Among the alarms, an instance's own has this name. */
 export const INSTANCE_ALARM = '0';
-
-/**
- * A JSON object on its way to an entity.
- * - A `message` that can't be delivered goes back to `sender`, as 'missing' or 'full'. A player who never logged in has
- *   a mailbox only for messages without a sender.
- * - A `return` that can't be delivered is a dead letter.
- * - A `session` wakes an avatar that was put away, and is dropped if there is none.
- */
-export interface Post {
-  kind: 'message' | 'return' | 'session';
-  to: number | { player: string } | { region: number } | null;
-  body: string;
-  sender?: number | { region: number };
-  /** For an avatar that is put away: a failure, or a way through its region. Otherwise its mailbox. */
-  offline?: 'return' | 'wake';
-  /** It is to come back with `offline: 'wake'`. */
-  wakesSender?: boolean;
-  /** Somebody waits to hear of it. So it goes back to the region that posted it, rather than become a dead letter. */
-  awaited?: boolean;
-  /** Where the sender saw the target. Used when the directory does not know the id, whose spawn may be uncommitted. */
-  seenIn?: number;
-}
 
 /** Neither `region` nor `player` for what does not exist. */
 export interface Whereabouts {

@@ -28,6 +28,8 @@ export class Surveys {
       const asked = survey.decodeSurvey<survey.Survey>(payload);
       if (!asked) return;
       const answer: survey.ZoneSurvey = { request: asked.request, zoneId, regions: [], instances: [] };
+      const distanceOf = ({ x, y }: Record<string, unknown>): number =>
+        asked.nearest ? Math.hypot((x as number) - asked.nearest.x, (y as number) - asked.nearest.y) : 0;
       for (const hosted of regions.values()) {
         const { region } = hosted;
         const { name, key } = region.site;
@@ -43,7 +45,10 @@ export class Surveys {
           : region.entities.find(asked.entity ?? 0);
         if (index === NO_INDEX) continue;
         const fields = plainOf(region.entities.stateOf(index), units);
+        const distance = distanceOf(fields);
+        if (answer.entity && answer.entity.distance <= distance) continue;
         answer.entity = {
+          distance,
           space,
           region: this.numberOf(region.index),
           player: region.residents.avatars.get(index)?.player.id,
@@ -85,9 +90,8 @@ export class Surveys {
     return { ...counts, density };
   }
 
-  private nearest({ index, entities }: Region, at: { x: number; y: number }): number {
+  private nearest({ entities }: Region, at: { x: number; y: number }): number {
     let [best, least] = [NO_INDEX, Infinity];
-    if ((this.atlas.gridOf(index)?.at(at.x, at.y) ?? index) !== index) return best;
     this.visit(entities, (each, x, y) => {
       const distance = (x - at.x) ** 2 + (y - at.y) ** 2;
       if (distance < least) [best, least] = [each, distance];

@@ -1,7 +1,11 @@
 import type { Cancel, Clock } from '../../../lib/runtime/clock.ts';
 import type { Ownership } from '../placement/ownership.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
-import type { Ticker } from '../ticker.ts';
+
+interface Pausable {
+  pauseWhen(pauses: () => boolean): void;
+  resume(): void;
+}
 
 /** An old zone's part in a patch: it stops its rules, stores everything, and then does nothing until it hears more. */
 export class Standstill {
@@ -13,7 +17,7 @@ export class Standstill {
 
   constructor(
     private readonly ownership: Ownership,
-    private readonly ticker: Pick<Ticker, 'pauseWhen' | 'resume'>,
+    private readonly ticker: Pausable,
     private readonly clock: Clock,
     private readonly troubles: Troubles,
     private readonly beatSoon: (urgent: 'urgent') => void,

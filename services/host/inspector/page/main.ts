@@ -92,7 +92,8 @@ async function refresh(): Promise<void> {
   const answer = (await response.json()) as WorldSurvey;
   if (site !== shown) return;
   survey = answer;
-  const chosen = survey.zones.find((zone) => zone.survey?.entity)?.survey?.entity;
+  const found = survey.zones.flatMap((zone) => zone.survey?.entity ?? []);
+  const chosen = found.sort((a, b) => a.distance - b.distance).at(0);
   if (chosen && question === asked) question = `entity=${chosen.fields.id as number}`;
   show(survey, chosen);
   // The map follows it to another space.
