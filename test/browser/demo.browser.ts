@@ -15,21 +15,27 @@ test('two players move, give, chat and fight across a border between two zones',
   const ann = await browser.window(`${url}/?name=${encodeURIComponent(NAME)}`);
   const bob = await browser.window(`${url}/?name=Bob`);
   const [annId, bobId] = [await joined(ann), await joined(bob)];
-  const ownerOf = async (query: string) => {
-    const world = JSON.parse((await adminPage(zones[0], `/inspector/world?${query}`)).text);
-    return world.zones.find(({ survey }) => survey?.entity).id;
+  const inspect = async (query = '') => JSON.parse((await adminPage(zones[0], `/inspector/world?${query}`)).text);
+  const ownerOf = async (query: string) => (await inspect(query)).zones.find(({ survey }) => survey?.entity).id;
+  const ownerAt = async (x: number, y: number) => {
+    const { world, zones } = await inspect();
+    const [columns, rows] = world.regions;
+    const region = Math.floor((y * rows) / world.height) * columns + Math.floor((x * columns) / world.width);
+    return zones.find(({ survey }) => survey?.regions.some(({ index }) => index === region)).id;
   };
+  const differsAt = async (x: number, y: number) => (await ownerAt(195, 195)) !== (await ownerAt(x, y));
   const apart = async (...queries: string[]) => new Set(await Promise.all(queries.map(ownerOf))).size === 2;
 
   // Four regions meet in the camp. This is the direction in which two of them have different zones.
   const [dx, dy] = await waitFor(
-    async () =>
-      (await apart('x=195&y=195', 'x=205&y=195')) ? [1, 0] : (await apart('x=195&y=195', 'x=195&y=205')) && [0, 1],
+    async () => ((await differsAt(205, 195)) ? [1, 0] : (await differsAt(195, 205)) && [0, 1]),
     'a border between the zones in the camp',
   );
   const spot = (along: number) => ({ x: dx ? 200 + along : 193, y: dy ? 200 + along : 193 });
   for (const along of [10, 3]) await Promise.all([walkTo(ann, spot(-along)), walkTo(bob, spot(along))]);
   await waitFor(() => apart(`entity=${annId}`, `entity=${bobId}`), 'the players to be in different zones');
+  const clicked = await inspect(`x=${spot(3).x}&y=${spot(3).y}`);
+  expect(clicked.zones.filter(({ survey }) => survey?.entity)).toHaveLength(1);
 
   await ann.locator('#give').click();
   await expect.poll(() => bob.textContent('#gold')).toBe('25');

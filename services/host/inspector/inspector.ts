@@ -112,6 +112,10 @@ export class Inspector {
       this.bus.publish(SURVEY_CHANNEL, encodeSurvey(request));
     });
     this.waiting.delete(request.request);
+    // Each zone has offered its own nearest.
+    const offers = zones.flatMap(({ survey }) => (survey?.entity ? survey : []));
+    for (const farther of offers.sort((a, b) => a.entity!.distance - b.entity!.distance).slice(1))
+      delete farther.entity;
     const spec = this.spec();
     const { entities, avatar } = spec;
     const spaces = spacesOf(spec).flatMap(([name, { instances }]) =>

@@ -92,8 +92,7 @@ async function refresh(): Promise<void> {
   const answer = (await response.json()) as WorldSurvey;
   if (site !== shown) return;
   survey = answer;
-  const found = survey.zones.flatMap((zone) => zone.survey?.entity ?? []);
-  const chosen = found.sort((a, b) => a.distance - b.distance).at(0);
+  const chosen = survey.zones.find((zone) => zone.survey?.entity)?.survey?.entity;
   if (chosen && question === asked) question = `entity=${chosen.fields.id as number}`;
   show(survey, chosen);
   // The map follows it to another space.
