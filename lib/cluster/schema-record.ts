@@ -31,3 +31,8 @@ export function recordOf(schemas: StoredSchemas): SchemaRecord {
 export function schemasIn(record: SchemaRecord): StoredSchemas {
   return JSON.parse(record.text) as StoredSchemas;
 }
+
+/** Whether the world has gone back from a schema whose values are still stored. */
+export function isBehind({ later = [] }: StoredSchemas): boolean {
+  return later.length > 0;
+}

@@ -1,5 +1,5 @@
 import type { SpaceName } from '../schema/spaces.ts';
-import { isRecord, type SchemaSpec } from '../schema/spec.ts';
+import { clientSpec, isRecord, type SchemaSpec } from '../schema/spec.ts';
 import { BitReader, BitWriter, WireError } from '../model/bits.ts';
 import { decodeText } from '../model/field-codec.ts';
 import type { Model } from '../model/model.ts';
@@ -77,6 +77,10 @@ export interface WorldSchema {
   schema: SchemaSpec;
   version?: number;
   oldestClient?: number;
+}
+
+export function worldSchemaOf(spec: SchemaSpec): WorldSchema {
+  return { schema: clientSpec(spec), version: spec.version, oldestClient: spec.oldestClient };
 }
 
 /** The world has been patched. All that follows is of the new schema, and goes as after a welcome. */

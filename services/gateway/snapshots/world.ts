@@ -1,6 +1,6 @@
 import { Model } from '../../../lib/model/model.ts';
-import type { WorldSchema } from '../../../lib/protocol/protocol.ts';
-import { clientSpec, type SchemaSpec } from '../../../lib/schema/spec.ts';
+import { type WorldSchema, worldSchemaOf } from '../../../lib/protocol/protocol.ts';
+import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import { Atlas } from '../../../lib/topology/atlas.ts';
 import { HeardEvents } from '../events/heard-events.ts';
 import { SnapshotEncoder } from './encoder.ts';
@@ -28,8 +28,8 @@ export class World {
     this.atlas = new Atlas(spec);
     this.encoder = new SnapshotEncoder(this.model);
     this.increments = new IncrementEncoder(this.model);
-    this.clientSpec = clientSpec(spec);
-    this.told = { schema: this.clientSpec, version: spec.version, oldestClient: spec.oldestClient };
+    this.told = worldSchemaOf(spec);
+    this.clientSpec = this.told.schema;
     const { kinds, avatar } = this.model;
     this.showsMaps = avatar.owned.maps.length > 0 || kinds.list.some(({ shown }) => shown.maps.length > 0);
     this.weights = this.model.kinds.list.map(() => 1);

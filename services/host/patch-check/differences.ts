@@ -1,9 +1,9 @@
 import { Binding } from '../../../lib/client/binding.ts';
 import { ShardlessError } from '../../../lib/client/errors.ts';
 import type { StoredSchemas } from '../../../lib/cluster/schema-record.ts';
-import type { WorldSchema } from '../../../lib/protocol/protocol.ts';
+import { type WorldSchema, worldSchemaOf } from '../../../lib/protocol/protocol.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
-import { clientSpec, isRecord, type SchemaSpec, SECTIONS } from '../../../lib/schema/spec.ts';
+import { isRecord, type SchemaSpec, SECTIONS } from '../../../lib/schema/spec.ts';
 
 /** Each way in which a schema differs from the world's, in words. */
 export function differencesOf(old: unknown, next: unknown, path = ''): string[] {
@@ -32,9 +32,7 @@ export interface ClientVerdict {
 
 /** What clients that were built with each of the world's schemas would meet. It asks the SDK's own code. */
 export function judgeClients({ current, earlier, later = [] }: StoredSchemas, next: SchemaSpec): ClientVerdict[] {
-  const told = JSON.parse(
-    JSON.stringify({ schema: clientSpec(next), version: next.version, oldestClient: next.oldestClient }),
-  ) as WorldSchema;
+  const told = JSON.parse(JSON.stringify(worldSchemaOf(next))) as WorldSchema;
   return [...earlier, current, ...later].map((spec) => {
     const verdict = { version: spec.version, current: spec === current };
     try {

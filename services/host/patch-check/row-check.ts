@@ -1,4 +1,4 @@
-import type { StoredSchemas } from '../../../lib/cluster/schema-record.ts';
+import { isBehind, type StoredSchemas } from '../../../lib/cluster/schema-record.ts';
 import { targetNamed } from '../../../lib/model/identity.ts';
 import { Model } from '../../../lib/model/model.ts';
 import { systemClock } from '../../../lib/runtime/clock.ts';
@@ -45,7 +45,7 @@ export class RowCheck {
       onStop: () => {},
     });
     this.rows = new Rows(new Rulebook(new Model(game.schema.spec), game.rules, watchdog));
-    this.rows.isBehind = (schemas.later ?? []).length > 0;
+    this.rows.isBehind = isBehind(schemas);
   }
 
   async run(): Promise<RowReport> {

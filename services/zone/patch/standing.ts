@@ -1,5 +1,5 @@
 import { EARLIER_RELEASE } from '../../../lib/cluster/members.ts';
-import { hashOf, recordOf, schemasIn } from '../../../lib/cluster/schema-record.ts';
+import { hashOf, isBehind, recordOf, schemasIn } from '../../../lib/cluster/schema-record.ts';
 import { sleep } from '../../../lib/runtime/clock.ts';
 import { SetupError } from '../../../lib/runtime/errors.ts';
 import type { Game } from '../../../lib/schema/game.ts';
@@ -70,7 +70,7 @@ export class Standing {
     const patches = upgrade && record !== null && record.hash !== this.hash;
     const schemas = patches ? judgement!.schemas : await adoptSchema(store, clock, game, upgrade);
     if (!schemas) return this.adopt();
-    rows.isBehind = (schemas.later ?? []).length > 0;
+    rows.isBehind = isBehind(schemas);
     this.successor?.end();
     this.successor = null;
     if (patches)
@@ -118,7 +118,7 @@ export class Standing {
     access.store.readSchema().then(
       (record) => {
         if (record?.hash !== this.hash) return;
-        rows.isBehind = (schemasIn(record).later ?? []).length > 0;
+        rows.isBehind = isBehind(schemasIn(record));
         this.judgedEra = era;
         beatSoon();
       },

@@ -112,8 +112,10 @@ export class Successor {
       for (const zone of zonesIn(state).filter(({ id }) => shares.includes(shareOf(patch, id)))) {
         for (let first = 0, isFull = true; isFull; first += LIMITS.readEntries) {
           const page = await store.listInstances(zone.id, first);
-          for (const [id, name] of page)
-            if (this.atlas.hasSpace(instanceNamed(name, id).name)) instances.set(id, instanceNamed(name, id));
+          for (const [id, name] of page) {
+            const site = instanceNamed(name, id);
+            if (this.atlas.hasSpace(site.name)) instances.set(id, site);
+          }
           isFull = page.length === LIMITS.readEntries;
         }
       }

@@ -43,7 +43,7 @@ export function storedSpace(space: Destination | undefined): Destination | undef
 }
 
 /** A row's fields, with a `Map` for each map. */
-export function fieldsOf({ fields, maps }: Row): Record<string, unknown> {
+function fieldsOf({ fields, maps }: Row): Record<string, unknown> {
   return maps ? { ...fields, ...mapValues(maps, (entries) => new Map(entries)) } : fields;
 }
 
@@ -149,7 +149,7 @@ export class Rows {
     if (unknown) throw new NeedsLaterSchema(`the schema has no space ${unknown}`);
   }
 
-  /** How many of such rows a region may write in this tick. */
+  /** How many rows of an earlier schema or format a region may write in this tick. */
   allowRewrites(wanted: number, tick: number): number {
     if (this.rewrites.tick !== tick) this.rewrites = { tick, left: REWRITES_PER_TICK };
     const count = Math.min(wanted, this.rewrites.left);
