@@ -25,7 +25,7 @@ x-member: &member
     start_period: 60s
 
 x-world: &world
-  SHARDLESS_REDIS: redis://redis:6379
+  SHARDLESS_REDIS: ${WORLD_REDIS:-redis://redis:6379}
   # `depends_on` orders only the first start, and not the one after a reboot.
   SHARDLESS_WAIT_FOR_REDIS: 'true'
   SHARDLESS_WORLD:
@@ -37,6 +37,14 @@ x-tokens: &tokens
   SHARDLESS_TOKEN_SECRET:
   SHARDLESS_TOKEN_ISSUER:
   SHARDLESS_TOKEN_AUDIENCE:
+
+x-shard: &shard
+  <<: *confined
+  profiles: [cluster]
+  image: redis:8.0
+  user: redis
+  command: [redis-server, /etc/redis/shard.conf]
+  stop_grace_period: 60s
 
 services:
   # Makes the cluster's secret on the first start. It runs as root, who owns a new volume.
@@ -64,6 +72,30 @@ services:
       start_period: 5m
     stop_grace_period: 60s
 
+  # A Redis Cluster of three primaries and three replicas, for WORLD_REDIS=redis://shard-1:6379.
+  shard-1:
+    <<: *shard
+    volumes: [shard-1:/data, ./deploy/compose/shard.conf:/etc/redis/shard.conf:ro]
+  shard-2:
+    <<: *shard
+    volumes: [shard-2:/data, ./deploy/compose/shard.conf:/etc/redis/shard.conf:ro]
+  shard-3:
+    <<: *shard
+    volumes: [shard-3:/data, ./deploy/compose/shard.conf:/etc/redis/shard.conf:ro]
+  shard-4:
+    <<: *shard
+    volumes: [shard-4:/data, ./deploy/compose/shard.conf:/etc/redis/shard.conf:ro]
+  shard-5:
+    <<: *shard
+    volumes: [shard-5:/data, ./deploy/compose/shard.conf:/etc/redis/shard.conf:ro]
+  shard-6:
+    <<: *shard
+    volumes: [shard-6:/data, ./deploy/compose/shard.conf:/etc/redis/shard.conf:ro]
+  shard-keeper:
+    <<: *shard
+    command: [bash, /keep-shards.sh, shard-1, shard-2, shard-3, shard-4, shard-5, shard-6]
+    volumes: [./deploy/compose/keep-shards.sh:/keep-shards.sh:ro]
+
   zone:
     <<: *member
     command: [zone, game.ts]
@@ -71,6 +103,7 @@ services:
       <<: *world
       SHARDLESS_PORT: 7702
       SHARDLESS_UPGRADE: 'true'
+      SHARDLESS_PARTITIONS:
       SHARDLESS_GRACE_SECONDS:
       SHARDLESS_RULE_TIMEOUT_MS:
       SHARDLESS_MAX_INSTANCES:
@@ -172,5 +205,11 @@ services:
 volumes:
   secrets:
   world:
+  shard-1:
+  shard-2:
+  shard-3:
+  shard-4:
+  shard-5:
+  shard-6:
   metrics:
   grafana:

@@ -6,7 +6,10 @@ const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 /** These have a command of their own, which keeps `npm test` short. */
 const UNDER_FAULTS = [
   'test/processes/faults.test.ts',
+  'test/processes/redis-cluster.test.ts',
+  'test/processes/repartition.test.ts',
   'test/processes/rescale.test.ts',
+  'test/processes/shards.test.ts',
   'test/processes/rotation.test.ts',
   'test/processes/support.test.ts',
   'test/processes/views.test.ts',

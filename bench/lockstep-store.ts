@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { silentLogger } from '../lib/runtime/logger.ts';
+import { aroundCalls } from '../lib/store/around-calls.ts';
 import { openRedisStore } from '../lib/store/redis-store.ts';
 import type { Store } from '../lib/store/store.ts';
 
@@ -13,18 +14,9 @@ export class LockstepStore {
       this.calls.add(call);
       return call.finally(() => this.calls.delete(call));
     };
-    const beat: Store['beat'] = async (request) => ({
-      ...(await track(real.beat(request))),
-      worldMs: Math.floor(worldMs()),
-    });
-    this.store = new Proxy(real, {
-      get(target, name: keyof Store) {
-        const method = target[name] as (...parameters: unknown[]) => Promise<unknown>;
-        if (name === 'beat' || typeof method !== 'function') return name === 'beat' ? beat : method;
-        return name === 'listen'
-          ? method.bind(target)
-          : (...parameters: unknown[]) => track(method.apply(target, parameters));
-      },
+    this.store = aroundCalls(real, async (call, name) => {
+      const reply = await track(call());
+      return name === 'beat' ? { ...(reply as object), worldMs: Math.floor(worldMs()) } : reply;
     });
   }
 

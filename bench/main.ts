@@ -4,14 +4,13 @@ import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command, Option } from 'commander';
 import { messageOf } from '../lib/runtime/errors.ts';
-import { table } from '../tools/cli/terminal.ts';
 import { plot } from './plot.ts';
 import { runCluster } from './processes/cluster.ts';
 import { readRecording } from './recording.ts';
-import { judgeReplay, nameOf, REPLAYS, type Replay, type ReplayName } from './replays.ts';
-import { SCENARIOS, type Results, type ScenarioName } from './scenarios.ts';
+import { judgeReplay, nameOf, type Replay, type ReplayName, REPLAYS } from './replays.ts';
+import { type Results, type ScenarioName, SCENARIOS } from './scenarios.ts';
 import { ROWS } from './targets.ts';
-import type { Verdict } from './verdicts.ts';
+import { tableOf, type Verdict } from './verdicts.ts';
 
 const NAMES = Object.keys(SCENARIOS) as ScenarioName[];
 const SUSTAIN_SECONDS = 20;
@@ -87,17 +86,12 @@ else if (flags.sustain) {
   const results = Object.fromEntries(chosen.map((name) => [name, inChild('--here', name)])) as Partial<Results>;
   const verdicts = [...replays.flatMap(judgeReplay), ...judge(results)];
   const machine = `${cpus().length} cores of ${cpus()[0].model.trim()}, Node ${process.versions.node}`;
-  const rows = verdicts.map(({ what, measured, target = '', met }) => [
-    what,
-    measured,
-    target,
-    met === false ? 'MISSED' : '',
-  ]);
+
   const withoutTicks = (key: string, value: unknown): unknown => (key === 'zoneTickMs' ? undefined : value);
   console.log(
     flags.json
       ? JSON.stringify({ machine, verdicts, replays, results }, withoutTicks, 2)
-      : `${machine}\n\n${table([['', 'Measured', 'Target'], ...rows])}`,
+      : `${machine}\n\n${tableOf(verdicts)}`,
   );
   if (flags.plot) writeFileSync(flags.plot, plot(replays, results as Results));
   process.exitCode = verdicts.some(({ met }) => met === false) ? 1 : 0;

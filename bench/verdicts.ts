@@ -1,3 +1,5 @@
+import { table } from '../tools/cli/terminal.ts';
+
 export interface Verdict {
   what: string;
   measured: string;
@@ -25,4 +27,14 @@ export function multiple(what: string, ours: number, base: number, limit?: numbe
   return limit === undefined
     ? { what, measured }
     : { what, measured, target: `≤ ${limit} ×`, met: ours <= base * limit };
+}
+
+export function tableOf(verdicts: readonly Verdict[]): string {
+  const rows = verdicts.map(({ what, measured, target = '', met }) => [
+    what,
+    measured,
+    target,
+    met === false ? 'MISSED' : '',
+  ]);
+  return table([['', 'Measured', 'Target'], ...rows]);
 }

@@ -36,14 +36,11 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} is not ready'
       - alert: ShardlessLinkMissing
-        expr: >-
-          count by (namespace) (shardless_regions{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
-          - min by (namespace) (shardless_zone_links{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45))
-          > 0
+        expr: max by (namespace) (shardless_failing_zone_links{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45)) > 0
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: 'A gateway does not hear from every zone'
+          summary: 'A gateway cannot reach a zone that its players need'
       - alert: ShardlessTickOverloaded
         expr: rate(shardless_tick_duration_seconds_sum[1m]) > 0.5
         for: 5m
@@ -68,6 +65,23 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'Commits take more than 50 ms'
+      - alert: ShardlessReplicasSlow
+        expr: histogram_quantile(0.99, sum by (namespace, le) (rate(shardless_replica_wait_seconds_bucket[1m]))) > 0.05
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Replicas take more than 50 ms to confirm a write'
+      - alert: ShardlessQueueStuck
+        expr: max by (namespace, partition) (shardless_partition_queue_age_seconds{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45)) > 5
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: 'What partition {{ $labels.partition }} has for the others is not getting through'
+      - alert: ShardlessQueueBroken
+        expr: max by (namespace, partition) (shardless_partition_broken_queues{job!~"(?i).*push.?gateway.*"} unless on (namespace, job, instance) (time() - push_time_seconds > 45)) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: 'A shard has lost confirmed writes, and a queue of partition {{ $labels.partition }} has stopped'
       - alert: ShardlessGatewayBusy
         expr: (rate(process_cpu_seconds_total[1m]) and on (job, instance) shardless_clients{job!~"(?i).*push.?gateway.*"}) > 0.8
         for: 5m

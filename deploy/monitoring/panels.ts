@@ -177,6 +177,27 @@ export const PANELS: Record<string, Panel[]> = {
       unit: 'Bps',
       queries: { '{{connection}} {{direction}}': totalBy('connection, direction', 'redis_bytes_total') },
     },
+    {
+      title: 'Queues between partitions',
+      description: 'What waits in each partition for the others, and how many queues have stopped for lost writes.',
+      unit: 'short',
+      queries: {
+        'partition {{partition}}': `max by (partition) (${of('partition_queue_entries')})`,
+        stopped: `sum(max by (partition) (${of('partition_broken_queues')}))`,
+      },
+    },
+    {
+      title: 'Age of the queues',
+      description: "How long each partition's oldest entry has waited. It grows while a shard or a replica is down.",
+      unit: 's',
+      queries: { 'partition {{partition}}': `max by (partition) (${of('partition_queue_age_seconds')})` },
+    },
+    {
+      title: 'Waiting for replicas',
+      description: 'On Redis Cluster, each command waits for one WAIT, and each step between partitions for two.',
+      unit: 's',
+      queries: quantiles('replica_wait_seconds'),
+    },
   ],
   Trouble: [
     {
@@ -212,6 +233,12 @@ export const PANELS: Record<string, Panel[]> = {
       description: 'Those on UDP, and those that get less because their link cannot carry their stream.',
       unit: 'short',
       queries: { all: sum(of('clients')), UDP: sum(of('udp_clients')), throttled: sum(of('throttled_clients')) },
+    },
+    {
+      title: 'Links by gateway',
+      description: 'The zones that each is linked to. Area affinity keeps them few.',
+      unit: 'short',
+      queries: { '{{instance}}': of('zone_links'), failing: sum(of('failing_zone_links')) },
     },
     {
       title: 'Entities by zone',

@@ -11,8 +11,8 @@ tests:
         values: 16x20
       - series: shardless_regions{job="zone", instance="z"}
         values: 16x20
-      - series: shardless_zone_links{job="gateway", instance="g"}
-        values: 1x20
+      - series: shardless_failing_zone_links{job="gateway", instance="g"}
+        values: 0x20
       - series: up{job="pushgateway", instance="p"}
         values: 0x20
       - series: push_time_seconds{job="zone", instance="gone"}
@@ -27,16 +27,16 @@ tests:
         values: 64x20
       - series: shardless_regions{job="zone", instance="gone"}
         values: 4x20
-      - series: shardless_zone_links{job="zone", instance="gone"}
-        values: 0x20
+      - series: shardless_failing_zone_links{job="zone", instance="gone"}
+        values: 1x20
       - series: shardless_ready{job="pushgateway", instance="p"}
         values: 0x20
       - series: shardless_world_regions{job="pushgateway", instance="p"}
         values: 64x20
       - series: shardless_regions{job="pushgateway", instance="p"}
         values: 4x20
-      - series: shardless_zone_links{job="pushgateway", instance="p"}
-        values: 0x20
+      - series: shardless_failing_zone_links{job="pushgateway", instance="p"}
+        values: 1x20
     promql_expr_test:
       - { expr: ALERTS, eval_time: 10m, exp_samples: [] }
   # Nothing has ever been scraped.

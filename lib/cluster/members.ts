@@ -1,4 +1,4 @@
-import type { ClusterState } from '../store/store.ts';
+import type { ClusterState, Member } from '../store/store.ts';
 
 export interface ZoneDetails {
   /** Where gateways dial it. */
@@ -64,10 +64,17 @@ export function gatewaysIn(state: ClusterState): (GatewayDetails & { id: string 
   return membersIn<GatewayDetails>(state, 'gateway');
 }
 
+/** A member that has not changed is the same object from beat to beat, and so is what this gives for it. */
+const parsed = new WeakMap<Member, unknown>();
+
 function membersIn<Details>(state: ClusterState, role: string): (Details & { id: string; silentMs: number })[] {
   return state.members
     .filter((member) => member.role === role)
-    .map(({ id, details, silentMs }) => ({ ...(JSON.parse(details) as Details), id, silentMs }));
+    .map((member) => {
+      const { id, details, silentMs } = member;
+      if (!parsed.has(member)) parsed.set(member, { ...(JSON.parse(details) as Details), id, silentMs });
+      return parsed.get(member) as Details & { id: string; silentMs: number };
+    });
 }
 
 /** The zones that regions may be given to. */

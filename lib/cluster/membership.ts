@@ -1,7 +1,7 @@
 import type { Cancel, Clock } from '../runtime/clock.ts';
 import { messageOf } from '../runtime/errors.ts';
 import type { Logger } from '../runtime/logger.ts';
-import { type Beat, type BeatReply, LIMITS, type Placement, type Store } from '../store/store.ts';
+import { type Beat, type BeatReply, type ClusterState, LIMITS, type Store } from '../store/store.ts';
 import { WorldClock } from './world-clock.ts';
 
 const BEAT_MS = LIMITS.leaseMs / 10;
@@ -15,6 +15,8 @@ export interface MembershipOptions {
   clock: Clock;
   logger: Logger;
   id: string;
+  /** Set for a zone's lease in a partition beyond the first. It then takes the world's time, and does not tell it. */
+  within?: { partition: number; worldClock: WorldClock };
   describe(): Omit<Beat, 'worldMs' | 'known'>;
   /** `regions` is the same array as in the last state, unless an owner or the plan has changed. */
   onState(state: BeatReply): void;
@@ -29,10 +31,10 @@ export class Membership {
   private again = false;
   private heardAt = -Infinity;
   private failing = false;
-  private known: Placement | undefined;
+  private known: ClusterState | undefined;
 
   constructor(private readonly options: MembershipOptions) {
-    this.worldClock = new WorldClock(options.clock);
+    this.worldClock = options.within?.worldClock ?? new WorldClock(options.clock);
   }
 
   /** Whether the store has answered within a lease. */
@@ -41,7 +43,8 @@ export class Membership {
   }
 
   start(): void {
-    this.stopListening = this.options.store.listen('cluster', () => this.beatSoon());
+    const { store, id, within } = this.options;
+    this.stopListening = store.listen(within ? `offers:${id}` : 'cluster', () => this.beatSoon(), within?.partition);
     this.beatSoon();
   }
 
@@ -60,25 +63,28 @@ export class Membership {
     this.stopListening = null;
     this.cancelTimer?.();
     await this.beating;
-    await this.options.store.leave(this.options.id).catch(() => {});
+    await this.options.store.leave(this.options.id, this.options.within?.partition).catch(() => {});
   }
 
   private async beat(): Promise<void> {
-    const { store, clock, logger } = this.options;
+    const { store, clock, logger, within } = this.options;
+    const partition = within?.partition;
     const sentAt = clock.now();
     const worldMs = Math.max(0, this.worldClock.now() - CLOCK_DOUBT_MS);
-    const beat = { ...this.options.describe(), worldMs, known: this.known };
+    const beat = { ...this.options.describe(), worldMs, known: this.known, partition };
     const state = await store.beat(beat).catch((error: unknown) => {
-      if (!this.failing) logger.warn({ cause: messageOf(error) }, 'cannot reach the store, and will keep trying');
+      if (!this.failing)
+        logger.warn({ partition, cause: messageOf(error) }, 'cannot reach the store, and will keep trying');
       this.failing = true;
+      this.known = undefined;
       return null;
     });
     if (state && this.stopListening) {
-      if (this.failing) logger.info({}, 'the store is back');
+      if (this.failing) logger.info({ partition }, 'the store is back');
       this.failing = false;
       this.known = state;
       this.heardAt = clock.now();
-      this.worldClock.sample(state.worldMs, sentAt, this.heardAt);
+      if (!within) this.worldClock.sample(state.worldMs, sentAt, this.heardAt);
       this.options.onState(state);
     }
     this.beating = null;

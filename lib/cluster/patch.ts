@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import type { ClusterState, Store } from '../store/store.ts';
 import { waitingIn } from './members.ts';
 
@@ -37,4 +38,10 @@ export async function goAheadNow(store: Store): Promise<boolean> {
     if (!patch) return false;
     if (patch.now || (await store.writePatch(JSON.stringify({ ...patch, now: true }), state.patch))) return true;
   }
+}
+
+/** The share that has what an old zone runs. One that has started since the patch began has none of its own. */
+export function shareOf({ zones, holders }: Patch, zoneId: string): number {
+  const share = zones.indexOf(zoneId);
+  return share >= 0 ? share : crc32(zoneId) % holders.length;
 }

@@ -13,6 +13,8 @@ const OLDEST_MAJOR_VERSION = 7;
 export interface Observers {
   logger: Logger;
   traffic?: RedisTraffic;
+  /** Takes how long each WAIT for replicas took. */
+  onWait?(seconds: number): void;
   /** Gives up on a connection that is not open yet. */
   signal?: AbortSignal;
 }
@@ -50,7 +52,7 @@ export class RedisConnection {
     { logger, traffic, signal }: Observers,
   ): Promise<RedisConnection> {
     const connection = new RedisConnection(target, purpose, logger);
-    traffic?.watch(purpose, connection.client);
+    traffic?.watch(purpose, connection.client, describeTarget(target));
     await connection.setUp(() => connection.start(signal));
     connection.checkLater();
     return connection;

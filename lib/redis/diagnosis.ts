@@ -33,9 +33,7 @@ export function refusal(error: unknown, target: RedisTarget): SetupError | undef
   if (/DB index is out of range|SELECT is not allowed/.test(message)) {
     return explain(`has no database ${target.db}. Choose a lower number, or leave it out of the URL`);
   }
-  if (message.startsWith('MOVED')) {
-    return explain('is one shard of a Redis Cluster. Use a single Redis, or Sentinel');
-  }
+
   if (message.startsWith('DENIED')) {
     return explain('is in protected mode. Give it a password, and put that in the URL');
   }

@@ -1,13 +1,33 @@
+import calculateSlot from 'cluster-key-slot';
 import { SetupError } from '../runtime/errors.ts';
 
-/** The braces are a hash tag, which keeps a world's keys in one slot. */
-export function keyPrefix(world: string): string {
-  return `{shardless:${checked(world)}}:`;
+export const SLOTS = 16_384;
+
+export const slotOf: (key: string) => number = calculateSlot;
+
+/** The braces are a hash tag, which keeps a partition's keys in one slot. The world's root has the empty `tag`. */
+export function keyPrefix(world: string, tag = ''): string {
+  return `{shardless:${checked(world)}${tag}}:`;
 }
 
 /** Pub/sub ignores the database, so its number is part of the name. */
 export function channelPrefix(world: string, db: number, family: 'bus' | 'bell'): string {
   return `shardless:${checked(world)}:${db}:${family}:`;
+}
+
+/** On a cluster, each of the bus's channels is in a slot of its own. */
+export function shardedChannel(world: string, channel: string): string {
+  return `${keyPrefix(world, `:${channel}`)}bus`;
+}
+
+/** Each is in the middle half of an equal share of the slots, so that shards with equal shares get equally many. */
+export function spreadTags(world: string, count: number, generation: number): string[] {
+  return Array.from({ length: count }, (_, partition) => {
+    for (let salt = 0; ; salt++) {
+      const tag = `:${generation}.${partition}.${salt}`;
+      if (Math.abs((slotOf(keyPrefix(world, tag)) * count) / SLOTS - partition - 0.5) < 0.25) return tag;
+    }
+  });
 }
 
 function checked(world: string): string {

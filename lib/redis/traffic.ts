@@ -8,8 +8,8 @@ export class RedisTraffic {
 
   constructor(private readonly count: CountBytes) {}
 
-  /** A later client with the same purpose takes the earlier one's place. */
-  watch(purpose: string, client: Redis): void {
+  /** A later client with the same purpose and server takes the earlier one's place. */
+  watch(purpose: string, client: Redis, server = ''): void {
     let socket: Redis['stream'] | undefined;
     let [sent, received] = [0, 0];
     const read = (): void => {
@@ -23,8 +23,8 @@ export class RedisTraffic {
       read();
       [socket, sent, received] = [client.stream, 0, 0];
     });
-    this.readers.get(purpose)?.();
-    this.readers.set(purpose, read);
+    this.readers.get(purpose + server)?.();
+    this.readers.set(purpose + server, read);
   }
 
   /** Counts what has passed since the last call. */

@@ -1,5 +1,6 @@
+import { bucketOf, type Partitions } from './partitions.ts';
+import { editsBetween } from './plan-edits.ts';
 import type { StoredAnswer } from './staff-store.ts';
-import { LIMITS } from './store.ts';
 import type * as S from './store.ts';
 
 export type Argument = string | number;
@@ -21,8 +22,13 @@ export function placeArgument(place: S.Post['to'] | undefined): Argument {
   return place && 'region' in place ? `@${place.region}` : quote(place?.player);
 }
 
-export function postArguments({ kind, to, body, sender, seenIn, offline, wakesSender, awaited }: S.Post): Argument[] {
-  const flags = `${offline?.[0] ?? ''}${wakesSender ? 'S' : ''}${awaited ? 'A' : ''}`;
+export function postListArguments(posts: readonly S.Post[], partitions: Partitions): Argument[] {
+  return [posts.length, ...posts.flatMap((post) => postArguments(post, partitions))];
+}
+
+export function postArguments(post: S.Post, partitions: Partitions): Argument[] {
+  const { kind, to, body, sender, seenIn, offline, wakesSender, awaited } = post;
+  const flags = `${offline?.[0] ?? ''}${wakesSender ? 'S' : ''}${awaited ? 'A' : ''}${partitions.ofTarget(to)}`;
   return [kind, placeArgument(to), body, placeArgument(sender), seenIn ?? '', flags];
 }
 
@@ -32,7 +38,7 @@ export function parseWhereabouts([id, place, zoneId]: [string, string, string?])
   return { id: Number(id), ...(place.startsWith('"') ? { player: unquote(place)! } : { region: Number(place) }) };
 }
 
-export function commitArguments(commit: S.Commit): Argument[] {
+export function commitArguments(commit: S.Commit, partitions: Partitions): Argument[] {
   const { region, zoneId, epoch, sequence, schemaVersion, inboxCursor, lastMark, nextOwner } = commit;
   const list: Argument[] = [region, zoneId, epoch, sequence, schemaVersion ?? '', inboxCursor, lastMark];
   list.push(nextOwner === undefined ? 0 : 1, nextOwner ?? '');
@@ -48,11 +54,11 @@ export function commitArguments(commit: S.Commit): Argument[] {
   for (const id of commit.despawned) list.push(id);
   list.push(commit.departures.length);
   for (const { id, row, region: target, name = '', opens } of commit.departures)
-    list.push(id, row, target, name, opens ? 1 : 0);
+    list.push(id, row, target, name, opens ? 1 : 0, name && bucketOf(name));
   list.push(commit.logouts.length);
   for (const { id, row, region: home, player } of commit.logouts) list.push(id, row, home, quote(player));
   list.push(commit.refused.length);
-  for (const { id, player } of commit.refused) list.push(id, quote(player));
+  for (const { id, player } of commit.refused) list.push(id, quote(player), partitions.ofPlayer(player));
   list.push(commit.sleeps.length);
   for (const { name, row } of commit.sleeps) list.push(name, row);
   list.push(commit.alarms.length);
@@ -60,7 +66,7 @@ export function commitArguments(commit: S.Commit): Argument[] {
   list.push(commit.wakes.length);
   for (const { name, id } of commit.wakes) list.push(name, id);
   list.push(commit.posts.length);
-  for (const post of commit.posts) list.push(...postArguments(post));
+  for (const post of commit.posts) list.push(...postArguments(post, partitions));
   list.push(commit.appends.length);
   for (const { log, entry } of commit.appends) list.push(log, entry);
   list.push(...answerArguments(commit.answers ?? []), commit.histories?.size ?? 0);
@@ -89,74 +95,14 @@ export function beatArguments(beat: S.Beat): Argument[] {
     Math.floor(worldMs),
     quote(plan),
   ];
-  list.push(urgent ? 1 : 0, known?.revision ?? '', audit?.mark ?? 0, audit?.lastMark ?? 0, audit?.regions.length ?? 0);
+  list.push(urgent ? 1 : 0, known?.change ?? '', audit?.mark ?? 0, audit?.lastMark ?? 0, audit?.regions.length ?? 0);
   for (const { region, epoch, sequence, lastMark } of audit?.regions ?? [])
     list.push(region, epoch, sequence, lastMark);
   list.push(burden ?? '', audit?.dropped?.length ?? 0);
   for (const id of audit?.dropped ?? []) list.push(id);
-  list.push(waits ? 1 : 0);
+  const planned = member.role === 'gateway' ? known?.areas : known?.plan;
+  list.push(waits ? 1 : 0, plan && planned ? editsBetween(planned, plan) : '');
   return list;
-}
-
-export type ReportReply = [
-  worldMs: number,
-  format: number,
-  schemaHash: string | null,
-  members: [id: string, record: string, leaseEndMs: number][],
-  revision: string,
-  placement: [regions: string[], plan: string | null] | null,
-  deadLetters: number,
-  droppedOutputs: number,
-  era: number,
-  birthMs: number,
-  patch: string | null,
-];
-
-export function parseReport(reply: ReportReply, known?: S.Placement): S.ClusterState {
-  const [worldMs, format, schemaHash, listed, revision, placement, deadLetters, droppedOutputs, era, birthMs, patch] =
-    reply;
-  const members = listed
-    .map(([id, record, leaseEndMs]) => {
-      const [joinedMs, role, details] = JSON.parse(record) as [number, S.Member['role'], string];
-      const silentMs = worldMs + LIMITS.leaseMs - leaseEndMs;
-      return { joinedMs, member: { id: format === 1 ? unquote(id)! : id, role, details, silentMs } };
-    })
-    .sort((a, b) => a.joinedMs - b.joinedMs || (a.member.id < b.member.id ? -1 : 1))
-    .map(({ member }) => member);
-  const regions = placement ? byNumber(placement[0]).map((pair) => parseOwner(pair, format)) : known!.regions;
-  const plan = placement ? unquote(placement[1]) : known!.plan;
-  return {
-    worldMs,
-    format,
-    schemaHash: unquote(schemaHash),
-    members,
-    revision,
-    regions,
-    plan,
-    deadLetters,
-    droppedOutputs,
-    era,
-    birthMs,
-    patch,
-  };
-}
-
-export type BeatScriptReply = [
-  report: ReportReply,
-  unread: string[],
-  ended: string[],
-  intact: number,
-  offers: [string, string][],
-];
-
-export function parseBeat([report, unread, ended, intact, offers]: BeatScriptReply, known?: S.Placement): S.BeatReply {
-  return {
-    ...parseReport(report, known),
-    unread: new Map(byNumber(unread).map(([region, end]) => [region, Number(end)])),
-    ended: ended.map(Number),
-    intact: intact === 1,
-    offers: offers.map(([id, name]) => [Number(id), name]),
-  };
 }
 
 export type LoadReply = [
@@ -185,18 +131,4 @@ export type PageReply = [start: number, entries: string[]];
 
 export function parsePage([start, entries]: PageReply): S.LogPage {
   return { start, entries };
-}
-
-/** Format 1 wrote `[epoch, sequence, schemaVersion, owner]`, and its owners are gone once the world is upgraded. */
-function parseOwner([region, text]: [number, string], format: number): S.RegionOwner {
-  const record = JSON.parse(text) as { epoch: number; owner?: string } | [number, unknown, unknown, string | null];
-  if (Array.isArray(record)) return { region, zoneId: format === 1 ? record[3] : null, epoch: record[0] };
-  return { region, zoneId: record.owner ?? null, epoch: record.epoch };
-}
-
-/** Sorts the reply of HGETALL, for a hash whose fields are numbers. */
-function byNumber(hash: string[]): [number, string][] {
-  const pairs: [number, string][] = [];
-  for (let i = 0; i < hash.length; i += 2) pairs.push([Number(hash[i]), hash[i + 1]]);
-  return pairs.sort(([a], [b]) => a - b);
 }

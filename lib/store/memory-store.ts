@@ -1,27 +1,22 @@
-import { ScriptStore } from './script-store.ts';
+import { SetupError } from '../runtime/errors.ts';
+import { Bells } from './memory/bells.ts';
 import { type Keys, Keyspace, noKeys } from './memory/keyspace.ts';
 import { loadLua, type Lua } from './memory/lua.ts';
+import { ScriptStore } from './script-store.ts';
 
 /** The store of `shardless dev` and of test worlds: the scripts that Redis runs, over keys in memory. */
 export class MemoryStore extends ScriptStore {
-  private readonly keyspace: Keyspace;
+  readonly keyspace: Keyspace;
 
   /** `wallClockMs` may jump either way, as a machine's clock can. */
-  constructor(
-    lua: Lua,
-    private readonly wallClockMs: () => number,
-  ) {
-    const listeners = new Map<string, Set<() => void>>();
-    const keyspace = new Keyspace(wallClockMs, (bell) =>
-      queueMicrotask(() => [...(listeners.get(bell) ?? [])].forEach((listener) => listener())),
-    );
+  constructor(lua: Lua, wallClockMs: () => number) {
+    const bells = new Bells();
+    const keyspace = new Keyspace(wallClockMs, bells.ring);
     super({
-      run: async (script, list) => lua.run(script, 'world', ['', ...list.map(String)], keyspace),
-      listen(bell, listener) {
-        listeners.set(bell, (listeners.get(bell) ?? new Set()).add(listener));
-        return () => {
-          if (listeners.get(bell)?.delete(listener) && listeners.get(bell)!.size === 0) listeners.delete(bell);
-        };
+      run: async (_, script, list) => lua.run(script, 'world', ['', ...list.map(String)], keyspace),
+      listen: (_, bell, listener) => bells.listen(bell, listener),
+      makeTags() {
+        throw new SetupError('--partitions needs --redis.');
       },
       close: async () => {},
     });
@@ -35,13 +30,6 @@ export class MemoryStore extends ScriptStore {
   /** Everything stored, under the names that it has in Redis, less the world's prefix. */
   get keys(): Keys {
     return this.keyspace.keys;
-  }
-
-  /** As `look` has it, for a simulation that asks in every tick. */
-  get worldMs(): number {
-    const world = this.keys.hashes.get('world');
-    const sinceBirthMs = Math.floor(this.wallClockMs()) - Number(world?.get('birthMs'));
-    return Math.max(Number(world?.get('worldMs')), sinceBirthMs) || 0;
   }
 
   dump(): Keys {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { FIRST_INSTANCE, MAX_REGIONS } from '../schema/spaces.ts';
 import { PARTS, SCRIPTS } from './generated/sources.ts';
+import { BUCKETS } from './partitions.ts';
 import { LIMITS, STORE_FORMAT } from './store.ts';
 
 export interface Script {
@@ -28,6 +29,7 @@ export function scriptNamed(name: ScriptName): Script {
   const source = [
     shebang,
     `local STORE_FORMAT, FIRST_INSTANCE, MAX_REGIONS = ${STORE_FORMAT}, ${FIRST_INSTANCE}, ${MAX_REGIONS}`,
+    `local BUCKETS = ${BUCKETS}`,
     `local LIMITS = { ${LIMITS_TABLE.join(', ')} }`,
     PARTS.prelude,
     ...uses.map((part) => PARTS[part]),

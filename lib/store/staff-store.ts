@@ -17,7 +17,7 @@ export interface StaffStore {
   ): Promise<[cursor: string, pairs: string[]]>;
   readLists(lists: readonly `${'inbox' | 'mailbox'}:${string}`[]): Promise<string[][]>;
   /** Oldest first, with the store's Unix time. */
-  readHistory(name: string): Promise<{ nowMs: number; entries: string[] }>;
+  readHistory(name: string, home?: number): Promise<{ nowMs: number; entries: string[] }>;
   /** What is stored of a player who is logged out. Otherwise its region is told to put the avatar away. */
   evict(player: string): Promise<EvictedPlayer | 'awake' | 'shelved'>;
   /** Deletes a player and sends their mail back, unless what is stored has changed since `evict`. */
@@ -43,6 +43,7 @@ export interface NamePage {
 
 export interface EvictedPlayer {
   id: number | null;
+  partition: number;
   /** Its region, a space, and its row. */
   avatar: string | null;
   mailbox: string[];

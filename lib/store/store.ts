@@ -1,8 +1,9 @@
 import type { Cancel } from '../runtime/clock.ts';
+import type { Partitions } from './partitions.ts';
 import type { LogName, Post } from './posts.ts';
 import type { StaffStore, StoredAnswer } from './staff-store.ts';
 
-export type { LogName, Post };
+export type { LogName, Post } from './posts.ts';
 
 /**
  * The durable state of one world. Each method is atomic. One that rejects may or may not have taken effect.
@@ -12,6 +13,19 @@ export type { LogName, Post };
  * came with it: an epoch, a commit's number, or a read's mark. If that is gone, the store refuses.
  */
 export interface Store extends StaffStore {
+  /** It is the same object until the world is split, or repartitioned. */
+  readonly partitions: Partitions;
+  /** Gives partitions to a world that has no schema yet, and learns those of any other. */
+  split(count: number, regions: number): Promise<void>;
+  /** Brings a partition to the schema and the era of partition 0. Until then it takes no zone of that schema. */
+  fence(partition: number): Promise<void>;
+  /** By partition, and null for one that does not answer. */
+  readQueues(): Promise<(Queues | null)[]>;
+  /** Whether a commit is stored so that no failover can undo it. It waits for the replicas. */
+  confirm(region: number, epoch: number, sequence: number): Promise<boolean>;
+  /** Asks a gateway to link to a zone. */
+  summon(gatewayId: string, zoneId: string): Promise<void>;
+
   /** Brings a world of an earlier format to this one, unless a zone or gateway of that release is alive. */
   upgrade(): Promise<'current' | 'upgraded' | 'in-use'>;
 
@@ -33,13 +47,13 @@ export interface Store extends StaffStore {
   writePatch(patch: string, replacing: string | null): Promise<boolean>;
   /** Changes the schema of a running world, and its zones with it. False if anything is not as the caller has seen it. */
   cutOver(cutover: Cutover): Promise<boolean>;
-  /** Up to `LIMITS.readEntries` of a zone's instances, with what `instanceName` gives for each. */
-  listInstances(zoneId: string, first: number): Promise<[id: number, name: string][]>;
+  /** A zone's instances, with what `instanceName` gives for each. */
+  listInstances(zoneId: string): Promise<[id: number, name: string][]>;
 
   /** The same report, for an onlooker. It lists only members whose lease has not run out, and changes nothing. */
   look(): Promise<ClusterState>;
   /** Ends a member's lease now. */
-  leave(memberId: string): Promise<void>;
+  leave(memberId: string, partition?: number): Promise<void>;
   /** The first of `count` consecutive ids that nobody else is ever given. */
   reserveIds(count: number): Promise<number>;
 
@@ -79,8 +93,8 @@ export interface Store extends StaffStore {
    */
   consume(request: Consume): Promise<LogPage | 'held'>;
 
-  /** A hint that there is something to read. Bells can be lost. */
-  listen(bell: Bell, listener: () => void): Cancel;
+  /** A hint that there is something to read. Bells can be lost. `partition` is for those that each has. */
+  listen(bell: Bell, listener: () => void, partition?: number): Cancel;
   close(): Promise<void>;
 }
 
@@ -113,15 +127,20 @@ export const LIMITS = {
   historyMs: 90 * 24 * 3600 * 1000,
   readEntries: 2000,
   scanNames: 500,
+  /** A relay takes this many entries of a queue at a time. Any zone relays one that has waited this long. */
+  relayEntries: 500,
+  relayMs: 100,
+  /** Changes of the members and the owners are listed for this long, which is far beyond a lease. */
+  changesMs: 60_000,
   /** A sleeper is woken this long before its timer is due, by some zone's beat. A beat wakes at most so many. */
   alarmLeadMs: 1500,
   alarmsPerBeat: 2000,
   /** A region's reader is dropped when it has been silent this long, or is this many changes behind. */
   readerMs: 5000,
   journalEntries: 1_000_000,
-  /** Ids follow the world's clock at this rate, so none is issued twice when the store loses writes. */
+  /** Ids of entities and instances follow the world's clock at this rate, so none is issued twice when the store loses writes. */
   idsPerMs: 4096,
-  instancesPerMs: 16,
+
   /** A beat brings this many instances to load, and finds new zones for as many whose own has gone. */
   offersPerBeat: 400,
 } as const;
@@ -129,7 +148,13 @@ export const LIMITS = {
 /** `cluster` rings when the plan changes, a member joins or leaves, or a region is claimed or handed over. `login` is
  * followed by a player's name in JSON, and `offers` by a zone that has an instance to load. */
 export type Bell =
-  'cluster' | `offers:${string}` | `login:${string}` | `inbox:${number}` | `log:${LogName}` | `answer:${string}`;
+  | 'cluster'
+  | `offers:${string}`
+  | `login:${string}`
+  | `inbox:${number}`
+  | `log:${LogName}`
+  | `answer:${string}`
+  | `summons:${string}`;
 
 export interface SchemaRecord {
   hash: string;
@@ -156,17 +181,26 @@ export interface Member {
   details: string;
 }
 
+/** What waits in one partition for the others. A queue is `broken` if its stamps show that confirmed writes were lost. */
+export interface Queues {
+  depth: number;
+  ageMs: number;
+  broken: number;
+}
+
 export interface Beat {
+  /** A zone also beats in each partition in which it has regions. Only partition 0 reports members and owners. */
+  partition?: number;
   member: Member;
   schemaHash: string;
   /** The world's time is at least this. It mends the store's clock after a jump back. */
   worldMs: number;
-  /** Replaces the stored plan. */
+  /** Replaces the stored plan, or from a gateway the areas. */
   plan?: string;
   /** Rings the others, who should see its details at once. */
   urgent?: boolean;
-  /** The last state's. If they have not changed, the reply has these very objects, and the store does not send them. */
-  known?: Placement;
+  /** The last beat's reply. The store sends only what has changed since, and the rest are these very objects. */
+  known?: ClusterState;
   audit?: Audit;
   /** Set if the zone takes instances: how many it should count as having, beside those that it has. */
   burden?: number;
@@ -195,6 +229,9 @@ export interface BeatReply extends ClusterState {
   intact: boolean;
   /** Instances that are the zone's, and that it has yet to load, with what `instanceName` gives for each. */
   offers: [id: number, name: string][];
+  queues: Queues;
+  /** For a gateway: the zones that have asked it to link. */
+  summons: string[];
 }
 
 export interface Placement {
@@ -202,6 +239,8 @@ export interface Placement {
   /** Regions that were ever read, in order. An owner that is not among the members is dead. */
   regions: RegionOwner[];
   plan: string | null;
+  /** The gateways' plan. */
+  areas: string | null;
 }
 
 export interface ClusterState extends Placement {
@@ -217,7 +256,9 @@ export interface ClusterState extends Placement {
   patch: string | null;
   /** The Unix time at which the world's time was 0. */
   birthMs: number;
-  /** Live members, by the time at which they joined, then by id. */
+  /** The number of the last change of a member, an owner or a plan. */
+  change: number;
+  /** Live members, by the time at which they joined, then by id. A beat may give 0 for a silence below `suspectMs`. */
   members: (Member & { silentMs: number })[];
   /** Since the world's birth: dead letters filed, and outputs dropped before every group had them. */
   deadLetters: number;
@@ -368,6 +409,8 @@ export interface Whereabouts {
   region?: number;
   /** That region's owner, if it is an instance. */
   zoneId?: string;
+  /** It is between partitions, or in one that does not answer. */
+  isMoving?: boolean;
   /** It is this player's avatar, and is put away. */
   player?: string;
 }

@@ -1,16 +1,26 @@
 import type { Registry } from 'prom-client';
 import type { DialLink } from '../../lib/cluster/link/link.ts';
-import { EARLIER_RELEASE, type GatewayDetails, gatewaysIn, waitingIn, zonesIn } from '../../lib/cluster/members.ts';
+import {
+  EARLIER_RELEASE,
+  type GatewayDetails,
+  gatewaysIn,
+  type LiveZone,
+  waitingIn,
+  zonesIn,
+} from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
+import { patchIn, shareOf } from '../../lib/cluster/patch.ts';
 import { schemasIn } from '../../lib/cluster/schema-record.ts';
+import { SteadyDetails } from '../../lib/cluster/steady-details.ts';
 import type { CloseCause } from '../../lib/protocol/close-causes.ts';
 import type { Cancel, Clock } from '../../lib/runtime/clock.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
 import { changedGeometry } from '../../lib/schema/evolution.ts';
-import { type ClusterState, type Store, STORE_FORMAT } from '../../lib/store/store.ts';
+import { type BeatReply, type Store, STORE_FORMAT } from '../../lib/store/store.ts';
 import { BroadcastLog } from './events/broadcast-log.ts';
 import { EarlyLinks } from './links/early-links.ts';
 import { FrameReader } from './links/frame-reader.ts';
+import { Owners } from './links/owners.ts';
 import { ZoneLink } from './links/zone-link.ts';
 import { type OpenLink, ZoneLinks } from './links/zone-links.ts';
 import { gatewayMetrics } from './metrics/metrics.ts';
@@ -87,7 +97,8 @@ export class Gateway {
   private warnAt: number | null = null;
   private lastSeat = 0;
   private cancelTimer: Cancel | null = null;
-  private stopListening: Cancel | null = null;
+  private stopListening: Cancel[] = [];
+  private members = 0;
 
   constructor(private readonly options: GatewayOptions) {
     const { id, store, clock, logger, authenticate } = options;
@@ -102,6 +113,11 @@ export class Gateway {
     this.broadcasts = new BroadcastLog(store, this.storeFailures, (page) =>
       broadcasts.deliver(page, this.joined?.world.model),
     );
+    // Affinity must hear soon of a count that has changed by much.
+    const steady = new SteadyDetails<GatewayDetails>(clock, ({ clients, draining }) => [
+      Math.round(8 * Math.log(clients + 20)),
+      draining,
+    ]);
     this.membership = new Membership({
       id,
       store,
@@ -113,17 +129,19 @@ export class Gateway {
           publicUrl: options.publicUrl,
           draining: this.stopping,
         };
-        return { member: { id, role: 'gateway', details: JSON.stringify(details) }, schemaHash: '' };
+        const member = { id, role: 'gateway' as const, details: steady.textOf(details, this.members) };
+        return { member, schemaHash: '', plan: this.joined?.affinity.proposal };
       },
       onState: (state) => this.observe(state),
     });
   }
 
   start(): void {
-    this.stopListening = this.options.store.listen(
-      'log:broadcasts',
-      () => this.learning || void this.broadcasts.read(),
-    );
+    const { id, store } = this.options;
+    this.stopListening = [
+      store.listen('log:broadcasts', () => this.learning || void this.broadcasts.read()),
+      store.listen(`summons:${id}`, () => this.membership.beatSoon()),
+    ];
     this.membership.start();
     this.tick();
   }
@@ -163,7 +181,7 @@ export class Gateway {
     if (sessions.size > 0) logger.warn({ clients: sessions.size }, 'closing the clients that reached no other gateway');
     this.closed = true;
     this.cancelTimer?.();
-    this.stopListening?.();
+    for (const stop of this.stopListening) stop();
     this.dismissAll('shutdown');
     this.joined?.links.close();
     this.earlyLinks.keep([]);
@@ -228,6 +246,7 @@ export class Gateway {
     this.joined?.links.flush();
     tally.flush(sessions.size, onUdp, throttled);
     tally.metrics.zoneLinks.set(this.joined?.links.liveCount ?? 0);
+    tally.metrics.failingLinks.set(this.joined?.links.failingCount ?? 0);
 
     const tickMs = this.joined?.world.model.tickMs ?? IDLE_TICK_MS;
     const phase = this.membership.worldClock.now() / tickMs - UPLINK_PHASE;
@@ -235,12 +254,13 @@ export class Gateway {
     this.cancelTimer = clock.after((Math.floor(phase + 0.1) + 1 - phase) * tickMs, () => this.tick());
   }
 
-  private observe(state: ClusterState): void {
+  private observe(state: BeatReply): void {
     if (this.closed) return;
     const earlier = state.format < STORE_FORMAT;
     if (earlier && !this.awaitsUpgrade) this.options.logger.warn({}, EARLIER_RELEASE);
     this.awaitsUpgrade = earlier;
     if (earlier) return;
+    this.members = state.members.length;
     const gateways = gatewaysIn(state);
     const zones = zonesIn(state);
     this.peers = gateways.filter(({ id, draining }) => id !== this.options.id && !draining);
@@ -249,10 +269,21 @@ export class Gateway {
     if (state.schemaHash === this.joined?.world.hash) {
       const { world, links, affinity } = this.joined;
       world.adoptPriorities(zones.at(-1)?.priorities ?? []);
-      links.observe(zones, state.regions);
-      this.earlyLinks.keep(waitingIn(state).map(({ address }) => address));
-      affinity.observe(gateways, this.options.clock.now());
+      this.link(links, zones, state);
+      affinity.observe(gateways, state.areas, this.options.clock.now());
     } else if (state.schemaHash !== null && !this.learning) void this.learnSchema();
+  }
+
+  private link(links: ZoneLinks, zones: readonly LiveZone[], state: BeatReply): void {
+    const { earlyLinks } = this;
+    const regions = new Set<number>();
+    for (const { attachment } of this.sessions.values()) if (attachment.region !== null) regions.add(attachment.region);
+    const dialledEarly = zones.flatMap(({ id, address }) => (earlyLinks.has(address) ? id : []));
+    links.owners.observe(state);
+    links.observe(zones, regions, [...state.summons, ...dialledEarly]);
+    const patch = patchIn(state);
+    const heirs = patch ? links.zoneIds.map((id) => patch.holders[shareOf(patch, id)]) : [];
+    earlyLinks.keep(waitingIn(state).flatMap(({ id, address }) => (heirs.includes(id) ? address : [])));
   }
 
   private watchZones(count: number): void {
@@ -279,20 +310,16 @@ export class Gateway {
     const world = new World(record.hash, current);
     const uplinkTo = (region: number, zoneId?: string): UplinkTarget | null => links.uplinkTo(region, zoneId);
     const subscriptions = new Subscriptions({ model: world.model, store, clock, failures: storeFailures, uplinkTo });
-    const links = new ZoneLinks(this.linkOpener(world, subscriptions), clock, logger);
-    this.joined = { world, links, subscriptions, affinity: new Affinity(id, world, this.sessions) };
+    const { sessions, tally } = this;
+    const owners = new Owners(world.atlas);
+    const open: OpenLink = (zone, onClosed) => {
+      const frames = new FrameReader(world, sessions, owners, uplinkTo, zone.id);
+      const link = new ZoneLink(frames, sessions, subscriptions, clock, tally, onClosed);
+      return link.open((events) => this.earlyLinks.dial(zone.address, events));
+    };
+    const links = new ZoneLinks(id, owners, open, clock, logger);
+    this.joined = { world, links, subscriptions, affinity: new Affinity(id, world, sessions, owners) };
     for (const [seat, session] of this.sessions) session.patch(this.settingOf(this.joined, seat, session.connection));
     this.membership.beatSoon();
-  }
-
-  private linkOpener(world: World, subscriptions: Subscriptions): OpenLink {
-    const { clock } = this.options;
-    const { sessions, tally } = this;
-    return (address, owners, onClosed) => {
-      const frames = new FrameReader(world, sessions, owners);
-      return new ZoneLink(frames, sessions, subscriptions, clock, tally, onClosed).open((events) =>
-        this.earlyLinks.dial(address, events),
-      );
-    };
   }
 }

@@ -99,7 +99,14 @@ export class Service {
   }
 
   async openStore(options: WorldOptions): Promise<Store> {
-    return this.openRedis((observers) => openStore(options, observers));
+    const waits = new MetricMaker(this.registry).histogram(
+      'replica_wait_seconds',
+      "Time that each WAIT for a shard's replicas took.",
+      [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2],
+    );
+    return this.openRedis((observers) =>
+      openStore(options, { ...observers, onWait: (seconds) => waits.observe(seconds) }),
+    );
   }
 
   async openBus({ redis, world = DEFAULT_WORLD }: WorldOptions): Promise<RedisBus> {

@@ -29,6 +29,8 @@ export interface ZoneOptions extends WorldOptions, ServiceOptions, RuleOptions, 
   busRedis?: string;
   /** If the world has another schema, it waits beside the running zones, and patches the world with its peers. */
   upgrade?: boolean;
+  /** How many partitions a world that this zone creates is to have. Default 1, or as many as the world has. */
+  partitions?: number;
 }
 
 export interface ZoneHandle extends ServiceHandle {
@@ -76,7 +78,14 @@ export interface RunningZone {
 export async function runZone(
   service: Service,
   game: Game,
-  { graceSeconds, ruleTimeoutMs, maxInstances, onFatal, upgrade }: RuleOptions & Pick<ZoneOptions, 'upgrade'>,
+  {
+    graceSeconds,
+    ruleTimeoutMs,
+    maxInstances,
+    onFatal,
+    upgrade,
+    partitions,
+  }: RuleOptions & Pick<ZoneOptions, 'upgrade' | 'partitions'>,
   store: Store,
   bus: Bus,
   listen: (accept: AcceptLink) => Promise<LinkServer>,
@@ -97,6 +106,7 @@ export async function runZone(
     ruleTimeoutMs,
     maxInstances,
     upgrade,
+    partitions,
     onFatal: (error) => void service.close().then(() => report(error)),
   });
   const server = await listen(zone.accept);

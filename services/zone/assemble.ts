@@ -14,8 +14,9 @@ import type { Site } from '../../lib/schema/spaces.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { territoryOf } from '../../lib/topology/territory.ts';
-import { Auditor } from './courier/auditor.ts';
-import { Courier, type StoreAccess } from './courier/courier.ts';
+import type { StoreAccess } from './courier/access.ts';
+import { Auditors } from './courier/auditor.ts';
+import { Courier } from './courier/courier.ts';
 import { Interiors } from './handoff/interiors.ts';
 import { Acquisitions } from './placement/acquisitions.ts';
 import { Hosting } from './placement/hosting.ts';
@@ -36,8 +37,10 @@ import { BorderReader } from './subscriptions/borders/border-reader.ts';
 import { BorderWriter } from './subscriptions/borders/border-writer.ts';
 import { GatewayLinks } from './subscriptions/gateway-links.ts';
 import { Interest } from './subscriptions/interest.ts';
+import { Summons } from './subscriptions/summons.ts';
 import { Watches } from './subscriptions/watches/watches.ts';
 import { zoneMetrics } from './telemetry/metrics.ts';
+import { QueueWatch } from './telemetry/queue-watch.ts';
 import { RuleErrors } from './telemetry/rule-errors.ts';
 import type { TickParts } from './tick.ts';
 
@@ -68,6 +71,8 @@ export interface PartHooks {
   /** An `urgent` beat has the other members look at this zone's details at once. */
   beatSoon(urgent?: 'urgent'): void;
   onLoadError(error: SetupError, region: number): void;
+  /** See `AcquisitionListener`. */
+  mayLoad(region: number): boolean;
 }
 
 export interface ZoneParts extends TickParts {
@@ -78,7 +83,7 @@ export interface ZoneParts extends TickParts {
   rows: Rows;
   interiors: Interiors;
   access: StoreAccess;
-  auditor: Auditor;
+  auditors: Auditors;
   acquisitions: Acquisitions;
 }
 
@@ -96,7 +101,7 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
     clock,
     'a traveller was turned back, because too many instances are open. Add a zone, or raise --max-instances',
   );
-  const troubles = { logger, metrics, errors, tooManyInstances };
+  const troubles = { logger, metrics, errors, tooManyInstances, queues: new QueueWatch(metrics, logger) };
 
   const watchdog = new Watchdog({
     limitMs: ruleTimeoutOf(options),
@@ -108,11 +113,19 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const ids = new IdSource(store, ID_BLOCK);
   const views = new Views(table);
   const senses = new TableSenses(model, table, views, logger);
-  const makeCtx = (call: CallState): object => createCtx(call, rulebook, senses, { random, takeId: () => ids.take() });
+  const makeCtx = (call: CallState): object =>
+    createCtx(call, rulebook, senses, { random, takeId: (region) => ids.takeIn(region) });
   const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
 
   const interest = new Interest(rulebook, table, views, errors, watchdog);
-  const links = new GatewayLinks(model, table, interest, new Watches(rulebook, watchdog, troubles), troubles);
+  const links = new GatewayLinks(
+    model,
+    table,
+    interest,
+    new Watches(rulebook, watchdog, troubles),
+    new Summons(store, clock, zoneId),
+    troubles,
+  );
   const borders = { zoneId, model, atlas, table, bus, troubles };
   const reader = new BorderReader(borders, clock, (event) => links.tell(event));
   const writer = new BorderWriter(borders);
@@ -120,7 +133,7 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const hosting = new Hosting({ model, table, interiors, links, reader, writer, troubles });
 
   const access = { store, clock, zoneId, maxInstances: maxInstancesOf(options) };
-  const auditor = new Auditor();
+  const auditors = new Auditors(store);
   const rows = new Rows(rulebook);
   // An avatar needs a moment to meet its gateway, however short the grace.
   const graceTicks = model.ticksIn(Math.max(500, 1000 * (options.graceSeconds ?? DEFAULT_GRACE_SECONDS)));
@@ -132,7 +145,7 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
         territoryOf(atlas, model, index),
       ),
     discard: (staged) => interiors.discard(staged),
-    newCourier: (index, claim) => new Courier(access, auditor, troubles, index, claim),
+    newCourier: (index, claim) => new Courier(access, auditors.of(index), troubles, index, claim),
     nextTick: hooks.nextTick,
     seeder: new Seeder(rulebook, atlas, ids, random, watchdog, errors),
     changes: metrics.instanceChanges,
@@ -144,13 +157,14 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
     has: (region) => hosting.has(region),
     onLoaded: (loaded) => hosting.add(loaded),
     onReady: () => hooks.beatSoon('urgent'),
-    onSilence: (region) => auditor.doubt(region),
+    onSilence: (region) => auditors.of(region).doubt(region),
+    mayLoad: hooks.mayLoad,
     onLoadError: hooks.onLoadError,
   });
   const moves = new InstanceMoves(zoneId, hosting, model.tickMs);
   const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, moves, hooks.beatSoon);
   const tickParts = { table, hosting, ownership, links, reader, writer, watchdog, ids, clock, troubles };
-  return { ...tickParts, model, atlas, rulebook, caller, rows, interiors, access, auditor, acquisitions };
+  return { ...tickParts, model, atlas, rulebook, caller, rows, interiors, access, auditors, acquisitions };
 }
 
 function ruleTimeoutOf({ ruleTimeoutMs: limitMs = DEFAULT_RULE_TIMEOUT_MS }: PartOptions): number {

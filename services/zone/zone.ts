@@ -2,6 +2,7 @@ import type { AcceptLink } from '../../lib/cluster/link/link.ts';
 import { gatewaysIn, takersAmong, type ZoneDetails, zonesIn } from '../../lib/cluster/members.ts';
 import { Membership } from '../../lib/cluster/membership.ts';
 import { standstillIn } from '../../lib/cluster/patch.ts';
+import { SteadyDetails } from '../../lib/cluster/steady-details.ts';
 import { type Cancel, sleep } from '../../lib/runtime/clock.ts';
 import type { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
@@ -12,7 +13,9 @@ import { assemble, ID_BLOCK, type PartOptions, type ZoneParts } from './assemble
 import { takeCensus } from './census.ts';
 import { Standing } from './patch/standing.ts';
 import { Standstill } from './patch/standstill.ts';
+import { homesOf } from './placement/homes.ts';
 import { burdenOf } from './placement/instance-moves.ts';
+import { PartitionLeases } from './placement/partition-leases.ts';
 import { MEASURING_TICKS } from './placement/region-load.ts';
 import { Surveys } from './survey.ts';
 import { Tick } from './tick.ts';
@@ -25,12 +28,16 @@ const PRELOAD_MS = 7000;
 const JOIN_MS = 1000;
 const POLL_MS = 10;
 
+const NO_HOMES = { of: null, partitions: new Set<number>() };
+
 export interface ZoneOptions extends PartOptions {
   observer?: TickObserver;
   /** Patches a world that has another schema. */
   upgrade?: boolean;
   /** The zone has stopped, because the world's schema is no longer its own. */
   onFatal(error: SetupError): void;
+  /** How many a world that this zone creates is to have. It refuses one that has another number. */
+  partitions?: number;
 }
 
 /** One zone, without its sockets: the caller passes gateways' links to `accept`. */
@@ -41,7 +48,14 @@ export class Zone {
   readonly standing: Standing;
   private readonly standstill: Standstill;
   private readonly membership: Membership;
+  private readonly leases: PartitionLeases;
+  private readonly steady: SteadyDetails<ZoneDetails>;
   private readonly surveys: Surveys;
+  /** As of the last beat: how many members there are, and the burden that it gives for its load and all its instances. */
+  private members = 0;
+  private burden: number | undefined;
+  /** Empty while it does not run the world. */
+  private homes: { of: readonly number[] | null; partitions: ReadonlySet<number> } = NO_HOMES;
   /** The next beat has news that others wait for. */
   private urgent = false;
   private birthMs = 0;
@@ -54,7 +68,7 @@ export class Zone {
   private failure: SetupError | null = null;
 
   constructor(private readonly options: ZoneOptions) {
-    const { id, game, store, bus, clock, logger, upgrade = false } = options;
+    const { id, game, store, bus, clock, logger, upgrade = false, partitions } = options;
     const beatSoon = (urgent?: 'urgent'): void => {
       this.urgent ||= urgent !== undefined;
       this.membership.beatSoon();
@@ -63,6 +77,7 @@ export class Zone {
     this.parts = assemble(options, {
       nextTick: () => Math.max(this.ticker.tick + 1, this.ticker.due),
       birthMs: () => this.birthMs,
+      mayLoad: (region) => this.leases.want(store.partitions.ofRegion(region)),
       beatSoon,
       onLoadError: (error, region) => {
         if (this.standing.successor || !(this.started || isInstance(region))) onFailure(error);
@@ -71,10 +86,25 @@ export class Zone {
     });
     const { model, atlas, links, hosting, ownership, watchdog, troubles } = this.parts;
     warnOfUnseenFields(game.schema.spec, logger);
-    this.standing = new Standing({ ...this.parts, game, upgrade, beatSoon, onFailure });
+    this.standing = new Standing({ ...this.parts, game, upgrade, partitions, beatSoon, onFailure });
     this.accept = links.accept;
     const onState = (state: BeatReply): void => this.observe(state);
     this.membership = new Membership({ id, store, clock, logger, describe: () => this.nextBeat(), onState });
+    this.steady = new SteadyDetails(clock, (details) => ({
+      ...details,
+      load: 0,
+      entities: 0,
+      regionLoads: 0,
+      instances: 0,
+      shelved: 0,
+    }));
+    this.leases = new PartitionLeases({
+      ...this.parts,
+      worldClock: this.membership.worldClock,
+      describe: (partition) => this.standingIn(partition),
+      isHome: (partition) => this.homes.partitions.has(partition),
+      onState: (partition, state) => this.observePartition(partition, state),
+    });
     this.surveys = new Surveys(bus, id, model.units, atlas, hosting.running);
     const timing = { model, clock, worldClock: this.membership.worldClock, watchdog, metrics: troubles.metrics };
     this.ticker = new Ticker(timing, new Tick(this.parts), options.observer);
@@ -135,7 +165,7 @@ export class Zone {
     ownership.drain();
     hosting.abandon();
     for (const part of [acquisitions, reader, writer, this.surveys]) part.close();
-    await this.membership.stop();
+    await Promise.all([this.leases.close(), this.membership.stop()]);
   }
 
   private async fail(error: SetupError): Promise<void> {
@@ -145,20 +175,28 @@ export class Zone {
   }
 
   private nextBeat(): Omit<Beat, 'worldMs' | 'known'> {
-    const { urgent, standing } = this;
-    const { ownership, auditor } = this.parts;
+    const { urgent } = this;
+    const { ownership, auditors } = this.parts;
     this.urgent = false;
     const details = this.details();
-    const member = { id: this.options.id, role: 'zone' as const, details: JSON.stringify(details) };
-    const burden = details.draining || details.joining ? undefined : burdenOf(details.load);
+    const { draining, joining, load, instances = {} } = details;
+    const member = { id: this.options.id, role: 'zone' as const, details: this.steady.textOf(details, this.members) };
+    const tookInstances = this.burden !== undefined;
+    this.burden =
+      draining || joining ? undefined : Object.values(instances).reduce((sum, count) => sum + count, burdenOf(load));
+    if (tookInstances !== (this.burden !== undefined)) this.leases.beatSoon();
+    return { ...this.standingIn(0), member, plan: ownership.proposal, urgent, audit: auditors.at(0).next() };
+  }
+
+  private standingIn(partition: number): Pick<Beat, 'schemaHash' | 'waits' | 'burden'> {
+    const { standing, burden } = this;
+    const isHome = this.options.store.partitions.count === 1 || this.homes.partitions.has(partition);
+    // The store adds those that the zone has in this partition.
+    const own = this.parts.auditors.at(partition).instances;
     return {
-      member,
       schemaHash: standing.hash,
       waits: standing.successor !== null,
-      burden,
-      plan: ownership.proposal,
-      urgent,
-      audit: auditor.next(),
+      burden: isHome && burden !== undefined ? Math.max(0, burden - own) : undefined,
     };
   }
 
@@ -184,10 +222,13 @@ export class Zone {
   }
 
   private observe(state: BeatReply): void {
-    const { atlas, auditor, ownership, troubles } = this.parts;
+    const { atlas, auditors, ownership, troubles } = this.parts;
     const { metrics } = troubles;
+    this.leases.observe(state);
     const runs = this.standing.observe(state);
-    auditor.settle(state);
+    auditors.at(0).settle(state);
+    this.members = state.members.length;
+    if (!runs) this.homes = NO_HOMES;
     this.birthMs = state.birthMs;
     this.parts.interiors.isUnwatched = this.standing.successor !== null;
     if (runs) this.standstill.observe(standstillIn(state), state.worldMs);
@@ -199,8 +240,24 @@ export class Zone {
     metrics.worldRegions.set(atlas.count);
     metrics.deadLetters.set(state.deadLetters);
     metrics.droppedOutputs.set(state.droppedOutputs);
+    troubles.queues.observe(0, state.queues);
     ownership.observe(state, this.options.clock.now());
+    this.findHomes();
     if (this.joinBy !== null) this.join(state, this.joinBy);
+  }
+
+  private findHomes(): void {
+    const { planned } = this.parts.ownership;
+    if (planned !== this.homes.of)
+      this.homes = { of: planned, partitions: homesOf(this.options.id, planned, this.options.store.partitions) };
+    for (const partition of this.homes.partitions) this.leases.want(partition);
+  }
+
+  private observePartition(partition: number, state: BeatReply): void {
+    this.parts.troubles.queues.observe(partition, state.queues);
+    if (this.homes === NO_HOMES) return;
+    if (!state.intact) this.leases.beatSoon();
+    this.parts.ownership.observePartition(partition, state);
   }
 
   private join(state: ClusterState, deadline: number): void {

@@ -32,6 +32,9 @@ test.for([
   ['gateway.tokenIssuer', { gateway: { jwks: KEY_SET.jwks, tokenAudience: 'game' } }],
   ['/image/tag', { image: { tag: 1.1 } }],
   ['tokenAudience is too long a number', { gateway: { tokenAudience: 2 ** 60 } }],
+  ['set ingress.enabled, or gateway.areas.url', { gateway: { areas: { enabled: true } } }],
+  ['/gateway/areas/url', { gateway: { areas: { enabled: true, url: 'wss://the-same-for-all.example' } } }],
+  ['/redis/partitions', { redis: { partitions: 0 } }],
   ['set bots.url', { gateway: { tlsSecret: 'players' }, bots: { enabled: true } }],
   ['must hold a rule file', { monitoring: { alerts: 'alerts.yml' } }],
   ['must hold a dashboard', { monitoring: { dashboard: 'dashboard.json' } }],
@@ -146,4 +149,24 @@ test('another ingress on GKE is one proxy', async () => {
   expect(variablesOf(objects, 'gateway').SHARDLESS_TRUST_PROXY).toBe('1');
   expect(find(objects, 'Ingress', 'shardless').spec.ingressClassName).toBe('nginx');
   expect(objects.map(({ kind }) => kind)).not.toContain('BackendConfig');
+});
+
+test("with area affinity, each gateway's public URL leads through the ingress to that pod alone", async () => {
+  const objects = await render(VALUE_SETS.areas);
+  const { env } = find(objects, 'StatefulSet', 'shardless-gateway').spec.template.spec.containers[0];
+  const { paths } = find(objects, 'Ingress', 'shardless').spec.rules[0].http;
+  for (const pod of [0, 1, 2].map((i) => `shardless-gateway-${i}`)) {
+    const url = new URL(env.find(({ name }) => name === 'SHARDLESS_PUBLIC_URL').value.replace('$(POD_NAME)', pod));
+    const { service } = paths.find(({ path }) => path === url.pathname).backend;
+    expect([url.origin, Object.values(find(objects, 'Service', service.name).spec.selector)]).toEqual([
+      'wss://a.example',
+      [pod],
+    ]);
+  }
+  expect(find(objects, 'HorizontalPodAutoscaler', 'shardless-gateway').spec.scaleTargetRef.kind).toBe('StatefulSet');
+});
+
+test('zones are told the partitions only if those are set', async () => {
+  const told = async (values) => variablesOf(await render(values), 'zone').SHARDLESS_PARTITIONS;
+  expect([await told({}), await told(VALUE_SETS.external)]).toEqual([undefined, '6']);
 });

@@ -1,5 +1,5 @@
 import { expect, inject, test } from 'vitest';
-import { Compose, UDP } from './rig/compose.ts';
+import { AFFINITY, Compose, UDP } from './rig/compose.ts';
 import { Container } from './rig/container.ts';
 import { HUB_ADDRESS } from './rig/network.ts';
 
@@ -84,4 +84,40 @@ test('with the UDP file, bots log in with tokens and reach the port that each ga
   await compose.start('bots', [...STRICT, '--ramp', '3', '--udp']);
   await expect.poll(() => total(gateways, 'udp_clients')).toBe(BOTS);
   expect(await gauges(gateways, 'udp_clients')).not.toContain(0);
+});
+
+test('with the affinity file, bots are sent through the proxy to the gateways of their areas', async () => {
+  const compose = await Compose.create({ PUBLIC_URL: 'ws://proxy:7700', BOTS }, AFFINITY);
+  await compose.up('zone', 1);
+  const gateways = (await Promise.all([compose.up('gateway'), compose.up('gateway-2')])).flat();
+  const [proxy] = await compose.up('proxy');
+  await expect.poll(() => proxy.get(7700, '/gateway-2').catch(({ message }) => message)).toContain('404');
+  await compose.start('bots', STRICT);
+  await expect.poll(() => total(gateways, 'clients')).toBe(BOTS);
+  const redirects = () => total(gateways, 'redirects_total\\{reason="area"\\}');
+  await expect.poll(redirects).toBeGreaterThan(BOTS / 5);
+  // By its path, the proxy reaches no other gateway.
+  expect(await compose.stop('gateway-2')).toBe(0);
+  await expect(proxy.get(7700, '/gateway-2')).rejects.toThrow('503');
+  await expect.poll(() => gauge(gateways[0], 'clients')).toBe(BOTS);
+  expect(await compose.stop('bots')).toBe(0);
+});
+
+test('the cluster profile carries a world of partitions, also after its nodes have come back at other addresses', async () => {
+  const compose = await Compose.create({ WORLD_REDIS: 'redis://shard-1:6379', SHARDLESS_PARTITIONS: '3' });
+  const names = [1, 2, 3, 4, 5, 6].map((i) => `shard-${i}`);
+  const entities = async () => {
+    for (const name of names) await compose.up(name);
+    await compose.up('shard-keeper');
+    const [zone] = await compose.up('zone', 1);
+    const status = async () => JSON.parse(await zone.exec('shardless', 'status', '--json'));
+    expect((await status()).partitions).toMatchObject(Array(3).fill({ broken: 0 }));
+    await expect.poll(async () => (await status()).zones[0].entities).toBeGreaterThan(0);
+    expect(await compose.stop('zone')).toBe(0);
+    return (await compose.replicas('shard-2')[0].exec('redis-cli', 'dbsize')).trim();
+  };
+  expect(Number(await entities())).toBeGreaterThan(3);
+  for (const name of ['shard-keeper', ...names]) expect(await compose.stop(name)).toBe(0);
+  names.reverse();
+  await entities();
 });

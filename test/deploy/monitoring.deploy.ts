@@ -9,12 +9,15 @@ import { GAME } from '../processes/rescale/steps.ts';
 import { Cluster, metric, untilReady } from '../support/cluster.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';
 import { freePort } from '../support/ports.ts';
+import { RedisCluster } from '../support/redis-cluster.ts';
 import { waitFor } from '../support/wait.ts';
 
 const path = (name) => fileURLToPath(new URL(`../../deploy/monitoring/${name}`, import.meta.url));
 const panels = JSON.parse(readFileSync(path('dashboard.json'), 'utf8')).panels.filter(({ targets }) => targets);
 const { rules } = parse(readFileSync(path('alerts.yml'), 'utf8')).groups[0];
 
+const VISITOR =
+  "export default (client) => void setInterval(() => client.command('visit', { n: Date.now() % 9 }), 300);";
 const DUNGEONS = fileURLToPath(new URL('../../bench/spaces/keep.ts', import.meta.url));
 
 /** With the values that Grafana would put in. */
@@ -60,8 +63,16 @@ test(
       cluster.startZone(GAME),
       cluster.startZone(GAME),
     ]);
-    // The panels of instances need a game that has some.
-    const dungeons = await (await Cluster.create(context, { url: cluster.redisUrl })).startZone(DUNGEONS);
+    // The panels of instances and of partitions need a world that has some.
+    const shards = await RedisCluster.start({ primaries: 2 });
+    context.onTestFinished(() => shards.stop());
+    const other = await Cluster.create(context, shards);
+    const [dungeons, door] = await Promise.all([
+      other.startZone(DUNGEONS, { args: ['--partitions', '2'] }),
+      other.startGateway(),
+    ]);
+    await untilReady(door);
+    other.run(['bots', door.url, '--count', '1', '--script', await other.write('bot.js', VISITOR)]);
     const query = await startPrometheus(context, cluster, { zone: [...zones, dungeons], gateway: [gateway] });
     await untilReady(gateway, ...zones);
     const until = (expr, condition) =>

@@ -25,15 +25,15 @@ test('a world of format 1 comes out the same, whichever step of its upgrade the 
   const killedAfter = new Set();
   for (let step = 1, finished = false; !finished; step++) {
     const cluster = await restored();
-    const { host } = cluster.store;
+    const { host } = cluster.store.runner;
     const { run } = host;
     const { process } = cluster.addZone(game);
     let scripts = 0;
-    host.run = (script, list) => {
+    host.run = (tag, script, list) => {
       // What was on its way when the zone died does not arrive.
       if (scripts === step) return new Promise(() => {});
       if (++scripts === step) process.kill(killedAfter.add(script.name));
-      return run(script, list);
+      return run(tag, script, list);
     };
     await cluster.clock.advance(1500);
     finished = process.alive;
@@ -68,7 +68,7 @@ test('many rows of format 1 are parted a few at a time, and a kill meanwhile run
   const cluster = await restored();
   const { hashes } = cluster.store.keys;
   const chest = JSON.parse(hashes.get('rows:1').get('86016'));
-  const dueTick = Math.floor(cluster.store.worldMs / 50);
+  const dueTick = Math.floor(cluster.store.keyspace.worldMs / 50);
   const ids = Array.from({ length: 3000 }, (_, i) => i + 1);
   for (const id of ids) {
     const timer = (amount, due) => ({ v: 1, name: 'credit', payload: { amount }, from: id, to: id, due });

@@ -20,6 +20,8 @@ export class Invariants {
     this.scenario.hasLostWrites = true;
     // Those that wrote or read what is lost can commit no more, though their epochs stand.
     for (const region of runningRegions(this.cluster)) this.doubted.add(region);
+    // A shard goes back only over what no player has been told is done.
+    if (!kept) return void (this.ledgers = this.scenario.audit(storedWorld(this.cluster.store.keys)).ledgers);
     const before = this.scenario.audit(storedWorld(this.cluster.store.keys)).ledgers;
     this.ledgers = this.scenario.audit(storedWorld(kept)).ledgers;
     for (const [player, ledger] of before) {
@@ -42,6 +44,7 @@ export class Invariants {
       ...faults,
       ...customers.flatMap((customer) => [...customer.faults, ...this.answers(customer)]),
       ...this.owners(),
+      ...this.partitions(),
       ...cluster.failures.map((error) => `a zone stopped: ${error.stack}`),
       ...cluster.ruleErrors
         .splice(0)
@@ -70,6 +73,26 @@ export class Invariants {
       else if (!this.lost.get(name)?.includes(n)) faults.push(`${name}'s command ${n} was done, but is not stored`);
     }
     return faults;
+  }
+
+  /** No queue has stopped, and the pointers from each id's home lead to the one place that it has, or there are none. */
+  partitions() {
+    const { settled = [], partitions } = this.cluster.store;
+    const placeOf = (partition, id) => settled[partition].hashes.get('directory')?.get(id);
+    return settled.flatMap(({ hashes }, partition) => {
+      const faults = [...(hashes.get('outgoing')?.values() ?? [])].includes('broken')
+        ? [`a queue of ${partition} has stopped`]
+        : [];
+      for (const id of hashes.get('directory')?.keys() ?? []) {
+        let at = partitions.ofId(Number(id));
+        for (let hops = 0; placeOf(at, id)?.[0] === '>' && hops < settled.length; hops++)
+          at = Number(placeOf(at, id).slice(1));
+        const isFound = placeOf(at, id)?.[0] !== '>' && placeOf(at, id) !== undefined;
+        if (!isFound || (placeOf(partition, id)[0] !== '>' && at !== partition))
+          faults.push(`${id} is astray in partition ${partition}`);
+      }
+      return faults;
+    });
   }
 
   /** A zone may run a region that it has lost, but among those that can still commit, nothing is there twice. */

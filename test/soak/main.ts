@@ -1,20 +1,28 @@
 import { fork, spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { simulate } from './simulate.ts';
+import { isPartitioned, simulate } from './simulate.ts';
 
-const USAGE = 'npm run soak -- [--first 1] [--count 2000] [--workers 2] [--bail] [--seed N, to replay one]';
+const USAGE =
+  'npm run soak -- [--first 1] [--count 2000] [--workers 2] [--bail] [--partitioned] [--seed N, to replay one]';
 
 function options() {
   const text = { type: 'string' };
-  const { bail, ...numbers } = parseArgs({
-    options: { first: text, count: text, workers: text, seed: text, bail: { type: 'boolean' } },
+  const { bail, partitioned, ...numbers } = parseArgs({
+    options: {
+      first: text,
+      count: text,
+      workers: text,
+      seed: text,
+      bail: { type: 'boolean' },
+      partitioned: { type: 'boolean' },
+    },
   }).values;
   for (const [name, value] of Object.entries(numbers)) {
     if (!/^[1-9]\d{0,8}$/.test(value)) throw new Error(`--${name} takes a positive whole number, not "${value}"`);
     numbers[name] = Number(value);
   }
-  return { first: 1, count: 2000, workers: 2, bail, ...numbers };
+  return { first: 1, count: 2000, workers: 2, bail, partitioned, ...numbers };
 }
 
 /** Runs seeds in a worker until `take` has none left. A worker that dies fails its seed, and is replaced. */
@@ -38,14 +46,15 @@ function work(take, report) {
   });
 }
 
-async function soak({ first, count, workers, bail }) {
+async function soak({ first, count, workers, bail, partitioned }) {
   const start = performance.now();
   const tally = { seeds: 0, failed: 0, commands: 0 };
   const summary = () =>
     `${tally.seeds - tally.failed} of ${tally.seeds} seeds passed, with ${tally.commands} commands, ` +
     `in ${((performance.now() - start) / 1000).toFixed(0)} s`;
-  let next = first;
-  const take = () => (next < first + count && !(bail && tally.failed > 0) ? next++ : undefined);
+  const seeds = [];
+  for (let seed = first; seeds.length < count; seed++) if (!partitioned || isPartitioned(seed)) seeds.push(seed);
+  const take = () => (bail && tally.failed > 0 ? undefined : seeds.shift());
   const report = (seed, { failure, commands = 0 }) => {
     tally.seeds++;
     tally.commands += commands;

@@ -39,6 +39,6 @@ export async function patch(trouble) {
     if (state.schemaHash !== hash) continue;
     for (const zone of others()) if (!trouble.busy.has(zone)) zone.process.kill();
     // A Redis that restarts may yet lose the cutover.
-    isDone = others().length === 0 && !trouble.busy.has(cluster.redis);
+    isDone = others().length === 0 && !trouble.busy.has(store.shards?.[0] ?? cluster.redis);
   }
 }

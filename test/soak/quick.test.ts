@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../lib/store/store.ts';
 import { simulate } from './simulate.ts';
-import { FAULTS } from './trouble.ts';
+import { FAULTS, SHARD_FAULTS } from './trouble.ts';
 
 const SEEDS = Array.from({ length: 16 }, (_, i) => i + 1);
 const histories = new Map();
@@ -14,6 +14,17 @@ function history(seed) {
 test.each(SEEDS)('the game keeps its invariants (replay: npm run soak -- --seed %i)', async (seed) => {
   expect((await history(seed)).outcomes).toContain('done');
 });
+
+/** One of each kind of game. */
+const PARTITIONED = [32, 34, 35, 38, 42, 43];
+
+test.each(PARTITIONED)(
+  'it does on four partitions, with failovers (replay: npm run soak -- --seed %i)',
+  async (seed) => {
+    const { outcomes, struck } = await history(seed);
+    expect([outcomes.includes('done'), struck.some((kind) => kind in SHARD_FAULTS)]).toEqual([true, true]);
+  },
+);
 
 test('these seeds meet every fault and every kind of outcome', async () => {
   const all = await Promise.all(SEEDS.map(history));

@@ -15,6 +15,9 @@ const FAULTS_PER_TICK = 0.11;
 /** For each stage of the recovery. */
 const PATIENCE_MS = 20_000;
 
+/** A third of the seeds run on four partitions, in runs that have every kind of game. */
+export const isPartitioned = (seed) => Math.floor(seed / 16) % 3 === 2;
+
 /** One seed's history under faults, of the bank or of a generated game. It rejects with the first invariant that breaks. */
 export async function simulate(seed, log = () => {}) {
   let busy = true;
@@ -24,6 +27,7 @@ export async function simulate(seed, log = () => {}) {
     seed,
     zones: 2 + (seed % 2),
     gateways: 2,
+    partitions: isPartitioned(seed) ? 4 : 1,
     graceSeconds: 1,
     maxInstances: seed % 3 === 0 ? 1 : undefined,
     failOnRuleError: false,
@@ -36,6 +40,12 @@ export async function simulate(seed, log = () => {}) {
   const invariants = new Invariants(cluster, scenario, customers);
   const consumed = new Set();
   if (output) world.consume('soak', output, (_, id) => void consumed.add(id));
+  const phantoms = () => {
+    const stored = new Set(invariants.data.logs.get(`output:${output}`)?.map(({ id }) => id));
+    return isPartitioned(seed)
+      ? [...consumed].filter((id) => !stored.has(id)).map((id) => `the output ${id} was consumed, and lost`)
+      : [];
+  };
   const unconsumed = () =>
     (invariants.data.logs.get(`output:${output}`) ?? [])
       .filter(({ id }) => !consumed.has(id))
@@ -89,7 +99,12 @@ export async function simulate(seed, log = () => {}) {
       }
     }
     const stuck = customers.filter((each) => each.outcomes.get(lastCommands.get(each)?.n) !== 'done');
-    return [...stuck.map(({ name }) => `${name} can't play`), ...unrest(invariants, game.schema), ...unconsumed()];
+    return [
+      ...stuck.map(({ name }) => `${name} can't play`),
+      ...unrest(invariants, game.schema),
+      ...unconsumed(),
+      ...phantoms(),
+    ];
   });
 
   const outcomes = customers.flatMap((customer) => [...customer.outcomes.values()]);

@@ -12,10 +12,14 @@ export class Trouble {
   /** The processes, and the network's shares, that some fault is using. */
   busy = new Set();
 
-  /** `onLoss` gets the data that Redis is about to come back with. */
-  constructor(world, game, { onLoss, log }, kinds = Object.keys(FAULTS)) {
+  /** `onLoss` gets the data that Redis is about to come back with, or nothing just after a shard has failed over. */
+  constructor(world, game, { onLoss, log }, kinds) {
+    const { 'redis restart': _, ...common } = FAULTS;
+    this.faults = world.cluster.store.shards ? { ...common, ...SHARD_FAULTS } : FAULTS;
+    // Half of a cluster's faults are those of its shards.
+    const more = world.cluster.store.shards ? Array(3).fill(Object.keys(SHARD_FAULTS)).flat() : [];
     Object.assign(this, {
-      kinds,
+      kinds: kinds ?? [...Object.keys(this.faults), ...more],
       world,
       builds: [game],
       onLoss,
@@ -27,7 +31,7 @@ export class Trouble {
 
   strike() {
     const kind = this.pick(this.kinds);
-    const [target, begin] = FAULTS[kind](this);
+    const [target, begin] = this.faults[kind](this);
     if (!target || this.busy.has(target)) return;
     this.busy.add(target);
     this.active++;
@@ -155,5 +159,38 @@ export const FAULTS = {
   'clock jump': inRedis(async (trouble) => {
     trouble.cluster.wallOffsetMs += trouble.pick([-HOUR_MS, HOUR_MS]);
     await trouble.wait(500, 500);
+  }),
+};
+
+const inShard = (run) => (trouble) => [trouble.pick(trouble.cluster.store.shards), (shard) => run(trouble, shard)];
+
+const failOver = inShard(async (trouble, shard) => {
+  shard.stall(true);
+  await trouble.wait(0, trouble.pick([5, 1000]));
+  shard.process.cutOff(PEERS);
+  await trouble.wait(1, trouble.pick([20, 3000]));
+  shard.failOver(trouble.pick([0, trouble.random()]));
+  trouble.onLoss();
+  shard.process.cut.clear();
+});
+
+export const SHARD_FAULTS = {
+  'shard failover': failOver,
+  'shard failover with a zone crash': (trouble) => {
+    const [[shard, fail], [zone, crash]] = [failOver(trouble), FAULTS['zone crash'](trouble)];
+    return [
+      shard,
+      () =>
+        Promise.all([
+          fail(shard),
+          trouble.wait(0, 1000).then(() => zone?.process.alive && !trouble.busy.has(zone) && crash(zone)),
+        ]),
+    ];
+  },
+  'shard pause': inShard((trouble, shard) => pause(trouble)(shard)),
+  'replica stall': inShard(async (trouble, shard) => {
+    shard.stall(true);
+    await trouble.wait(200, 3000);
+    shard.stall(false);
   }),
 };

@@ -37,7 +37,9 @@ test.each([
   ['unhandled', (world) => world.spawn('rock', { x: 300, y: 9 }), keep],
 ])('an ask that comes back as %s is refunded before the command fails', async (reason, target, rule) => {
   const { world, ann, ask } = await asking({ failOnRuleError: false });
-  await expect(ask(target(world), rule)).rejects.toMatchObject({ code: 'returned', reason });
+  const to = target(world);
+  await world.step();
+  await expect(ask(to, rule)).rejects.toMatchObject({ code: 'returned', reason });
   expect([ann.self.gold, await world.deadLetters()]).toEqual([100, []]);
 });
 

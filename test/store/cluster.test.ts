@@ -15,7 +15,7 @@ describeStores((open) => {
       expect(await store.readSchema()).toBeNull();
       expect(await store.look()).toEqual({
         ...{ format: STORE_FORMAT, revision: '0', worldMs: 0, schemaHash: null, members: [], regions: [] },
-        ...{ plan: null, deadLetters: 0, droppedOutputs: 0, era: 0, birthMs: 0, patch: null },
+        ...{ plan: null, areas: null, change: 0, deadLetters: 0, droppedOutputs: 0, era: 0, birthMs: 0, patch: null },
       });
       expect(await store.readLog('dead', 0)).toMatchObject({ start: 0, entries: [] });
       await store.leave('nobody');
@@ -141,7 +141,7 @@ describeStores((open) => {
         known = await store.beat(beatOf('g', { known, member: { id: 'g', role: 'gateway', details: '' } }));
         const { revision, regions, plan } = await store.look();
         expect(known).toMatchObject({ revision, regions, plan });
-        return known.regions !== before.regions;
+        return known.regions !== before.regions || known.plan !== before.plan;
       };
       expect(await isSentAfter(() => region.commit({ saved: ['1', 'x'] }))).toBe(false);
       expect(await isSentAfter(() => store.beat(beatOf('a', { plan: 'p1' })))).toBe(false);

@@ -67,9 +67,16 @@ function caller(random) {
         member: { id: zone, role: maybe('gateway', 0.2) ?? 'zone', details: json() },
         schemaHash: maybe('other', 0.1) ?? hash,
         worldMs: maybe(parsed('world', 'worldMs') + 1000 + random() * 500, 0.1) ?? 0,
-        plan: maybe(pick(['', 'p1', 'p2']), 0.2),
+        plan: maybe(pick(['', 'p1', 'a long plan,b,c', 'a long plan,b,d']), 0.2),
         urgent: maybe(true),
-        known: maybe({ revision: maybe(field('world', 'revision')) ?? '1', regions: [], plan: 'known' }),
+        known: maybe({
+          change: parsed('marks', `seen ${zone}`) ?? 1,
+          revision: '1',
+          members: [],
+          regions: [],
+          plan: 'a long plan,b,e',
+          areas: null,
+        }),
         audit: maybe(audit, 0.8),
         burden: maybe(below(3)),
         waits: maybe(true),
@@ -151,9 +158,14 @@ function caller(random) {
           ['readAnswer', pick(TICKETS)],
           ['readEntity', pick(NAMES), index],
           ['readEntity', pick([`${pick(IDS)}`, JSON.stringify(player)])],
-          ['readHistory', pick([...NAMES, JSON.stringify(player)])],
+          pick([
+            ['readHistory', pick(NAMES), index],
+            ['readHistory', JSON.stringify(player)],
+          ]),
           ['listNames', 'keyed', '["guild",', '0'],
-          ['listInstances', zone, 0],
+          ['listInstances', zone],
+          ['confirm', index, epoch, near(region?.sequence ?? 0)],
+          ['summon', zone, pick(ZONES)],
         ]),
       () =>
         pick([
@@ -161,7 +173,7 @@ function caller(random) {
           [
             'remove',
             player,
-            { id: id ?? null, avatar: field('avatars', JSON.stringify(player)) ?? null, mailbox: [] },
+            { id: id ?? null, partition: 0, avatar: field('avatars', JSON.stringify(player)) ?? null, mailbox: [] },
             some(post),
             [],
           ],
@@ -259,6 +271,8 @@ test.each(SEEDS)(
       // With its birth in the future, the world's time in Redis is exactly the stored one, however long the test takes.
       await admin.client.multi().hset(worldKey, 'birthMs', 9e12).hincrby(worldKey, 'worldMs', passedMs).exec();
       const call = nextCall(model.keys);
+      // Leaving reads the stored time, which in the model only another call moves.
+      if (call[0] === 'leave') await Promise.all([model.reserveIds(1), real.reserveIds(1)]);
       const expected = await play(model, call);
       expect(await play(real, call), `step ${step}: ${JSON.stringify(call)}`).toEqual(expected);
     }

@@ -162,14 +162,14 @@ describe.concurrent('scripts and publishes', () => {
     const [store, admin] = [await lab.store(url), await lab.admin(url)];
     const region = await own(store);
     // The arguments fit in the limit, but not together with their stored copies.
-    const saved = Array.from({ length: 3000 }, (_, id) => [`${id}`, 'x'.repeat(1000)]).flat();
+    const saved = Array.from({ length: 1500 }, (_, id) => [`${id}`, 'x'.repeat(2000)]).flat();
     const used = Number(/used_memory:(\d+)/.exec(await admin.info('memory'))[1]);
     await admin.config('SET', 'maxmemory', used + 5_000_000);
     expect(await region.commit({ saved, posts: [DEAD_LETTER] })).toEqual({ inboxEnd: 0 });
     await admin.config('SET', 'maxmemory', 1);
     const second = () => region.commit({ sequence: 2, deleted: ['1'], posts: [DEAD_LETTER] });
     await expect(second()).rejects.toThrow('OOM');
-    expect(await admin.hlen('{shardless:w}:rows:0')).toBe(3000);
+    expect(await admin.hlen('{shardless:w}:rows:0')).toBe(1500);
     expect(await store.beat(beatOf('a'))).toMatchObject({ members: [{ id: 'a' }], deadLetters: 1 });
     expect([await region.read(), await store.readSchema()]).toEqual([[], SCHEMA]);
     await admin.config('SET', 'maxmemory', 0);

@@ -97,7 +97,7 @@ describeStores((open) => {
   test('until the upgrade, no zone or gateway joins or acts', async () => {
     const { store } = await formatOne({ zoneLeft: true });
     const known = await store.beat(beatOf('a', { plan: 'new plan' }));
-    expect(known).toMatchObject({ format: 1, members: [], plan: 'old plan', intact: false });
+    expect(known).toMatchObject({ format: 1, members: [], plan: null, intact: false });
     for (const act of [
       () => store.writeSchema(SCHEMA, 'h1'),
       () => claim(store, 0, 'a'),

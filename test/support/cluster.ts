@@ -26,7 +26,7 @@ export class Cluster {
   private constructor(
     /** Each process's working folder. */
     readonly dir: string,
-    readonly redisUrl: string,
+    public redisUrl: string,
   ) {}
 
   /**

@@ -6,10 +6,10 @@ import { warehouse } from './warehouse.ts';
 test('an idle world of 256 regions asks no more of the store than one of 4, and visits none', async () => {
   const scriptsRun = async (regions) => {
     const { world } = await warehouse({ regions, zones: 2 });
-    const run = vi.spyOn(world.cluster.store.host, 'run');
+    const run = vi.spyOn(world.cluster.store.runner.host, 'run');
     await world.step(100);
     expect(world.cluster.zones.flatMap(({ service }) => service.parts.hosting.busy)).toEqual([]);
-    return run.mock.calls.map(([{ name }]) => name);
+    return run.mock.calls.map(([, { name }]) => name);
   };
   const [small, large] = [await scriptsRun([2, 2]), await scriptsRun([16, 16])];
   expect(large).not.toContain('commit');

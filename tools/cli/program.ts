@@ -42,6 +42,11 @@ export function createProgram(): Command {
   command('zone', "run one zone, which takes a share of the world's regions", [
     ...worldFlags(),
     flag('--upgrade', 'if the world has another schema, wait beside its zones and patch it'),
+    flag(
+      '--partitions <count>',
+      'split a world that this zone creates, for Redis Cluster (default: 1)',
+      number(1, 256),
+    ),
     flag('--bus-redis <url>', 'another Redis for border summaries (default: the same)'),
     flag('--port <port>', 'for gateways (default: a free port)', port),
     flag('--advertise <host:port>', 'where gateways reach this zone (default: where it binds)'),
@@ -104,6 +109,13 @@ export function createProgram(): Command {
     flag('--check <game>', 'try a game on all that is stored, and change nothing'),
     flag('--json', 'print JSON'),
   ]).action(lazily(async () => (await import('./upgrade.ts')).upgradeCommand));
+
+  command('repartition', 'move a stopped world to another number of partitions, or to another Redis', [
+    ...worldFlags(),
+    flag('--partitions <count>', 'how many it is to have (default: as many as now)', number(1, 256)),
+    flag('--to-redis <url>', 'the Redis, or any node of the cluster, to move it to (default: the same)'),
+    flag('--force', 'start the queues that have stopped for lost writes, although items may be lost or duplicated'),
+  ]).action(lazily(async () => (await import('./repartition.ts')).repartitionCommand));
 
   const staff = (name: string, description: string, flags: Option[]): Command =>
     command(name, description, [...worldFlags(), ...flags, flag('--json', 'print JSON')]);

@@ -1,5 +1,6 @@
 import { gatewaysIn, waitingIn, zonesIn } from '../../lib/cluster/members.ts';
 import { spacesOf } from '../../lib/schema/spaces.ts';
+import type { Queues } from '../../lib/store/store.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { type DeadLetter, readDeadLetters } from '../../services/host/back-end/dead-letters.ts';
 import { deadLetterTable } from './staff.ts';
@@ -31,6 +32,8 @@ interface Status {
     load: number;
     draining: boolean;
   }[];
+  /** What waits in each partition for the others. Null for one whose shard does not answer. */
+  partitions: (Queues | null)[];
   /** The zones that wait to patch the world. */
   waiting: string[];
   gateways: { id: string; clients: number }[];
@@ -68,7 +71,7 @@ async function readStatus(
         { columns, rows, owners: Array.from({ length: count }, (_, i) => owners.get(first + i) ?? null) },
       ] as const,
   );
-  const counts = await store.countInstances();
+  const counts = await store.countInstances().catch((): Record<string, number> => ({}));
   const instances = spacesOf(current).flatMap(([name, space]) => {
     const open = sum(live.map((zone) => zone.instances?.[name] ?? 0));
     return space.instances ? [[name, { open, stored: Math.max(0, (counts[name] ?? 0) - open) }] as const] : [];
@@ -84,6 +87,7 @@ async function readStatus(
     spaces: Object.fromEntries(spaces),
     instances: Object.fromEntries(instances),
     zones,
+    partitions: await store.readQueues(),
     waiting: waitingIn(state).map(({ id }) => id),
     gateways: gatewaysIn(state).map(({ id, clients }) => ({ id, clients })),
     deadLetters: {
@@ -96,6 +100,13 @@ async function readStatus(
 
 const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
+function queueRow(queues: Queues | null, partition: number): string[] {
+  return [
+    `${partition}`,
+    ...(queues ? [`${queues.depth}`, `${queues.ageMs} ms`, `${queues.broken}`] : ['no answer', '', '']),
+  ];
+}
+
 function describe({
   world,
   schemaVersion,
@@ -104,6 +115,7 @@ function describe({
   spaces,
   instances,
   zones,
+  partitions,
   waiting,
   gateways,
   deadLetters,
@@ -134,6 +146,9 @@ function describe({
     `Regions by zone (- has no live owner):\n${mapOf(regions)}`,
     ...Object.entries(spaces).map(([name, map]) => `Regions of ${name}:\n${mapOf(map)}`),
     ...ifInstances(table([['Instances of', 'Open', 'Stored'], ...instanceRows])),
+    ...(partitions.length > 1
+      ? [table([['Partition', 'Queued', 'Oldest', 'Stopped queues'], ...partitions.map(queueRow)])]
+      : []),
     gateways.length > 0
       ? table([['Gateway', 'Clients'], ...gateways.map(({ id, clients }) => [id, `${clients}`])])
       : 'No gateway is running.',

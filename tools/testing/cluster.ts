@@ -5,14 +5,15 @@ import { MemoryLinks } from '../../lib/cluster/link/memory-link.ts';
 import { type Logger, silentLogger } from '../../lib/runtime/logger.ts';
 import { type Random, seededRandom } from '../../lib/runtime/random.ts';
 import type { Game } from '../../lib/schema/game.ts';
-import type { Lua } from '../../lib/store/memory/lua.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
+import type { Lua } from '../../lib/store/memory/lua.ts';
 import { Gateway } from '../../services/gateway/gateway.ts';
 import { authenticator } from '../../services/gateway/sessions/identity.ts';
 import type { TickObserver } from '../../services/zone/ticker.ts';
 import { Zone } from '../../services/zone/zone.ts';
 import { Network } from './network.ts';
 import { Process } from './process.ts';
+import { ShardedStore } from './sharded-store.ts';
 import { VirtualClock } from './virtual-clock.ts';
 
 export interface ClusterOptions {
@@ -22,6 +23,7 @@ export interface ClusterOptions {
   maxInstances?: number;
   budgetBytes?: number;
   affinity?: boolean;
+  partitions?: number;
   logger?: Logger;
 }
 
@@ -38,7 +40,7 @@ export class SimulatedCluster {
   readonly random: Random;
   /** Added to the store's clock. */
   wallOffsetMs = 0;
-  readonly store: MemoryStore;
+  readonly store: MemoryStore | ShardedStore;
   readonly redis = new Process(this.clock);
   readonly network: Network;
   readonly zones: Member<Zone>[] = [];
@@ -53,7 +55,10 @@ export class SimulatedCluster {
     lua: Lua,
     private readonly options: ClusterOptions,
   ) {
-    this.store = new MemoryStore(lua, () => this.clock.now() + this.wallOffsetMs);
+    const { partitions = 1 } = options;
+    const wallClockMs = (): number => this.clock.now() + this.wallOffsetMs;
+    this.store =
+      partitions > 1 ? new ShardedStore(lua, this.clock, wallClockMs, partitions) : new MemoryStore(lua, wallClockMs);
     this.random = seededRandom(options.seed ?? 1);
     this.network = new Network(this.redis, this.fork());
   }
@@ -126,6 +131,8 @@ export class SimulatedCluster {
   } {
     const clock = new Process(this.clock);
     const logger = this.options.logger ?? silentLogger;
-    return { id, clock, store: this.network.store(this.store, clock), logger, registry: new Registry() };
+    const { network, store: shared } = this;
+    const store = shared instanceof ShardedStore ? network.shardedStore(shared, clock) : network.store(shared, clock);
+    return { id, clock, store, logger, registry: new Registry() };
   }
 }

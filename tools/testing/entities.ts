@@ -75,13 +75,17 @@ export class EntityAccess {
   spawn(kind: string, fields: { x: number; y: number }, given: unknown = MAIN_SITE): number {
     const zone = (this.places()[0] ?? [...this.moving.values()][0])?.zone;
     if (!zone) throw new Error('nothing can be spawned, because no zone is running');
-    const { rulebook, ids } = zone.parts;
+    const { rulebook, ids, atlas } = zone.parts;
     const space = rulebook.spaces.accept(given);
-    if (space.key !== null && !this.cluster.store.keys.hashes.get('instanceIds')?.has(instanceName(space)))
+    const region =
+      space.key === null
+        ? atlas.gridNamed(space.name)!.at(Number(fields?.x) || 0, Number(fields?.y) || 0)
+        : this.cluster.store.keys.hashes.get('instanceIds')?.get(instanceName(space));
+    if (region === undefined)
       throw new Error(
         `the ${space.name} ${JSON.stringify(space.key)} is not open, and a spawn never opens an instance`,
       );
-    const found = { zone, space, state: rulebook.spawn(ids.take(), kind, fields, space.name) };
+    const found = { zone, space, state: rulebook.spawn(ids.takeIn(Number(region)), kind, fields, space.name) };
     if (!this.tryPlace(found)) this.unplaced.push(found);
     return found.state.id;
   }
@@ -125,7 +129,10 @@ export class EntityAccess {
 
   /** `tick` is the one that will first show it. */
   private tryPlace({ state, space }: Found, tick?: number): boolean {
-    const places = this.places();
+    const { partitions } = this.cluster.store;
+    const places = this.places().filter(
+      ({ hosted }) => partitions.ofRegion(hosted.index) === partitions.ofId(state.id),
+    );
     const seamless = places.find(({ hosted }) => !hosted.region.instance);
     if (!seamless) return false;
     const { atlas, model } = seamless.zone.parts;
@@ -193,7 +200,7 @@ export class EntityAccess {
 
   /** Those of the world's schema. */
   zones(): Zone[] {
-    const hash = this.cluster.store.keys.hashes.get('world')?.get('schemaHash');
+    const hash = this.cluster.store.keyspace.keys.hashes.get('world')?.get('schemaHash');
     return this.cluster.zones.flatMap(({ process, service }) =>
       process.alive && quote(service.standing.hash) === hash ? service : [],
     );

@@ -1,16 +1,21 @@
-import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import type { OpenSocket } from '../../lib/client/socket.ts';
+import type { Bus } from '../../lib/cluster/bus/bus.ts';
 import type { AcceptLink, DialLink, LinkEnd, LinkHandler } from '../../lib/cluster/link/link.ts';
+import type { Cancel } from '../../lib/runtime/clock.ts';
 import type { Random } from '../../lib/runtime/random.ts';
+import { aroundCalls } from '../../lib/store/around-calls.ts';
+import { ScriptStore } from '../../lib/store/script-store.ts';
 import type { Store } from '../../lib/store/store.ts';
 import type { AcceptSocket, SocketHandler } from '../../services/gateway/transport/transport.ts';
 import type { Process } from './process.ts';
+import type { ShardedStore } from './sharded-store.ts';
 
 /** One hop between processes. */
 const HOP_MS = 0.5;
 const STORE_TIMEOUT_MS = 1000;
 const ABNORMAL_CLOSE = 1006;
 
+type Request = (run: () => Promise<unknown>) => Promise<unknown>;
 type Lane = (deliver: () => void) => void;
 
 /** Faults that strike at random, each as the share of messages that it takes. */
@@ -37,6 +42,9 @@ export class Network {
     delayMs: () => 0,
   };
 
+  /** What has been sent so far. */
+  readonly traffic = { busBytes: 0, linkMessages: 0 };
+
   /** `redis` is the process in which the store and the bus run. */
   constructor(
     private readonly redis: Process,
@@ -44,28 +52,31 @@ export class Network {
   ) {}
 
   store(store: Store, user: Process): Store {
-    const listen: Store['listen'] = (bell, listener) =>
-      this.whileSubscribed(
-        user,
-        'store',
-        listener,
-        () => this.strikes(this.faults.lostBells),
-        (pass) => store.listen(bell, pass),
-      );
-    const [there, back] = [this.lane(this.redis), this.lane(user)];
-    const remote =
-      (method: (...parameters: unknown[]) => Promise<unknown>) =>
-      (...parameters: unknown[]) =>
-        this.request(user, there, back, () => method.apply(store, parameters));
-    return new Proxy(store, {
-      get: (target, name) =>
-        name === 'listen' ? listen : name === 'close' ? async () => {} : remote(Reflect.get(target, name) as never),
-    });
+    const listen: Store['listen'] = (bell, listener) => this.listen(user, listener, (pass) => store.listen(bell, pass));
+    const request = this.connection(user, this.redis);
+    const remote = aroundCalls(store, async (call, name) => (name === 'close' ? undefined : request(call)));
+    return new Proxy(remote, { get: (target, name: keyof Store) => (name === 'listen' ? listen : target[name]) });
+  }
+
+  /** Each process relays for itself, so here the network is between its store and the shards. */
+  shardedStore({ shardOf }: ShardedStore, user: Process): Store {
+    const connections = new Map<string, Request>();
+    return new ScriptStore({
+      run: (tag, script, list, durable) => {
+        const [shard, name] = [shardOf(tag), `${tag} ${durable}`];
+        if (!connections.has(name)) connections.set(name, this.connection(user, shard.process));
+        return connections.get(name)!(() => shard.run(script, list, durable));
+      },
+      listen: (tag, bell, listener) => this.listen(user, listener, (pass) => shardOf(tag).bells.listen(bell, pass)),
+      makeTags: () => [],
+      close: async () => {},
+    }).following();
   }
 
   bus(bus: Bus, user: Process): Bus {
     return {
       publish: (channel, payload) => {
+        this.traffic.busBytes += payload.length;
         if (this.connected(user, 'bus'))
           this.redis.after(HOP_MS + this.faults.delayMs(channel), () => bus.publish(channel, payload));
       },
@@ -153,7 +164,10 @@ export class Network {
     process.connections.add(connection);
     if (!process.reaches('links')) queueMicrotask(connection.sever);
     return {
-      message: (message) => void process.after(HOP_MS, () => handler().message(message)),
+      message: (message) => {
+        this.traffic.linkMessages++;
+        process.after(HOP_MS, () => handler().message(message));
+      },
       closed(reason) {
         process.connections.delete(connection);
         process.after(HOP_MS, () => handler().closed(reason));
@@ -170,24 +184,31 @@ export class Network {
     };
   }
 
-  private request(user: Process, there: Lane, back: Lane, run: () => Promise<unknown>): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      const cancel = user.after(STORE_TIMEOUT_MS, () => reject(new Error('the store did not answer')));
-      const answer = (settle: () => void): void => {
-        if (!this.connected(user, 'store') || this.strikes(this.faults.lostReplies)) return;
-        back(() => {
-          cancel();
-          settle();
+  private connection(user: Process, server: Process): Request {
+    const [there, back] = [this.lane(server), this.lane(user)];
+    const isUp = (): boolean => this.connected(user, 'store') && server.reaches('store');
+    return (run) =>
+      new Promise((resolve, reject) => {
+        const cancel = user.after(STORE_TIMEOUT_MS, () => reject(new Error('the store did not answer')));
+        const answer = (settle: () => void): void => {
+          if (!isUp() || this.strikes(this.faults.lostReplies)) return;
+          back(() => {
+            cancel();
+            settle();
+          });
+        };
+        if (!isUp() || this.strikes(this.faults.lostRequests)) return;
+        there(() => {
+          run().then(
+            (result) => answer(() => resolve(result)),
+            (error: Error) => answer(() => reject(error)),
+          );
         });
-      };
-      if (!this.connected(user, 'store') || this.strikes(this.faults.lostRequests)) return;
-      there(() => {
-        run().then(
-          (result) => answer(() => resolve(result)),
-          (error: Error) => answer(() => reject(error)),
-        );
       });
-    });
+  }
+
+  private listen(user: Process, listener: () => void, subscribe: (pass: () => void) => Cancel): Cancel {
+    return this.whileSubscribed(user, 'store', listener, () => this.strikes(this.faults.lostBells), subscribe);
   }
 
   private whileSubscribed<Parameters extends unknown[]>(

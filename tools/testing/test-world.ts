@@ -11,6 +11,7 @@ import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Schema } from '../../lib/schema/schema.ts';
 import type * as T from '../../lib/schema/types.ts';
 import { loadLua } from '../../lib/store/memory/lua.ts';
+import { checkPartitionCount } from '../../lib/store/partitions.ts';
 import { Atlas } from '../../lib/topology/atlas.ts';
 import { BackEnd } from '../../services/host/back-end/back-end.ts';
 import { type DeadLetter, readDeadLetters } from '../../services/host/back-end/dead-letters.ts';
@@ -18,11 +19,14 @@ import type { HostedRegion } from '../../services/zone/placement/hosted-region.t
 import { SimulatedCluster } from './cluster.ts';
 import { EntityAccess } from './entities.ts';
 import { TestMember, TestZone } from './members.ts';
+import { ShardedStore } from './sharded-store.ts';
 
 export interface TestWorldOptions {
   /** Default 1 of each. */
   zones?: number;
   gateways?: number;
+  /** With more than one, each is on a shard of its own, with replicas. Default 1. */
+  partitions?: number;
   /** The same seed gives the same history. Default 1. */
   seed?: number;
   /** Whether a rule that throws makes `step` reject. Default true. */
@@ -133,6 +137,20 @@ export class TestWorld<S extends Schema> {
     this.gateways.push(gateway);
     await this.until(() => member.service.readiness() === true);
     return gateway;
+  }
+
+  /** Kills a partition's primary, whose replicas have had none of its writes for some ticks, and promotes one of them. */
+  async failOver(partition: number, lagTicks = 5): Promise<void> {
+    const { store } = this.cluster;
+    const shard = store instanceof ShardedStore ? store.shards[partition] : undefined;
+    if (!shard)
+      throw new RangeError(
+        `failOver needs a test world with several partitions, and one of their numbers, not ${partition}`,
+      );
+    checkTicks('failOver', lagTicks);
+    shard.stall(true);
+    await this.step(lagTicks);
+    shard.failOver(0);
   }
 
   /** Connects a real client, and steps until it has its first snapshot. */
@@ -271,7 +289,7 @@ export class TestWorld<S extends Schema> {
       const { clock, store, ruleErrors, failures } = this.cluster;
       await clock.advance(0);
       if (done()) return false;
-      const { worldMs } = store;
+      const { worldMs } = store.keyspace;
       this.tick = Math.floor(worldMs / this.tickMs - STEP_PHASE + 0.5) + 1;
       await clock.advance((this.tick + STEP_PHASE) * this.tickMs - worldMs);
       if (failures.length > 0) throw failures.shift();
@@ -295,7 +313,9 @@ export async function createTestWorld<S extends Schema>(
   options: TestWorldOptions = {},
 ): Promise<TestWorld<S>> {
   checkGame(game, "createTestWorld's first argument");
-  const { zones = 1, gateways = 1, seed = 1, graceSeconds = 0, startMs = 0 } = options;
+  const { zones = 1, gateways = 1, seed = 1, graceSeconds = 0, startMs = 0, partitions = 1 } = options;
+  const [columns, rows] = game.schema.world.regions;
+  checkPartitionCount(partitions, columns * rows, 'partitions');
   for (const [name, count] of Object.entries({ zones, gateways })) {
     if (!Number.isInteger(count) || count < 1)
       throw new SetupError(`A test world needs 1 or more ${name}, not ${count}.`);
@@ -303,6 +323,7 @@ export async function createTestWorld<S extends Schema>(
   if (!Number.isSafeInteger(seed)) throw new SetupError(`A test world's seed must be a whole number, not ${seed}.`);
   if (!(graceSeconds >= 0)) throw new SetupError(`A test world's graceSeconds must be 0 or more, not ${graceSeconds}.`);
   const world = new TestWorld<S>(game, options, new SimulatedCluster(await loadLua(), options));
+  if (partitions > 1) await world.cluster.store.split(partitions, columns * rows);
   // The world's clock starts with the store's first write.
   await world.cluster.store.reserveIds(1);
   world.cluster.wallOffsetMs = startMs;

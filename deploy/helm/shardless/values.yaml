@@ -90,6 +90,11 @@ gateway:
     type: ClusterIP
     port: 7700
     annotations: {}
+  # Area affinity. Gateways are then a StatefulSet, and each has a Service of its own, and a path in the ingress.
+  areas:
+    enabled: false
+    # Where players reach one gateway, with $(POD_NAME). Default: that path on ingress.host.
+    url: ''
   # It takes a port of the node. So a node holds one gateway, and the namespace must have the privileged level.
   udp:
     enabled: false
@@ -120,6 +125,8 @@ redis:
   # For a Redis of your own, set one of these: a URL with no password, or a Secret whose `url` key holds the URL.
   url: ''
   urlSecret: ''
+  # For a Redis Cluster, whose URL is that of any node: how many partitions a new world gets.
+  partitions: null
   # Otherwise the chart runs one, with no replica.
   image: redis:8.0
   appendfsync: always

@@ -1,5 +1,6 @@
-import { RedisConnection, type Observers } from '../../redis/connection.ts';
-import { channelPrefix } from '../../redis/names.ts';
+import type { Observers } from '../../redis/connection.ts';
+import { channelPrefix, shardedChannel } from '../../redis/names.ts';
+import { Shards } from '../../redis/shards.ts';
 import { RedisSubscriber } from '../../redis/subscriber.ts';
 import { parseRedisUrl } from '../../redis/url.ts';
 import type { Cancel } from '../../runtime/clock.ts';
@@ -26,32 +27,56 @@ export async function openRedisBus({
 }: RedisBusOptions): Promise<RedisBus> {
   const target = parseRedisUrl(url);
   const prefix = channelPrefix(world, target.db, 'bus');
-  const publisher = await RedisConnection.open(target, 'bus-publisher', observers);
-  return publisher.setUp(async () => {
-    // A user who may not use channels would otherwise start well and lose every message.
-    await publisher.client.publish(channelPrefix(world, target.db, 'bell'), '');
-    return new RedisBus(prefix, publisher, await RedisSubscriber.open(target, 'bus-subscriber', observers), onDrop);
-  });
+  const shards = await Shards.open(target, PUBLISHER, observers);
+  const nameOf = (channel: string): string => (shards.isCluster ? shardedChannel(world, channel) : prefix + channel);
+  try {
+    return await shards.first.setUp(async () => {
+      const probe = shards.isCluster ? nameOf('') : channelPrefix(world, target.db, 'bell');
+      const { client } = await shards.connection(shards.nodeOf(probe), PUBLISHER);
+      // A user who may not use channels would otherwise start well and lose every message.
+      await client[shards.isCluster ? 'spublish' : 'publish'](probe, '');
+      return new RedisBus(
+        shards,
+        nameOf,
+        await RedisSubscriber.open(shards, 'bus-subscriber', observers.logger),
+        onDrop,
+      );
+    });
+  } catch (error) {
+    await shards.close();
+    throw error;
+  }
 }
+
+const PUBLISHER = 'bus-publisher';
 
 export class RedisBus implements Bus {
   private readonly onUnconfirmed = (): void => this.onDrop('unconfirmed');
 
   constructor(
-    private readonly prefix: string,
-    private readonly publisher: RedisConnection,
+    private readonly shards: Shards,
+    private readonly nameOf: (channel: string) => string,
     private readonly subscriber: RedisSubscriber,
     private readonly onDrop: (reason: DropReason) => void,
-  ) {}
+  ) {
+    shards.onChange = () => {
+      for (const node of shards.nodes) shards.opened(node, PUBLISHER);
+      subscriber.follow();
+    };
+    shards.onChange();
+  }
 
+  /** On a cluster, one shard is enough. */
   get isUp(): boolean {
-    return this.publisher.isUp && this.subscriber.isUp;
+    return this.shards.nodes.some((node) => this.shards.opened(node, PUBLISHER)?.isUp) && this.subscriber.isUp;
   }
 
   publish(channel: string, payload: Uint8Array): void {
-    const { client, isUp } = this.publisher;
+    const { shards } = this;
+    const name = this.nameOf(channel);
+    const { client, isUp } = shards.opened(shards.nodeOf(name), PUBLISHER) ?? {};
+    if (!client || !isUp || !client.stream.writable) return this.onDrop('disconnected');
     const socket = client.stream;
-    if (!isUp || !socket.writable) return this.onDrop('disconnected');
     if (socket.writableLength > MAX_UNSENT_BYTES) return this.onDrop('backlog');
     // One system call for the whole turn of the event loop.
     if (socket.writableCorked === 0) {
@@ -60,14 +85,15 @@ export class RedisBus implements Bus {
     }
     // ioredis would send a plain Uint8Array as the text "1,2,3".
     const bytes = Buffer.from(payload.buffer, payload.byteOffset, payload.length);
-    client.publish(this.prefix + channel, bytes).catch(this.onUnconfirmed);
+    client[shards.isCluster ? 'spublish' : 'publish'](name, bytes).catch(this.onUnconfirmed);
   }
 
   subscribe(channel: string, listener: BusListener): Cancel {
-    return this.subscriber.subscribe(this.prefix + channel, listener);
+    return this.subscriber.subscribe(this.nameOf(channel), listener);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.publisher.close(), this.subscriber.close()]);
+    this.subscriber.close();
+    await this.shards.close();
   }
 }

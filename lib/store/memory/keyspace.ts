@@ -32,6 +32,13 @@ export class Keyspace {
     private readonly publish: (channel: string) => void,
   ) {}
 
+  /** As `look` has it, for a simulation that asks in every tick. */
+  get worldMs(): number {
+    const world = this.keys.hashes.get('world');
+    const sinceBirthMs = Math.floor(this.wallClockMs()) - Number(world?.get('birthMs'));
+    return Math.max(Number(world?.get('worldMs')), sinceBirthMs) || 0;
+  }
+
   call([command, key, ...rest]: string[]): RedisReply {
     const { strings, sets, expiring } = this.keys;
     const now = Math.floor(this.wallClockMs());
@@ -102,6 +109,8 @@ export class Keyspace {
         return hash.has(rest[0]) ? 1 : 0;
       case 'HLEN':
         return hash.size;
+      case 'HKEYS':
+        return [...hash.keys()];
       case 'HVALS':
         return [...hash.values()];
       case 'HGETALL':
@@ -157,10 +166,12 @@ export class Keyspace {
         return scores.size;
       case 'ZREMRANGEBYSCORE':
         return [...scores].filter(([member, score]) => score <= Number(rest[1]) && scores.delete(member)).length;
-      case 'ZRANGEBYSCORE':
-        return byScore([...scores].filter(([, score]) => score <= Number(rest[1])))
-          .slice(0, Number(rest[4]))
-          .map(([member]) => member);
+      case 'ZRANGEBYSCORE': {
+        const [least, most] = rest.map((bound) => Number(bound.replace('inf', 'Infinity')));
+        return byScore([...scores].filter(([, score]) => score >= least && score <= most))
+          .slice(0, rest[2] === 'LIMIT' ? Number(rest[4]) : undefined)
+          .flatMap(([member, score]) => (rest[2] === 'WITHSCORES' ? [member, `${score}`] : member));
+      }
       case 'ZREM': {
         const had = scores.delete(rest[0]);
         if (scores.size === 0) sortedSets.delete(key);

@@ -1,5 +1,5 @@
 #!lua
--- uses: regions instances logs routing sleepers answers
+-- uses: regions instances logs routing sleepers answers histories
 -- `commitArguments` writes what this reads.
 
 -- Lua's `unpack` fails near 8,000 values. Even, so that no pair is split.
@@ -14,15 +14,19 @@ local function takeSpan(width)
 end
 
 local function callWith(command, key, list, span)
-  local reply
   for first = span.first, span.last, BATCH do
-    reply = call(command, key, unpack(list, first, math.min(first + BATCH - 1, span.last)))
+    call(command, key, unpack(list, first, math.min(first + BATCH - 1, span.last)))
   end
-  return reply
 end
 
 local function takePair() return { takeText(), takeText() } end
-local function takeMove() return { takeText(), takeText(), takeText(), takeText(), takeText() } end
+local function takeTriple() return { takeText(), takeText(), takeInteger() } end
+local function takeMove()
+  local move = {}
+  move.id, move.row, move.region, move.name = takeText(), takeText(), takeText(), takeOptional(takeText)
+  move.opens, move.bucket = takeText() == '1' or nil, takeOptional(takeInteger)
+  return move
+end
 local function takeLogout() return { takeText(), takeText(), takeText(), takeText() } end
 
 local index, zoneId, epoch, sequence = takeText(), takeText(), takeInteger(), takeInteger()
@@ -30,10 +34,10 @@ local version, inboxCursor, lastMark = takeOptional(takeInteger), takeInteger(),
 local isLast, nextOwner = takeText() == '1', takeOptional(takeText)
 local maxInstances, closes, instanceNote, ending = takeInteger(), takeText() == '1', takeOptional(takeText), takeOptional(takeText)
 local saved, deleted, spawned, despawned = takeSpan(2), takeSpan(1), takeSpan(2), takeSpan(1)
-local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takePair)
-local sleeps, alarms, wakes = takeList(takePair), takeSpan(2), takeList(takePair)
+local departures, logouts, refused = takeList(takeMove), takeList(takeLogout), takeList(takeTriple)
+local sleeps, alarms, wakes = takeList(takePair), takeList(takePair), takeList(takePair)
 local posts, appends = takeList(takePost), takeList(takePair)
-local answers, histories = takeList(takeAnswer), takeList(function() return { takeText(), takeSpan(1) } end)
+local answers, histories = takeList(takeAnswer), takeList(function() return { takeText(), takeList(takeText) } end)
 if taken ~= #ARGV then error('malformed commit') end
 
 local now = beginCurrent()
@@ -63,7 +67,7 @@ if isInstance(index) then
   if closes then close(region) end
 elseif isLast then
   region.owner, region.loading = nextOwner, true
-  revise(now)
+  announce(index, region, now)
 end
 writeRegion(index, region)
 
@@ -73,44 +77,27 @@ if takenEntries > 0 and lengthOf(inbox) == 0 then call('HDEL', UNREAD, index) en
 callWith('HSET', rows, ARGV, saved)
 callWith('HDEL', rows, ARGV, deleted)
 callWith('HSET', DIRECTORY, ARGV, spawned)
-callWith('HDEL', DIRECTORY, ARGV, despawned)
-for _, departure in ipairs(departures) do
-  local id, row, target, name, opens = unpack(departure)
-  local instance = instanceIn(row)
-  if name ~= '' then
-    instance = opens == '1' and enter(name, maxInstances) or (opens ~= '1' and call('HGET', INSTANCE_IDS, name))
-  end
-  if instance and exists(instance) then admit(id, instance, 'E' .. row)
-  else admit(id, target, (name == '' and 'E' or 'B') .. row) end
+for i = despawned.first, despawned.last do despawn(ARGV[i]) end
+for _, move in ipairs(departures) do
+  move.most = move.name and maxInstances
+  travel(move)
 end
-for _, logout in ipairs(logouts) do
-  local id, row, home, player = unpack(logout)
-  call('HSET', DIRECTORY, id, player)
-  call('HSET', AVATARS, player, home .. ' ' .. row)
-end
-for _, idAndPlayer in ipairs(refused) do
-  call('HDEL', DIRECTORY, idAndPlayer[1])
-  call('HDEL', PLAYERS, idAndPlayer[2])
+for _, logout in ipairs(logouts) do logOut(unpack(logout)) end
+for _, each in ipairs(refused) do
+  despawn(each[1])
+  unname(each[2], each[1], each[3])
 end
 for _, sleep in ipairs(sleeps) do
   local name, row = unpack(sleep)
   if row == '' then call('HDEL', KEYED, name) else call('HSET', isPlayer(name) and AVATARS or KEYED, name, row) end
 end
-callWith('ZADD', ALARMS, ARGV, alarms)
+for _, alarm in ipairs(alarms) do setAlarm(alarm[1], alarm[2]) end
 for _, post in ipairs(posts) do route(post, index) end
 for _, nameAndId in ipairs(wakes) do wake(index, nameAndId[1], nameAndId[2]) end
 for _, logAndEntry in ipairs(appends) do append(logAndEntry[1], logAndEntry[2]) end
 for _, answer in ipairs(answers) do settleAsk(answer) end
 
--- An entry starts with [ and its Unix time. A history that nothing is added to expires as a whole.
-local oldestMs = #histories > 0 and wallClockMs() - LIMITS.historyMs
-for _, history in ipairs(histories) do
-  local list, span = PREFIX .. 'history:' .. history[1], history[2]
-  local length = callWith('RPUSH', list, ARGV, span)
-  if length > LIMITS.historyCalls then call('LTRIM', list, digits(length - LIMITS.historyCalls), -1) end
-  while (tonumber((call('LINDEX', list, 0) or ''):match('^%[(%d+)')) or oldestMs) < oldestMs do call('LTRIM', list, 1, -1) end
-  call('PEXPIRE', list, digits(LIMITS.historyMs))
-end
+for _, history in ipairs(histories) do appendHistory(history[1], history[2]) end
 
 if isLast and isInstance(index) then endInstance(index, ending, nextOwner) end
 return startOf(inbox) + lengthOf(inbox)

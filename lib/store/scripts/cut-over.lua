@@ -18,13 +18,12 @@ end
 for _, member in ipairs(members) do
   local id, record = member[1], cjson.decode(member[2])
   if heirs[id] then
-    if call('ZCARD', PREFIX .. 'hosted:' .. id) > 0 then call('HSET', HEIRS, id, heirs[id]) end
-    removeMember(id)
+    replaceZone(id, heirs[id])
   elseif successors[id] then
     call('HSET', MEMBERS, id, cjson.encode({ record[1], 'zone', record[3] }))
     call('HDEL', WAITING, id)
   end
 end
 call('HSET', WORLD, 'plan', plan)
-changeSchema(schema, now)
+changeSchema(schema, (era or 0) + 1, cjson.encode(heirs), now)
 return 1

@@ -6,5 +6,5 @@ beginCurrent()
 local offset = position - startOf(queue)
 if offset < 0 or call('LINDEX', PREFIX .. queue, digits(offset)) ~= old then return 0 end
 call('LSET', PREFIX .. queue, digits(offset), new)
-for _, post in ipairs(posts) do route(post, '0') end
+for _, post in ipairs(posts) do route(post) end
 return 1

@@ -31,7 +31,7 @@ reader.mark, reader.expiresMs = math.max(mark, reader.mark or 0), now + LIMITS.r
 if claims then
   reassign(region, zoneId, now)
   region.sequence, region.loading, region.era, reader.epoch = 0, true, era, region.epoch
-  if not isInstance(index) then revise(now) end
+  if not isInstance(index) then announce(index, region, now) end
 end
 
 local records = {}

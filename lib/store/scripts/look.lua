@@ -2,4 +2,4 @@
 -- uses: members
 local birthMs, worldMs = unpack(call('HMGET', WORLD, 'birthMs', 'worldMs'))
 local now = birthMs and math.max(tonumber(worldMs), wallClockMs() - tonumber(birthMs)) or 0
-return report(now, (listMembers(now)), '')
+return report(now, listChanges(now))

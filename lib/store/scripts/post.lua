@@ -6,15 +6,15 @@ if ticket then beginCurrent() else begin() end
 local earlier = key and call('GET', PREFIX .. 'key:' .. key)
 if earlier then return { 'repeat', earlier } end
 
-local failure
-if post.kind == 'return' then bury(post.body) else failure = routeLetter(post, 'L' .. post.body, true) end
+local address, failure = post.to
+if post.kind == 'return' then bury(post.body) else failure = file(post, true) end
 if failure then return { failure } end
 
 local function remember(name, value)
   call('SET', PREFIX .. name, value, 'PX', digits(LIMITS.keyMs))
-  if not post.to then return end
+  if not address then return end
   -- So that it can be removed with a player, who may have been addressed by name or by id.
-  local traces, wallMs = PREFIX .. 'traces:' .. post.to, wallClockMs()
+  local traces, wallMs = PREFIX .. 'traces:' .. address, wallClockMs()
   call('ZREMRANGEBYSCORE', traces, '-inf', digits(wallMs - 2 * LIMITS.keyMs))
   call('ZADD', traces, digits(wallMs), name)
   call('PEXPIRE', traces, digits(2 * LIMITS.keyMs))

@@ -1,2 +1,2 @@
-#!lua flags=no-writes
+#!lua flags=allow-oom
 return call('GET', PREFIX .. 'answer:' .. takeText())

@@ -6,8 +6,9 @@ if region then
   asleep = call('HGET', KEYED, id)
   if not asleep then return false end
 else
-  if isPlayer(id) then id = (readPlayer(id) or {}).id end
-  region = id and call('HGET', DIRECTORY, id)
+  local partition
+  region, partition = find(id)
+  if partition then return partition end
   if region and isPlayer(region) then region, asleep = (call('HGET', AVATARS, region) or ''):match('^(%d+) (.*)$') end
   if not region then return false end
 end

@@ -8,5 +8,5 @@ for _, member in ipairs((listMembers(now))) do
   if roleOf(member) == 'zone' then return 'in-use' end
 end
 
-changeSchema(schema, now)
+changeSchema(schema, (era or 0) + 1, '{}', now)
 return 'written'

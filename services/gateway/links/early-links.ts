@@ -10,12 +10,16 @@ interface EarlyLink {
   handler: LinkHandler<Downlink> | null;
 }
 
-/** Dials the zones that wait to patch the world, so that no handshake is left for the cutover, when they are at their busiest. */
+/** Dials the zones that wait to take the place of the linked ones, so that no handshake is left for the cutover, when they are at their busiest. */
 export class EarlyLinks {
   /** By address. */
   private readonly links = new Map<string, EarlyLink>();
 
   constructor(private readonly dialAnew: (address: string, handler: LinkHandler<Downlink>) => LinkEnd<Uplink>) {}
+
+  has(address: string): boolean {
+    return this.links.has(address);
+  }
 
   /** Keeps a link to each of these addresses, and to no other. */
   keep(addresses: readonly string[]): void {
@@ -36,8 +40,7 @@ export class EarlyLinks {
   private open(address: string): void {
     const end = this.dialAnew(address, {
       message: (downlink) => {
-        const isIdle = downlink.frame?.viewers.length === 0 && link.held.length === 0 && !link.handler;
-        if (!isIdle) link.held.push(downlink);
+        link.held.push(downlink);
         this.replay(link);
         if (link.held.length > MAX_HELD) this.drop(address, link);
       },

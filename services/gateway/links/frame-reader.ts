@@ -3,11 +3,12 @@ import { emptyViewerRow, readViewerRow } from '../../../lib/cluster/link/viewer-
 import { BitReader } from '../../../lib/model/bits.ts';
 import { Words } from '../../../lib/model/words.ts';
 import type { HeardEvent } from '../events/heard-events.ts';
+import type { Epochs } from '../sessions/attachment.ts';
 import type { Session, Sessions } from '../sessions/session.ts';
+import type { UplinkTarget } from '../sessions/upstream.ts';
 import { LinkTable } from '../snapshots/link-table.ts';
 import type { SnapshotStream } from '../snapshots/stream.ts';
 import type { World } from '../snapshots/world.ts';
-import type { Owners } from './owners.ts';
 import { UplinkQueue } from './uplink-queue.ts';
 
 /** Turns each frame of one zone into a snapshot for each of that zone's viewers. */
@@ -23,9 +24,11 @@ export class FrameReader {
   constructor(
     private readonly world: World,
     private readonly sessions: Sessions,
-    private readonly owners: Owners,
+    private readonly owners: Epochs,
+    private readonly uplinkTo: (region: number, zoneId: string) => UplinkTarget | null,
+    zoneId: string,
   ) {
-    this.uplink = new UplinkQueue(world.model);
+    this.uplink = new UplinkQueue(world.model, zoneId);
     this.table = new LinkTable(world.model);
   }
 
@@ -64,7 +67,7 @@ export class FrameReader {
     for (const { handle } of frame.events) events[handle] = null;
     for (const { seat, region, zone } of frame.departures) {
       // With a claim in the same frame, the avatar has arrived already, in another region of that zone.
-      if (!claims.has(seat)) sessions.get(seat)?.attachment.depart(uplink, region, owners.uplinkTo(region, zone));
+      if (!claims.has(seat)) sessions.get(seat)?.attachment.depart(uplink, region, this.uplinkTo(region, zone));
     }
   }
 

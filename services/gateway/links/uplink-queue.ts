@@ -10,7 +10,10 @@ export class UplinkQueue implements UplinkTarget {
   private readonly inputs = new BitWriter();
   private rest = nothing();
 
-  constructor(private readonly model: Model) {}
+  constructor(
+    private readonly model: Model,
+    readonly zoneId: string,
+  ) {}
 
   addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void {
     writeInputRow(this.inputs, this.model, seat, inputs, first, patience);

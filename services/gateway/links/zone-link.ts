@@ -13,6 +13,7 @@ const MAX_BACKLOG = 200;
 /** The gateway's end of one zone's link. */
 export class ZoneLink {
   private end: LinkEnd<Uplink> | null = null;
+  private heardAt = -Infinity;
 
   constructor(
     private readonly frames: FrameReader,
@@ -29,6 +30,11 @@ export class ZoneLink {
 
   get live(): boolean {
     return this.frames.live;
+  }
+
+  /** Whether it has carried something since then, or would if a watched target changed. */
+  isInUse(since: number): boolean {
+    return this.heardAt > since || this.subscriptions.isAsking(this.uplink);
   }
 
   open(dial: (events: LinkHandler<Downlink>) => LinkEnd<Uplink>): this {
@@ -56,9 +62,10 @@ export class ZoneLink {
 
   private receive({ frame, replies, watches }: Downlink): void {
     if (!this.end) return;
+    const now = this.clock.now();
+    if (this.live) this.heardAt = now;
     for (const reply of replies) this.sessions.get(reply.seat)?.reply(reply);
     if (!frame && watches.length === 0) return;
-    const now = this.clock.now();
     try {
       for (const news of watches) this.subscriptions.hear(news);
       if (frame) this.frames.apply(frame, now);

@@ -52,7 +52,8 @@ export function gatewayMetrics(registry: Registry) {
     ),
     watches: make.gauge('watches', "Watches of this gateway's clients, whether or not they are shown."),
     subscriptions: make.gauge('watch_subscriptions', 'Different targets among those watches.'),
-    zoneLinks: make.gauge('zone_links', 'Zones that this gateway hears from.'),
+    zoneLinks: make.gauge('zone_links', 'Zones that this gateway has a working link to.'),
+    failingLinks: make.gauge('failing_zone_links', 'Zones that this gateway needs, and cannot reach.'),
     refusals: make.counterBy(
       'refusals_total',
       'Messages and sockets that were refused, or closed.',

@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { GatewayDetails } from '../../../lib/cluster/members.ts';
 import { NOTHING } from '../../../lib/protocol/snapshot.ts';
 import { place, type Plan } from '../../../lib/topology/placement.ts';
+import type { Owners } from '../links/owners.ts';
 import type { World } from '../snapshots/world.ts';
 import type { Session, Sessions } from './session.ts';
 
@@ -26,25 +27,32 @@ interface Peer {
 
 /**
  * Gathers the players of each area on one gateway, where they share the encoding of what they all see. The gateways
- * that have a public URL divide the regions and the instances among themselves, each by the same function.
+ * that have a public URL divide the regions among themselves, and an instance goes with a region of its zone.
  */
 export class Affinity {
+  /** New areas for the next beat to store. */
+  proposal: string | undefined;
   private plan: Plan = [];
+  private text: string | null = null;
+  /** The areas that were last found to suit these gateways. */
+  private suited: { text: string | null; ids: string } | null = null;
   private gateways: readonly string[] = [];
 
   constructor(
     private readonly gatewayId: string,
     private readonly world: World,
     private readonly sessions: Sessions,
+    private readonly owners: Pick<Owners, 'regionsOf'>,
   ) {}
 
-  observe(members: readonly (GatewayDetails & { id: string })[], now: number): void {
+  observe(members: readonly (GatewayDetails & { id: string })[], areas: string | null, now: number): void {
     const { gatewayId, sessions } = this;
     const gateways = members.filter(({ publicUrl, draining }) => publicUrl !== undefined && !draining);
     const ids = gateways.map(({ id }) => id);
-    if (ids.length < 2 || !ids.includes(gatewayId)) return;
-    if (ids.join() !== this.gateways.join()) this.plan = place(this.world.atlas, ids, []);
+    if (areas !== this.text) [this.text, this.plan] = [areas, JSON.parse(areas ?? '[]') as Plan];
     this.gateways = ids;
+    this.proposal = ids[0] === gatewayId ? this.nextAreas() : undefined;
+    if (ids.length < 2 || !ids.includes(gatewayId)) return;
 
     const share = gateways.reduce((sum, { clients }) => sum + clients, 0) / gateways.length;
     // Every other gateway sees the same room, and may be filling it too.
@@ -85,15 +93,31 @@ export class Affinity {
     }
   }
 
+  /** The oldest gateway keeps the areas. It starts from those that there are, so that few change hands. */
+  private nextAreas(): string | undefined {
+    const { text, gateways } = this;
+    if (this.suited?.text === text && this.suited.ids === gateways.join()) return undefined;
+    const next = JSON.stringify(place(this.world.atlas, gateways, this.plan));
+    if (next === text) this.suited = { text, ids: gateways.join() };
+    return next === text ? undefined : next;
+  }
+
+  private homeOfInstance(id: number, zoneId: string | undefined): string | null {
+    if (zoneId === undefined) return this.gatewayId;
+    const regions = this.owners.regionsOf(zoneId);
+    if (regions.length > 0) return this.plan[this.world.atlas.placeOf(regions[crc32(`${id}`) % regions.length].region)];
+    return this.plan[crc32(zoneId) % this.plan.length];
+  }
+
   /** This gateway, unless the client is well inside another's area. */
-  private homeOf({ snapshots }: Session): string | null {
+  private homeOf({ snapshots, attachment }: Session): string | null {
     const { gatewayId } = this;
     const { model, atlas } = this.world;
     const { tick, view, selfId, ackedTick } = snapshots;
     const track = view.versionOf(selfId)?.track;
     if (!track || ackedTick === NOTHING.tick) return gatewayId;
     const grid = atlas.gridOf(snapshots.space.id);
-    if (!grid) return this.gateways[crc32(`${snapshots.space.id}`) % this.gateways.length];
+    if (!grid) return this.homeOfInstance(snapshots.space.id, attachment.zoneId);
     const planned = (x: number, y: number): string | null => this.plan[atlas.placeOf(grid.at(x, y))];
     const x = model.units.x.fromTrack(track.xAt(tick));
     const y = model.units.y.fromTrack(track.yAt(tick));

@@ -19,7 +19,13 @@ export class Attachment {
   constructor(
     private readonly upstream: Upstream,
     private readonly view: View,
+    /** Where the avatar was last known to be, or to be going. */
+    public region: number | null = null,
   ) {}
+
+  get zoneId(): string | undefined {
+    return this.zone?.zoneId;
+  }
 
   isTo(zone: UplinkTarget): boolean {
     return this.zone === zone;
@@ -37,6 +43,7 @@ export class Attachment {
     const old = this.claim;
     if (old && (old.region === claim.region ? old.epoch < claim.epoch : !epochs.admits(old))) this.view.distrust();
     this.claim = claim;
+    this.region = claim.region;
     this.zone = zone;
     this.since = claim.since;
     this.upstream.reroute(zone);
@@ -47,6 +54,7 @@ export class Attachment {
   depart(zone: UplinkTarget, region: number, next: UplinkTarget | null): void {
     if (this.zone !== zone) return;
     if (this.claim?.region === region) this.claim = null;
+    this.region = region;
     this.upstream.reroute(next);
   }
 

@@ -30,15 +30,13 @@ export class Logins {
     const { id: player, claims } = await this.authenticate(hello);
     const params = paramsOf(world, hello);
     const details: LoginDetails = { player, claims, params, gateway: this.gatewayId, seat };
-    const newId = await tickets.nextId();
+    const avatar = await tickets.newAvatar(player, world.atlas.grids[0].count);
     const address = hello.token === undefined ? guests.addressOf(connection.socket) : undefined;
     const isCharged = address !== undefined && !(await tickets.hasPlayer(player));
     // A client that has gone must not replace the session that its player has opened since.
     if (!connection.open) return null;
     const refund = isCharged ? guests.charge(address) : undefined;
-    // New players are spread over the main space's regions, any of which can run `join`.
-    const newRegion = newId % world.atlas.grids[0].count;
-    const login = { player, newId, newRegion, session, details: JSON.stringify(details) };
+    const login = { player, ...avatar, session, details: JSON.stringify(details) };
     return tickets.issue(login).catch((error: unknown) => {
       // Otherwise the retries during an outage would use the allowance up.
       refund?.();

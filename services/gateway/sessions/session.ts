@@ -151,7 +151,7 @@ export class Session implements SocketHandler {
     this.resumes ||= this.watches !== null;
     this.watches?.close();
     [this.world, this.subscriptions, this.snapshots, this.watches] = [world, subscriptions, snapshots, null];
-    this.attachment = new Attachment(this.upstream, snapshots.view);
+    this.attachment = new Attachment(this.upstream, snapshots.view, this.attachment.region);
     this.upstream.restart();
     // The zone that has the avatar says all of this again, but for why it has refused it.
     this.early.splice(

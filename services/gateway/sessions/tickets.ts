@@ -22,8 +22,12 @@ export class Tickets {
     this.ids = new IdSource(store, ID_BLOCK);
   }
 
-  nextId(): Promise<number> {
-    return this.stored(this.ids.next());
+  /** For a player who may be new. Those are spread over the regions of their home, any of which can run `join`. */
+  async newAvatar(player: string, regions: number): Promise<Pick<Login, 'newId' | 'newRegion'>> {
+    const { partitions } = this.store;
+    const home = partitions.ofPlayer(player);
+    const newId = await this.stored(this.ids.next(home));
+    return { newId, newRegion: partitions.regionIn(home, regions, Math.floor(newId / partitions.count)) };
   }
 
   hasPlayer(player: string): Promise<boolean> {

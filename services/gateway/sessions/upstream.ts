@@ -7,6 +7,7 @@ const RESEND_COMMANDS_MS = 500;
 
 /** The next uplink to one zone. */
 export interface UplinkTarget extends WatchUplink {
+  readonly zoneId: string;
   /** Those from `first` on. */
   addInputs(seat: number, inputs: readonly NumberedInput[], first: number, patience: Patience): void;
   addCommands(seat: number, commands: Uint8Array[], asks: number[]): void;

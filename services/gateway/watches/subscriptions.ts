@@ -22,7 +22,7 @@ export interface SubscriptionParts {
   store: Pick<Store, 'locate' | 'listen'>;
   clock: Clock;
   failures: StoreFailures;
-  /** The owner of a region, if it is linked. */
+  /** The owner of a region, if it can be dialled. */
   uplinkTo(region: number, zoneId?: string): WatchUplink | null;
 }
 
@@ -87,6 +87,10 @@ export class Subscriptions {
     }
     if (news.exit === 'offline' || news.exit === 'despawned') subscription.denyAll(news.exit);
     this.retry(subscription);
+  }
+
+  isAsking(zone: WatchUplink): boolean {
+    return [...this.byNumber.values()].some(({ asked }) => asked?.zone === zone);
   }
 
   /** The link to a zone has closed. */
@@ -166,7 +170,7 @@ export class Subscriptions {
     this.locating = false;
     for (const [i, subscription] of subscriptions.entries()) {
       if (subscription.listeners.size === 0 || subscription.asked) continue;
-      if (found) this.place(subscription, found[i]);
+      if (found && !found[i].isMoving) this.place(subscription, found[i]);
       else this.retry(subscription);
     }
   }

@@ -10,6 +10,7 @@ import type { Schema } from '../../../lib/schema/schema.ts';
 import { isRecord } from '../../../lib/schema/spec.ts';
 import type * as T from '../../../lib/schema/types.ts';
 import { describe, isId, refuse, refuseUnknown } from '../../../lib/schema/values.ts';
+import { ticketFor } from '../../../lib/store/partitions.ts';
 import type { Store } from '../../../lib/store/store.ts';
 import { AskError, awaitReply } from './asks.ts';
 import { Consumer, type OutputHandler } from './consumer.ts';
@@ -72,10 +73,11 @@ export class BackEnd<S extends Schema> {
     const target = letter.to;
     const { store } = this.parts;
     const accepted = key === undefined ? key : acceptName('key', key);
-    let outcome = isNobody(target) ? 'missing' : await store.post(postOf(letter, model, 0), accepted);
+    const post = postOf(letter, model, 0);
+    let outcome = isNobody(target) ? 'missing' : await store.post(post, accepted);
     // It has no sender to go back to, which makes it a dead letter.
     if (outcome === 'missing' || outcome === 'offline' || (outcome === 'full' && key === undefined)) {
-      outcome = await store.post(postOf({ ...letter, returned: outcome }, model, 0), key);
+      outcome = await store.post({ ...postOf({ ...letter, returned: outcome }, model, 0), to: post.to }, key);
     }
     if (outcome !== 'full') return outcome === 'posted';
     throw new Error(
@@ -100,8 +102,9 @@ export class BackEnd<S extends Schema> {
     if (signal !== undefined && !(signal instanceof AbortSignal))
       throw new TypeError("ask's signal must be an AbortSignal");
     const signals = [this.closing.signal, ...(signal ? [signal] : [])];
-    const ticket = parts.newId();
-    const letter = { ...this.letterOf(to, name, payload, offline), ask: { hops: 1, ticket, path: [] } };
+    const message = this.letterOf(to, name, payload, offline);
+    const ticket = ticketFor(postOf(message, model, 0).to, parts.newId());
+    const letter = { ...message, ask: { hops: 1, ticket, path: [] } };
     for (const each of signals) each.throwIfAborted();
     const accepted = key === undefined ? key : acceptName('key', key);
     const outcome = isNobody(letter.to) ? 'missing' : await parts.store.ask(postOf(letter, model, 0), ticket, accepted);
@@ -136,7 +139,7 @@ export class BackEnd<S extends Schema> {
   async history(target: NonNullable<T.Target<S>>, options: HistoryOptions = {}): Promise<Change<S>[]> {
     checkOptions("history's second argument", options, ['field', 'since']);
     const { field } = options;
-    const changes = await readHistory(this.parts.store, this.targetOf(target, "history's"), options);
+    const changes = await readHistory(this.parts.store, this.model, this.targetOf(target, "history's"), options);
     const audited = new Set(
       this.model.kinds.list.flatMap(({ all }) => all.names.filter((_, i) => all.specs[i].audited)),
     );

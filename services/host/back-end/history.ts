@@ -1,5 +1,7 @@
 import type { HistoryEntry } from '../../../lib/cluster/entries.ts';
-import { nameOf, type Target } from '../../../lib/model/identity.ts';
+import { homeOf } from '../../../lib/cluster/targets.ts';
+import { isKeyAddress, nameOf, type Target } from '../../../lib/model/identity.ts';
+import type { Model } from '../../../lib/model/model.ts';
 import type { Schema } from '../../../lib/schema/schema.ts';
 import type * as T from '../../../lib/schema/types.ts';
 import { refuse } from '../../../lib/schema/values.ts';
@@ -28,14 +30,23 @@ export interface HistoryOptions {
 }
 
 /** Oldest first. */
-export async function readHistory(store: Store, target: Target, options: HistoryOptions): Promise<Change[]> {
+export async function readHistory(
+  store: Store,
+  model: Model,
+  target: Target,
+  options: HistoryOptions,
+): Promise<Change[]> {
   const { field: wanted, since = 0 } = options;
   if (!Number.isFinite(since instanceof Date ? +since : since))
     refuse('since', 'a Date, or milliseconds of Unix time', since);
-  const { nowMs, entries } = await store.readHistory(nameOf(target));
+  const { nowMs, entries } = await store.readHistory(
+    nameOf(target),
+    isKeyAddress(target) ? homeOf(target, model) : undefined,
+  );
   const oldest = Math.max(+since || -Infinity, nowMs - LIMITS.historyMs);
-  return entries.flatMap((text) => {
-    const [time, rule, from, payload, changes] = JSON.parse(text) as HistoryEntry;
+  // Those from two partitions can arrive out of order.
+  const calls = entries.map((text) => JSON.parse(text) as HistoryEntry).sort(([a], [b]) => a - b);
+  return calls.flatMap(([time, rule, from, payload, changes]) => {
     return changes
       .filter(([field]) => time >= oldest && field === (wanted ?? field))
       .map(

@@ -1,5 +1,5 @@
 import { isInstance } from '../../../lib/schema/spaces.ts';
-import type { Audit, BeatReply } from '../../../lib/store/store.ts';
+import type { Audit, BeatReply, Store } from '../../../lib/store/store.ts';
 
 /** A region's standing with the store, and the way to end it. */
 export interface Audited {
@@ -21,6 +21,14 @@ export class Auditor {
   private readonly named = new Set<number>();
   private mark = 0;
   private lastMark = 0;
+
+  get isEmpty(): boolean {
+    return this.all.size + this.dropped.size + this.named.size === 0;
+  }
+
+  get instances(): number {
+    return [...this.all].filter((each) => isInstance(each.standing().region)).length;
+  }
 
   /** The store has confirmed a claim, a commit or a read. */
   note(region: Audited): void {
@@ -63,5 +71,20 @@ export class Auditor {
     this.checking.clear();
     this.named.clear();
     this.lastMark = intact ? this.mark : 0;
+  }
+}
+
+/** One for each partition, since each may lose writes by itself. */
+export class Auditors {
+  private readonly all: Auditor[] = [];
+
+  constructor(private readonly store: Pick<Store, 'partitions'>) {}
+
+  at(partition: number): Auditor {
+    return (this.all[partition] ??= new Auditor());
+  }
+
+  of(region: number): Auditor {
+    return this.at(this.store.partitions.ofRegion(region));
   }
 }

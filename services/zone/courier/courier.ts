@@ -1,22 +1,15 @@
-import { type Clock, sleep } from '../../../lib/runtime/clock.ts';
+import { sleep } from '../../../lib/runtime/clock.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
-import type { Audit, Claimed, Commit, Store } from '../../../lib/store/store.ts';
+import type { Audit, Claimed, Commit } from '../../../lib/store/store.ts';
 import type { Sendings } from '../region/outbox.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
+import type { StoreAccess } from './access.ts';
 import type { Audited, Auditor } from './auditor.ts';
+import { Confirmations } from './confirmations.ts';
 import { Inbox, RETRY_MS } from './inbox.ts';
 
 /** A commit that takes longer means that the store is in trouble. Handoffs then wait, and their entities play on. */
 const STALLED_MS = 150;
-
-/** How one zone reaches the store. */
-export interface StoreAccess {
-  readonly store: Store;
-  readonly clock: Clock;
-  readonly zoneId: string;
-  /** See `Commit`. */
-  readonly maxInstances: number;
-}
 
 /** What a commit holds, beside what says whose it is. */
 export type Parcel = Sendings &
@@ -29,6 +22,8 @@ export type Parcel = Sendings &
 export class Courier implements Audited {
   readonly inbox: Inbox;
   readonly epoch: number;
+  /** Null in a world of one partition, which goes back as a whole. */
+  readonly confirmations: Confirmations | null;
   /** The number of the last commit that was sent, and of the last that is stored. */
   sequence = 0;
   confirmed = 0;
@@ -45,6 +40,7 @@ export class Courier implements Audited {
     claim: Claimed,
   ) {
     this.epoch = claim.epoch;
+    this.confirmations = access.store.partitions.count > 1 ? new Confirmations(access, region, this) : null;
     this.inbox = new Inbox(access.store, access.clock, region, claim, (outcome) => {
       if (outcome === 'stale') return this.end();
       this.noteConfirmed();

@@ -1,7 +1,7 @@
 import type { LimitFunction } from 'p-limit';
 import { clamp } from '../../../lib/schema/values.ts';
-import { FIRST_PAGE, type Claimed, type RegionPage, type Store } from '../../../lib/store/store.ts';
-import type { StoreAccess } from './courier.ts';
+import { type Claimed, FIRST_PAGE, type RegionPage, type Store } from '../../../lib/store/store.ts';
+import type { StoreAccess } from './access.ts';
 import { RETRY_MS } from './inbox.ts';
 
 /** Nothing is known yet of the records' size, and most regions of a fine grid have no more. */

@@ -3,6 +3,7 @@ import { type Clock, sleep } from '../../../lib/runtime/clock.ts';
 import { SetupError } from '../../../lib/runtime/errors.ts';
 import type { Game } from '../../../lib/schema/game.ts';
 import { firstDifference, type SchemaSpec } from '../../../lib/schema/spec.ts';
+import { checkPartitionCount } from '../../../lib/store/partitions.ts';
 import { LIMITS, type Store } from '../../../lib/store/store.ts';
 import { judge } from './judge.ts';
 
@@ -34,6 +35,32 @@ export async function adoptSchema(
     if (outcome === 'in-use' && stored && clock.now() > deadline) throw differsFromLiveZones(spec, stored.current);
     await sleep(clock, RETRY_MS);
   }
+}
+
+/** Splits a world that `isNew`. Throws if it has another number of partitions than was asked for. */
+export async function adoptPartitions(
+  store: Store,
+  spec: SchemaSpec,
+  asked: number | undefined,
+  isNew: boolean,
+): Promise<void> {
+  const [columns, rows] = spec.world.regions;
+  const count = asked ?? store.partitions.count;
+  checkPartitionCount(count, columns * rows);
+  if (isNew && count > 1) await store.split(count, columns * rows);
+  const {
+    count: has,
+    spec: { regions },
+  } = store.partitions;
+  if (has !== count) {
+    throw new SetupError(
+      `--partitions is ${count}, but the world has ${has}. Leave the flag out, or stop the world and run "shardless repartition --partitions ${count}".`,
+    );
+  }
+  if (isNew && has > 1 && regions !== columns * rows)
+    throw new SetupError(
+      `The world was split for ${regions} regions, and this game has ${columns * rows}. Use another --world.`,
+    );
 }
 
 function differsFromLiveZones(ours: SchemaSpec, theirs: SchemaSpec): SetupError {

@@ -1,8 +1,8 @@
 import { waitingIn, type WaitingZone, zonesIn } from '../../../lib/cluster/members.ts';
-import { type Patch, patchIn, standstillIn } from '../../../lib/cluster/patch.ts';
+import { type Patch, patchIn, shareOf, standstillIn } from '../../../lib/cluster/patch.ts';
 import { type ClusterState, LIMITS, type SchemaRecord, type Store } from '../../../lib/store/store.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
-import { shareOf, shareOut } from './shares.ts';
+import { shareOut } from './shares.ts';
 
 /** The longest that the old zones stand still. It outlasts the lease of one that dies meanwhile. */
 const STANDSTILL_MS = 5000;

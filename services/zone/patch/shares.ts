@@ -1,14 +1,7 @@
-import { crc32 } from 'node:zlib';
 import type { Patch } from '../../../lib/cluster/patch.ts';
 import type { RegionOwner } from '../../../lib/store/store.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
 import { place } from '../../../lib/topology/placement.ts';
-
-/** The share that has what an old zone runs. One that has started since the patch began has none of its own. */
-export function shareOf({ zones, holders }: Patch, zoneId: string): number {
-  const share = zones.indexOf(zoneId);
-  return share >= 0 ? share : crc32(zoneId) % holders.length;
-}
 
 /** The share of each of the Atlas's regions. Those that are together stay so, since their load has been balanced. */
 export function shareOut(atlas: Atlas, patch: Patch, regions: readonly RegionOwner[]): number[] {

@@ -5,13 +5,13 @@ import { SetupError } from '../../../lib/runtime/errors.ts';
 import type { Game } from '../../../lib/schema/game.ts';
 import { type ClusterState, STORE_FORMAT } from '../../../lib/store/store.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
-import type { StoreAccess } from '../courier/courier.ts';
+import type { StoreAccess } from '../courier/access.ts';
 import type { Acquisitions } from '../placement/acquisitions.ts';
 import type { Hosting } from '../placement/hosting.ts';
 import type { Ownership } from '../placement/ownership.ts';
 import type { Rows } from '../region/rows.ts';
 import type { Troubles } from '../telemetry/troubles.ts';
-import { adoptSchema } from './adopt-schema.ts';
+import { adoptPartitions, adoptSchema } from './adopt-schema.ts';
 import type { Terms } from './conductor.ts';
 import { judge } from './judge.ts';
 import { Successor } from './successor.ts';
@@ -25,6 +25,7 @@ export interface StandingParts {
   game: Game;
   /** It patches a world that has another schema. */
   upgrade: boolean;
+  partitions: number | undefined;
   access: StoreAccess;
   atlas: Atlas;
   rows: Rows;
@@ -63,8 +64,10 @@ export class Standing {
     const { game, upgrade, access, ownership, rows } = this.parts;
     const { store, clock } = access;
     const record = await store.readSchema();
+
     // An earlier release can't open an upgraded world, so a zone that is going to be refused must not upgrade it.
     const judgement = record && judge(schemasIn(record), game, upgrade ? 'patch' : 'start');
+    await adoptPartitions(store, game.schema.spec, this.parts.partitions, record === null);
     await this.upgradeFormat();
     if (ownership.draining) return;
     const patches = upgrade && record !== null && record.hash !== this.hash;

@@ -1,13 +1,13 @@
 import { type Waiting, waitingIn, zonesIn } from '../../../lib/cluster/members.ts';
-import { type Patch, patchIn } from '../../../lib/cluster/patch.ts';
+import { type Patch, patchIn, shareOf } from '../../../lib/cluster/patch.ts';
 import { SetupError } from '../../../lib/runtime/errors.ts';
 import { instanceNamed, type Site } from '../../../lib/schema/spaces.ts';
 import { type ClusterState, LIMITS, type RegionOwner } from '../../../lib/store/store.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
-import type { StoreAccess } from '../courier/courier.ts';
+import type { StoreAccess } from '../courier/access.ts';
 import type { Acquisitions } from '../placement/acquisitions.ts';
 import { conduct, isStill, type Terms } from './conductor.ts';
-import { shareOf, shareOut } from './shares.ts';
+import { shareOut } from './shares.ts';
 
 /** How often the old zones' instances are listed. */
 const LIST_MS = 1000;
@@ -110,14 +110,8 @@ export class Successor {
     this.listing = true;
     try {
       for (const zone of zonesIn(state).filter(({ id }) => shares.includes(shareOf(patch, id)))) {
-        for (let first = 0, isFull = true; isFull; first += LIMITS.readEntries) {
-          const page = await store.listInstances(zone.id, first);
-          for (const [id, name] of page) {
-            const site = instanceNamed(name, id);
-            if (this.atlas.hasSpace(site.name)) instances.set(id, site);
-          }
-          isFull = page.length === LIMITS.readEntries;
-        }
+        const sites = (await store.listInstances(zone.id)).map(([id, name]) => instanceNamed(name, id));
+        for (const site of sites) if (this.atlas.hasSpace(site.name)) instances.set(site.id!, site);
       }
     } catch {
       // The next beat tries again.

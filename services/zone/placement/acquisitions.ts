@@ -4,7 +4,7 @@ import type { Logger } from '../../../lib/runtime/logger.ts';
 import { isInstance, type Site } from '../../../lib/schema/spaces.ts';
 import { clamp } from '../../../lib/schema/values.ts';
 import { LIMITS } from '../../../lib/store/store.ts';
-import type { StoreAccess } from '../courier/courier.ts';
+import type { StoreAccess } from '../courier/access.ts';
 import { RegionReader } from '../courier/region-reader.ts';
 import type { LoadedRegion, RegionLoader } from './region-loader.ts';
 
@@ -24,6 +24,8 @@ export type Wish = 'claim' | 'follow' | 'preload';
 export interface AcquisitionListener {
   /** Whether the zone has the region already. */
   has(region: number): boolean;
+  /** Whether the zone has a lease in its partition. Asking gets it one, and keeps it. */
+  mayLoad(region: number): boolean;
   onLoaded(loaded: LoadedRegion): void;
   /** A region that another zone owns could be taken over at once. */
   onReady(): void;
@@ -95,7 +97,7 @@ export class Acquisitions {
     this.sites = sites;
     for (const [region, at] of this.retryAt) if (at <= this.access.clock.now()) this.retryAt.delete(region);
     for (const [region, reader] of this.readers) {
-      if (wanted.get(region) === 'claim') reader.claim();
+      if (this.listener.mayLoad(region) && wanted.get(region) === 'claim') reader.claim();
       else if (!wanted.has(region) && !reader.claims) reader.cancel();
     }
     const regions = [...wanted.keys()].reverse();
@@ -129,7 +131,8 @@ export class Acquisitions {
     ) {
       const region = queue.pop()!;
       const resting = this.access.clock.now() < (this.retryAt.get(region) ?? -Infinity);
-      if (!resting && !readers.has(region) && !this.listener.has(region)) void this.load(region);
+      if (resting || readers.has(region) || this.listener.has(region)) continue;
+      if (this.listener.mayLoad(region)) void this.load(region);
     }
   }
 

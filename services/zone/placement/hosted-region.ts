@@ -42,7 +42,9 @@ export class HostedRegion implements ViewerHost {
   }
 
   get isSaved(): boolean {
-    return this.courier.stale || (this.courier.idle && this.region.isSaved);
+    return (
+      this.courier.stale || (this.courier.idle && this.courier.confirmations?.idle !== false && this.region.isSaved)
+    );
   }
 
   get hasEnded(): boolean {
@@ -103,7 +105,10 @@ export class HostedRegion implements ViewerHost {
   }
 
   private async send({ replies, moments, ...draft }: Draft, nextOwner?: string | null): Promise<void> {
-    if (!(await this.courier.send({ ...draft, schemaVersion: this.schemaVersion, nextOwner }))) return;
+    const { courier } = this;
+    if (!(await courier.send({ ...draft, schemaVersion: this.schemaVersion, nextOwner }))) return;
+    const isHeard = replies.length + moments.length > 0 || nextOwner !== undefined;
+    if (isHeard && courier.confirmations && !(await courier.confirmations.ask(courier.confirmed))) return courier.end();
     this.links.reply(replies);
     this.links.watches.release(this, moments, nextOwner !== undefined);
   }

@@ -13,6 +13,9 @@ const PATIENCE_MS = 4000;
 /** How many a zone has others load at a time. */
 const AT_A_TIME = 128;
 
+/** A gift is still followed this long after its zone has stopped naming it: the offer may come from another shard. */
+const PROMISE_MS = 500;
+
 export function burdenOf(load: number): number {
   return Math.floor(INSTANCES_PER_TICK * Math.max(0, load - LIGHT));
 }
@@ -28,6 +31,7 @@ function weightOf({ load, instances = {} }: ZoneDetails): number {
 export class InstanceMoves {
   /** By instance. */
   private readonly takers = new Map<number, string>();
+  private readonly promises = new Map<number, { name: string; until: number }>();
   private unevenSince: number | null = null;
 
   constructor(
@@ -45,15 +49,23 @@ export class InstanceMoves {
     return gifts;
   }
 
+  /** The instances that other zones would hand to this one. */
+  get promised(): [id: number, name: string][] {
+    return Array.from(this.promises, ([id, { name }]) => [id, name]);
+  }
+
   takerOf(id: number): string | undefined {
     return this.takers.get(id);
   }
 
   observe(zones: readonly LiveZone[], isDraining: boolean, now: number): void {
     const { takers, hosting, zoneId } = this;
-    const willing = takersAmong(zones);
-    for (const [id, zone] of takers) if (!willing.includes(zone) || !hosting.courierOf(id)) takers.delete(id);
-    const weights = new Map(zones.flatMap((zone) => (willing.includes(zone.id) ? [[zone.id, weightOf(zone)]] : [])));
+    for (const [id, { until }] of this.promises) if (now > until || hosting.has(id)) this.promises.delete(id);
+    for (const [id, name, taker] of zones.flatMap(({ gifts = [] }) => gifts))
+      if (taker === zoneId) this.promises.set(id, { name, until: now + PROMISE_MS });
+    const willing = new Set(takersAmong(zones));
+    for (const [id, zone] of takers) if (!willing.has(zone) || !hosting.courierOf(id)) takers.delete(id);
+    const weights = new Map(zones.flatMap((zone) => (willing.has(zone.id) ? [[zone.id, weightOf(zone)]] : [])));
     if (isDraining) return this.giveAll(weights);
 
     const isCalm =

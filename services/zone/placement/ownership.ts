@@ -43,6 +43,11 @@ export class Ownership {
   private handOversLeft = 0;
   private restUntilTick = 0;
   private isSettled = false;
+  /** The live zones, while it may take regions. */
+  private zones: readonly LiveZone[] | null = null;
+  /** By partition. */
+  private readonly offers = new Map<number, BeatReply['offers']>();
+  private own: { plan: Plan; regions: number[] } = { plan: [], regions: [] };
   private gatheringTicks = 0;
   /** Its regions take nothing in and run no rules, for a patch; and a tick has begun since. */
   private standstill: 'asked' | 'begun' | null = null;
@@ -71,6 +76,14 @@ export class Ownership {
     ));
   }
 
+  /** The regions that the plan gives it. The array stays the same while the plan does. */
+  get planned(): readonly number[] {
+    const { plan } = this.map;
+    if (plan !== this.own.plan)
+      this.own = { plan, regions: this.atlas.regions.filter((_, place) => plan[place] === this.zoneId) };
+    return this.own.regions;
+  }
+
   get empty(): boolean {
     return this.hosting.isEmpty && this.acquisitions.isEmpty;
   }
@@ -92,6 +105,8 @@ export class Ownership {
   /** Takes no more regions, and gives none away, until it next observes the cluster. */
   leave(): void {
     this.proposal = undefined;
+    this.zones = null;
+    this.offers.clear();
     this.giving.clear();
     this.noteChange();
     this.acquisitions.want(new Map(), new Map());
@@ -123,7 +138,7 @@ export class Ownership {
     }
     if (changed.length > 0) this.noteChange();
     this.borders.retarget(map.othersOf, changed);
-    for (const [region, end] of state.unread) hosting.courierOf(region)?.inbox.readUpTo(end);
+    this.hear(0, state);
 
     this.takers = takersAmong(zones);
     planner.observe(zones, map.plan);
@@ -137,7 +152,14 @@ export class Ownership {
     const text = next === map.plan ? state.plan : JSON.stringify(next);
     this.proposal = text === state.plan ? undefined : text!;
     if (this.proposal) this.beatSoon();
-    if (!this.proposal || this.inherited) this.acquire(state, zones);
+    this.zones = !this.proposal || this.inherited ? zones : null;
+    if (this.zones) this.acquire(zones);
+  }
+
+  /** Takes the reply of its beat in a partition beyond the first. */
+  observePartition(partition: number, state: BeatReply): void {
+    this.hear(partition, state);
+    if (this.zones) this.acquire(this.zones);
   }
 
   startTick(tick: number): void {
@@ -169,6 +191,11 @@ export class Ownership {
     this.hosting.handOver(hosted, tick, nextOwner);
   }
 
+  private hear(partition: number, { unread, offers }: BeatReply): void {
+    for (const [region, end] of unread) this.hosting.courierOf(region)?.inbox.readUpTo(end);
+    this.offers.set(partition, offers);
+  }
+
   private commitInstance(hosted: HostedRegion, tick: number, nextOwner: string | null | undefined): void {
     if (this.hosting.endIfDue(hosted, tick)) return;
     if (nextOwner === undefined || !hosted.courier.idle) return hosted.commitIfDue(tick);
@@ -178,11 +205,11 @@ export class Ownership {
   }
 
   /** The regions that the plan gives it, the instances that the store does, and those that other zones would. */
-  private acquire({ offers }: BeatReply, zones: readonly LiveZone[]): void {
+  private acquire(zones: readonly LiveZone[]): void {
+    // An offer is good once. If it still stands, its partition's next beat says so.
+    const offers = [...this.offers.values()].flat();
     const regions = this.wantedAmong(zones);
-    const gifts = this.draining
-      ? []
-      : zones.flatMap(({ gifts = [] }) => gifts.filter(([, , to]) => to === this.zoneId));
+    const gifts = this.draining ? [] : this.instances.promised;
     const inherited = [...(this.inherited?.sites ?? [])].filter(([id]) => this.acquisitions.has(id));
     const sites = new Map([
       ...inherited,
@@ -198,6 +225,11 @@ export class Ownership {
             ...offers.map(([id]) => [id, 'claim'] as const),
           ]);
     this.acquisitions.want(wanted, sites);
+    for (const [partition, each] of this.offers)
+      this.offers.set(
+        partition,
+        each.filter(([id]) => !this.acquisitions.has(id) && !this.hosting.has(id)),
+      );
   }
 
   private noteChange(): void {

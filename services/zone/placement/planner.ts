@@ -1,4 +1,5 @@
 import { type LiveZone, takersAmong } from '../../../lib/cluster/members.ts';
+import { groupBy } from '../../../lib/runtime/arrays.ts';
 import type { Atlas } from '../../../lib/topology/atlas.ts';
 import { balance, place, type Plan } from '../../../lib/topology/placement.ts';
 
@@ -15,6 +16,8 @@ const LEAST_WEIGHT = 1e-5;
 export class Planner {
   /** By a region's place in the plan: its load when it was last reported. An idle one is absent. */
   private readonly loads = new Map<number, number>();
+  /** The zones' details that have been taken in under a plan, and each zone's places in it. */
+  private observed = { plan: [] as Plan, places: new Map<string | null, number[]>(), zones: new WeakSet<LiveZone>() };
   private unevenSince: number | null = null;
   /** The last plan that was found to cover these zones. */
   private covering: { plan: Plan; takers: string } | null = null;
@@ -23,9 +26,13 @@ export class Planner {
 
   /** Every zone takes in the loads, so that it can forecast, and can take the planner's place. */
   observe(zones: readonly LiveZone[], plan: Plan): void {
-    const measured = new Set(zones.filter(({ settling }) => !settling).map(({ id }) => id));
-    for (const region of this.loads.keys()) if (measured.has(plan[region] ?? '')) this.loads.delete(region);
-    for (const { regionLoads = {} } of zones) {
+    if (plan !== this.observed.plan)
+      this.observed = { plan, places: groupBy(plan.keys(), (place) => plan[place]), zones: new WeakSet() };
+    const changed = zones.filter((zone) => !this.observed.zones.has(zone) && this.observed.zones.add(zone));
+    for (const { id } of changed.filter(({ settling }) => !settling)) {
+      for (const place of this.observed.places.get(id) ?? []) this.loads.delete(place);
+    }
+    for (const { regionLoads = {} } of changed) {
       for (const [region, load] of Object.entries(regionLoads)) this.loads.set(this.grid.placeOf(Number(region)), load);
     }
   }

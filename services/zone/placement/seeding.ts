@@ -42,7 +42,7 @@ export class Seeder {
       let running = true;
       const spawn = (kind: string, fields: unknown): number => {
         if (!running) throw new Error(`region.spawn works only while ${name} is running`);
-        spawned.push(rulebook.spawn(ids.take(), kind, fields, site.name));
+        spawned.push(rulebook.spawn(ids.takeIn(index), kind, fields, site.name));
         return spawned.at(-1)!.id;
       };
       try {

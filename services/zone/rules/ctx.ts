@@ -18,7 +18,7 @@ import { Travel } from './travel.ts';
 /** Where a game's chance and its entities' ids come from. */
 export interface Sources {
   random: Random;
-  takeId(): number;
+  takeId(region: number): number;
 }
 
 const REJECTION = Object.freeze({});
@@ -198,7 +198,7 @@ export function createCtx(call: CallState, rulebook: Rulebook, senses: Senses, s
     spawn(kind: string, fields: unknown, space?: unknown) {
       running();
       const site = travel.siteForSpawn(space);
-      const state = rulebook.spawn(sources.takeId(), kind, fields, site.name);
+      const state = rulebook.spawn(sources.takeId(call.scope.region), kind, fields, site.name);
       call.later(() => call.scope.spawn(state, call.tick, site));
       return state.id;
     },

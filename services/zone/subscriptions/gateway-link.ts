@@ -32,6 +32,8 @@ export class GatewayLink {
    */
   private tour: Viewer[] = [];
   private touredTick = -Infinity;
+  /** The first frame always goes, since it tells the gateway that the link works. */
+  private hasGreeted = false;
   private readonly entities: LinkEntities;
   private readonly words = new Words();
   private readonly out = new BitWriter();
@@ -114,6 +116,8 @@ export class GatewayLink {
 
   sendFrame(tick: number, emitted: readonly EmittedEvent[]): void {
     const { out, words, entities, table } = this;
+    if (this.hasGreeted && this.viewers.size + this.departures.length === 0) return entities.recycle();
+    this.hasGreeted = true;
     const claims: Claim[] = [];
     const directed = new Map<EmittedEvent, number[]>();
     const ofUnseen = emitted.filter(({ unseen }) => unseen);

@@ -2,6 +2,7 @@ import type { AcceptLink } from '../../../lib/cluster/link/link.ts';
 import type { Model } from '../../../lib/model/model.ts';
 import type { EmittedEvent } from '../../../lib/replication/nearby-event.ts';
 import type { Table } from '../../../lib/replication/table.ts';
+import { groupBy } from '../../../lib/runtime/arrays.ts';
 import { messageOf } from '../../../lib/runtime/errors.ts';
 import type { Audience } from '../handoff/outlets.ts';
 import type { Avatar } from '../region/avatar.ts';
@@ -13,6 +14,7 @@ import { Feed } from './feed.ts';
 import { GatewayLink } from './gateway-link.ts';
 import type { Interest } from './interest.ts';
 import { Sights } from './sights.ts';
+import type { Summons } from './summons.ts';
 import { Viewer, type ViewerHost } from './viewer.ts';
 import type { Watches } from './watches/watches.ts';
 
@@ -32,6 +34,7 @@ export class GatewayLinks implements Audience {
     private readonly table: Table,
     private readonly interest: Interest,
     readonly watches: Watches,
+    private readonly summons: Summons,
     private readonly troubles: Troubles,
   ) {
     this.sights = new Sights(table);
@@ -42,6 +45,8 @@ export class GatewayLinks implements Audience {
     this.drop(gateway);
     const link = new GatewayLink(end, this.model, this.table, this.interest, this.sights, this.feed);
     this.links.set(gateway, link);
+    const replies = this.summons.answer(gateway);
+    if (replies.length > 0) end.send({ frame: undefined, replies, watches: [] });
     return {
       message: (uplink) => {
         if (this.links.get(gateway) !== link) return;
@@ -58,7 +63,7 @@ export class GatewayLinks implements Audience {
     return this.links.has(gateway);
   }
 
-  /** Gives a viewer to each of these avatars that lacks one, and whose gateway is here. */
+  /** Gives a viewer to each of these avatars that lacks one, or summons its gateway. */
   attach(host: ViewerHost, avatars: Iterable<Avatar>, tick: number): void {
     const { residents, effects } = host.region;
     for (const avatar of avatars) {
@@ -67,10 +72,10 @@ export class GatewayLinks implements Audience {
       if (known) for (const link of this.links.values()) link.remove(known);
       const { record, parting, index } = avatar;
       const link = this.links.get(record.gateway);
-      if (!link || record.seat === 0 || !(parting || (residents.stays(index) && residents.hasStarted(index, tick))))
-        continue;
-      link.add(new Viewer(host, avatar));
-      if (!parting && avatar.catchUp()) effects.replyAfterCommit(avatar);
+      if (record.seat === 0 || !(parting || (residents.stays(index) && residents.hasStarted(index, tick)))) continue;
+      if (!link && !parting) this.summons.call(record.gateway);
+      link?.add(new Viewer(host, avatar));
+      if (link && !parting && avatar.catchUp()) effects.replyAfterCommit(avatar);
     }
   }
 
@@ -113,12 +118,12 @@ export class GatewayLinks implements Audience {
     yield* this.watches.sendNews(tick);
   }
 
-  /** A reply for a gateway that is not here is dropped. The gateway asks again when it is back. */
+  /** A reply for a gateway that is not here is dropped, and it asks again when it is. Nobody would repeat a dismissal. */
   reply(addressed: readonly AddressedReply[]): void {
-    if (addressed.length === 0) return;
-    for (const [id, { end }] of this.links) {
-      const replies = addressed.filter(({ gateway }) => gateway === id).map(({ reply }) => reply);
-      if (replies.length > 0) end.send({ frame: undefined, replies, watches: [] });
+    for (const [gateway, own] of groupBy(addressed, (each) => each.gateway)) {
+      const [link, replies] = [this.links.get(gateway), own.map(({ reply }) => reply)];
+      if (link) link.end.send({ frame: undefined, replies, watches: [] });
+      else if (replies.some(({ closeCause }) => closeCause)) this.summons.call(gateway, replies);
     }
   }
 

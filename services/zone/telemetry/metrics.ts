@@ -70,6 +70,13 @@ export function zoneMetrics(registry: Registry, { tickMs, spec }: Pick<Model, 't
       'Time from sending a commit until the store confirmed it.',
       seconds,
     ),
+    queueDepth: make.gauge('partition_queue_entries', 'What waits in a partition for the others.', ['partition']),
+    queueAge: make.gauge('partition_queue_age_seconds', 'How long the oldest of those has waited.', ['partition']),
+    brokenQueues: make.gauge(
+      'partition_broken_queues',
+      "A partition's queues whose stamps show that confirmed writes were lost.",
+      ['partition'],
+    ),
     commitRetries: make.counter('commit_retries_total', 'Commits sent again because the store did not answer.'),
     regionChanges: make.counterBy('region_changes_total', 'Regions loaded, moved away and lost.', 'change', [
       'loaded',

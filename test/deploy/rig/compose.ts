@@ -7,9 +7,11 @@ import { run } from './programs.ts';
 
 export const UDP = ['docker-compose.yml', 'deploy/compose/udp.yml'];
 
+export const AFFINITY = ['docker-compose.yml', 'deploy/compose/affinity.yml'];
+
 /** The services as Compose itself resolves them, with no variables but these. */
 export async function composeServices(env = {}, files = ['docker-compose.yml']) {
-  const flags = [...files.flatMap((file) => ['-f', file]), '--env-file', '/dev/null', '--profile', 'bots'];
+  const flags = [...files.flatMap((file) => ['-f', file]), '--env-file', '/dev/null', '--profile', '*'];
   return JSON.parse(await run(['docker-compose', ...flags, 'config', '--format', 'json'], { env })).services;
 }
 

@@ -47,7 +47,7 @@ export const VALUE_SETS = {
     schemaChange: true,
     game: { client: '' },
     secrets: { existing: 'mine' },
-    redis: { urlSecret: 'redis' },
+    redis: { urlSecret: 'redis', partitions: 6 },
     gateway: {
       jwks: 'https://a.example/keys',
       tokenIssuer: 'login',
@@ -58,6 +58,10 @@ export const VALUE_SETS = {
     },
     networkPolicy: { monitoring: [] },
     bots: { enabled: true },
+  },
+  areas: {
+    gateway: { areas: { enabled: true }, autoscaling: { enabled: true, maxReplicas: 3 } },
+    ingress: { enabled: true, host: 'a.example', tlsSecret: 'edge' },
   },
   bare: {
     redis: { url: 'redis://elsewhere:6379' },

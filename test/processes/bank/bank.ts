@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { expect, type TestContext } from 'vitest';
-import { auditBank, type Audit } from '../../support/bank-audit.ts';
+import { type Audit, auditBank } from '../../support/bank-audit.ts';
 import { playerName, REGIONS } from '../../support/bank-game.ts';
-import { Cluster, metric, type GatewayProcess, type ZoneProcess } from '../../support/cluster.ts';
-import { storedRows } from '../../support/stored-world.ts';
+import { Cluster, type GatewayProcess, metric, type ZoneProcess } from '../../support/cluster.ts';
+import { readKeys } from '../../support/read-keys.ts';
+import type { RedisCluster } from '../../support/redis-cluster.ts';
+import { storedRows, storedWorld } from '../../support/stored-world.ts';
 import { waitFor } from '../../support/wait.ts';
 import { Customer, CUSTOMERS, TOKEN_SECRET } from './customer.ts';
-import { readBank } from './stored.ts';
 import { viewFaults } from './views.ts';
 
 const GAME = fileURLToPath(new URL('../fixtures/closing-bank.ts', import.meta.url));
@@ -32,13 +33,14 @@ export class Bank {
   private readonly doubtful = new Set<string>();
 
   private constructor(
-    private readonly cluster: Cluster,
+    readonly cluster: Cluster,
     /** Leads to the present master. */
-    public admin: Redis,
+    public admin: Redis | RedisCluster,
+    public zoneFlags: string[],
   ) {}
 
-  static async open(context: TestContext, { url, admin, zones = 2, gateways = 1 }): Promise<Bank> {
-    const bank = new Bank(await Cluster.create(context, { url }), admin);
+  static async open(context: TestContext, { url, admin, zones = 2, gateways = 1, zoneFlags = [] }): Promise<Bank> {
+    const bank = new Bank(await Cluster.create(context, { url }), admin, zoneFlags);
     await bank.start(zones, gateways);
     const urls = () => bank.gateways.map((gateway) => gateway.url);
     bank.customers = Array.from({ length: CUSTOMERS }, (_, i) => new Customer(playerName(i), urls, i < 2));
@@ -51,7 +53,7 @@ export class Bank {
   async start(zones: number, gateways: number): Promise<void> {
     const times = (length, start) => Promise.all(Array.from({ length }, start));
     [this.zones, this.gateways] = await Promise.all([
-      times(zones, () => this.cluster.startZone(GAME, { args: ['--grace-seconds', '1'] })),
+      times(zones, () => this.cluster.startZone(GAME, { args: ['--grace-seconds', '1', ...this.zoneFlags] })),
       times(gateways, () => this.cluster.startGateway({ env: { SHARDLESS_TOKEN_SECRET: TOKEN_SECRET } })),
     ]);
     await this.untilSharedBy(this.zones);
@@ -110,7 +112,7 @@ export class Bank {
     for (;;) {
       // Copied first: what was resolved before the read must be in it.
       const resolved = this.customers.map((customer) => [...customer.resolved]);
-      const stored = await readBank(this.admin, this.cluster.world);
+      const stored = storedWorld(await readKeys(this.admin, this.cluster.world));
       const audit = auditBank(stored);
       const commandFaults = this.customers.flatMap(({ name, refused, faults }, i) => {
         const ledger = new Set(audit.ledgers.get(name));

@@ -18,6 +18,8 @@ export class Customer {
   /** Failed in a way that promises no effect. */
   readonly refused: number[] = [];
   readonly faults: string[] = [];
+  /** The longest that a command has taken, and that it has had no snapshot. Only one that is not `fickle` notes these. */
+  waited = { commandMs: 0, snapshotMs: 0 };
   private readonly inFlight = new Set<Promise<void>>();
   private readonly playing: Promise<void>;
   private resting = false;
@@ -70,6 +72,11 @@ export class Customer {
     const token = await signToken(this.name, { tokenSecret: TOKEN_SECRET }, 3600);
     try {
       this.client = await connect(this.urls(), { token, timeoutMs: 5000 });
+      let lastAt = performance.now();
+      this.client.on('snapshot', () => {
+        this.noteWait('snapshotMs', lastAt);
+        lastAt = performance.now();
+      });
       this.client.on('status', (status, error) => {
         if (status === 'closed' && error) this.faults.push(`${this.name} was sent away: ${error.message}`);
       });
@@ -78,12 +85,18 @@ export class Customer {
     }
   }
 
+  private noteWait(what: keyof Customer['waited'], since: number): void {
+    if (!this.fickle) this.waited[what] = Math.max(this.waited[what], Math.round(performance.now() - since));
+  }
+
   private send(client: Client): void {
+    const sentAt = performance.now();
     const n = ++this.sent;
     const [name, payload] = choose(client);
     const settled = client.command(name, { n, ...payload }).then(
       (result) => {
         this.resolved.push(n);
+        this.noteWait('commandMs', sentAt);
         if (result.n !== n) this.faults.push(`${this.name}'s command ${n} got the answer to ${result.n}`);
       },
       (error) => {

@@ -41,3 +41,23 @@ helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" 
 {{- $class := get ($ingress.annotations | default dict) "kubernetes.io/ingress.class" | default $ingress.className | default $fallback -}}
 {{- if and $ingress.enabled (has $class (list "gce" "gce-internal")) }}{{ $class }}{{ end -}}
 {{- end }}
+
+{{/* Empty for false. Values that an earlier chart has stored have no `areas`. */}}
+{{- define "shardless.hasAreas" -}}
+{{- if (.Values.gateway.areas).enabled }}true{{ end -}}
+{{- end }}
+
+{{/* Takes (list $ ROLE). */}}
+{{- define "shardless.workload" -}}
+{{- ternary "StatefulSet" "Deployment" (and (eq (last .) "gateway") (ne (include "shardless.hasAreas" (first .)) "")) -}}
+{{- end }}
+
+{{/* With area affinity, the name of each pod that there may be, with spaces between. */}}
+{{- define "shardless.gatewayPods" -}}
+{{- $gateway := .Values.gateway -}}
+{{- if include "shardless.hasAreas" . -}}
+{{- range until (int (ternary $gateway.autoscaling.maxReplicas $gateway.replicas $gateway.autoscaling.enabled)) -}}
+{{- printf "%s-gateway-%d " (include "shardless.name" $) . -}}
+{{- end -}}
+{{- end -}}
+{{- end }}

@@ -8,8 +8,15 @@
 {{- /* Google's load balancer adds the client's address to X-Forwarded-For, and then its own. */ -}}
 {{- $added := ternary 1 2 (empty (include "shardless.googleIngress" .)) -}}
 {{- $hops := ternary (ternary $added 0 .Values.ingress.enabled) $gateway.trustProxy (kindIs "invalid" $gateway.trustProxy) -}}
+{{- $areas := include "shardless.hasAreas" . -}}
+{{- if and $areas (not (or $gateway.areas.url .Values.ingress.enabled)) -}}
+{{- fail "With gateway.areas.enabled, players must reach each gateway: set ingress.enabled, or gateway.areas.url" -}}
+{{- end -}}
+{{- if and $areas .Values.formatChange -}}
+{{- fail "formatChange can't stop a StatefulSet's gateways at once. Turn gateway.areas.enabled off for this upgrade" -}}
+{{- end -}}
 apiVersion: apps/v1
-kind: Deployment
+kind: {{ include "shardless.workload" (list . "gateway") }}
 metadata:
   name: {{ include "shardless.name" . }}-gateway
   labels: {{- include "shardless.labels" (list . "gateway") | nindent 4 }}
@@ -20,6 +27,10 @@ spec:
   selector:
     matchLabels: {{- include "shardless.selector" (list . "gateway") | nindent 6 }}
   minReadySeconds: 5
+  {{- if $areas }}
+  serviceName: {{ include "shardless.name" . }}-gateway
+  podManagementPolicy: Parallel
+  {{- else }}
   strategy:
     {{- if .Values.formatChange }}
     type: Recreate
@@ -28,6 +39,7 @@ spec:
     # With a host port, a new gateway may have no node until an old one has gone.
     rollingUpdate: { maxSurge: 1, maxUnavailable: {{ ternary 1 0 $udp.enabled }} }
     {{- end }}
+  {{- end }}
   template:
     {{- include "shardless.pod" (list . "gateway" 1000) | nindent 4 }}
       # It includes preStop.
@@ -76,6 +88,13 @@ spec:
               valueFrom:
                 fieldRef: { fieldPath: spec.nodeName }
             {{- include "shardless.variables" (dict "UDP_PORT" $udp.port "UDP_ADDRESS" $udp.address) | trim | nindent 12 }}
+            {{- end }}
+            {{- if $areas }}
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: { fieldPath: metadata.name }
+            - name: SHARDLESS_PUBLIC_URL
+              value: {{ $gateway.areas.url | default (printf "%s://%s/$(POD_NAME)" (ternary "ws" "wss" (empty .Values.ingress.tlsSecret)) .Values.ingress.host) | quote }}
             {{- end }}
           volumeMounts:
             - { name: secrets, mountPath: /run/shardless/secrets, readOnly: true }

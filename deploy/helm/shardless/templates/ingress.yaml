@@ -26,6 +26,14 @@ spec:
     - host: {{ quote $ingress.host }}
       http:
         paths:
+          {{- range include "shardless.gatewayPods" . | splitList " " | compact }}
+          - path: /{{ . }}
+            pathType: Prefix
+            backend:
+              service:
+                name: {{ . }}
+                port: { name: players }
+          {{- end }}
           - path: /
             pathType: Prefix
             backend:

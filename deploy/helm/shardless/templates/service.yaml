@@ -25,3 +25,22 @@ spec:
       port: {{ $service.port }}
       targetPort: players
       appProtocol: {{ ternary "kubernetes.io/ws" "kubernetes.io/wss" (empty .Values.gateway.tlsSecret) }}
+{{- range include "shardless.gatewayPods" . | splitList " " | compact }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ . }}
+  labels: {{- include "shardless.labels" (list $ "gateway") | nindent 4 }}
+  {{- with pick $annotations "cloud.google.com/backend-config" }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  selector:
+    statefulset.kubernetes.io/pod-name: {{ . }}
+  ports:
+    - name: players
+      port: {{ $service.port }}
+      targetPort: players
+      appProtocol: {{ ternary "kubernetes.io/ws" "kubernetes.io/wss" (empty $.Values.gateway.tlsSecret) }}
+{{- end }}

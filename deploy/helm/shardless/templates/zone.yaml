@@ -39,6 +39,7 @@ spec:
             {{- include "shardless.memberVariables" . | nindent 12 }}
             {{- include "shardless.variables" (dict
               "PORT" 7702
+              "PARTITIONS" .Values.redis.partitions
               "UPGRADE" (not .Values.schemaChange)
               "GRACE_SECONDS" $zone.graceSeconds
               "INSPECTOR_SECRET_FILE" (ternary "/run/shardless/secrets/inspector" "" $zone.inspector)

@@ -85,14 +85,15 @@ local function countInstance(name, change)
 end
 
 -- The id of the instance that has this name, or of a new one. Nil if that would open one too many.
-local function enter(name, mostPerZone)
+local function enter(name, bucket, mostPerZone)
   local id = call('HGET', INSTANCE_IDS, name)
   if id and readRegion(id).owner then return id end
   local open, last, now = unpack(call('HMGET', WORLD, 'openInstances', 'lastInstance', 'worldMs'))
   if (tonumber(open) or 0) >= mostPerZone * math.max(1, call('ZCARD', HOSTS)) then return nil end
   if not id then
     -- It follows the clock, so that none comes again after lost writes.
-    id = digits(math.max((tonumber(last) or 0) + 1, FIRST_INSTANCE + 1 + tonumber(now) * LIMITS.instancesPerMs))
+    id = math.max((tonumber(last) or 0) + 1, FIRST_INSTANCE + 1 + tonumber(now) * LIMITS.idsPerMs)
+    id = digits(id + (bucket - id) % BUCKETS)
     call('HSET', WORLD, 'lastInstance', id)
     call('HSET', INSTANCE_IDS, name, id)
     writeRegion(id, { epoch = 0, mark = 0, name = name })
@@ -117,6 +118,8 @@ local function endInstance(id, ending, nextOwner)
   if ending == 'stored' then return writeRegion(id, region) end
   countInstance(region.name, -1)
   call('HDEL', INSTANCES, id)
+  -- `confirm` has yet to ask about this commit.
+  if PARTITIONS > 1 then call('SET', PREFIX .. 'ended:' .. id, cjson.encode(region), 'PX', digits(LIMITS.changesMs)) end
   call('HDEL', STARTS, 'inbox:' .. id)
   call('ZREM', PREFIX .. 'alarms', id .. ' 0')
   call('DEL', PREFIX .. 'rows:' .. id)

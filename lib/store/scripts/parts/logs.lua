@@ -33,6 +33,7 @@ end
 
 -- Format 1 has the letter alone.
 local function bury(letter, returned)
+  if SELF > 0 then return enqueue(0, { 'bury', letter, returned }) end
   local number = startOf('log:dead') + lengthOf('log:dead') + 1
   local filed = { number = number, time = wallClockMs(), returned = returned, letter = letter }
   ring('log:dead')
@@ -41,6 +42,7 @@ local function bury(letter, returned)
 end
 
 local function append(name, entry)
+  if SELF > 0 then return enqueue(0, { 'append', name, entry }) end
   if name == 'dead' then return bury(entry) end
   local queue, isOutput = 'log:' .. name, name ~= 'broadcasts'
   local excess = call('RPUSH', PREFIX .. queue, entry) - (isOutput and LIMITS.outputs or LIMITS.broadcasts)

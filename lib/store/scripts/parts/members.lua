@@ -22,20 +22,40 @@ local function removeMember(id)
   call('HDEL', MARKS, id)
   if call('HDEL', WAITING, id) == 1 and call('HLEN', WAITING) == 0 then call('HDEL', WORLD, 'patch') end
   call('ZREM', HOSTS, id)
-  call('DEL', PREFIX .. 'offers:' .. id)
+  call('DEL', PREFIX .. 'offers:' .. id, PREFIX .. 'summons:' .. id)
   if call('ZCARD', PREFIX .. 'hosted:' .. id) > 0 then call('ZADD', ORPHANED, 0, id) end
-  if call('ZREM', LEASES, id) == 1 then ring('cluster') end
+  call('HDEL', MARKS, 'seen ' .. id)
+  if call('ZREM', LEASES, id) == 0 then return end
+  noteChange('m' .. id)
+  ring('cluster')
 end
 
--- The owners and the plan are left out for a caller that has their revision. `parseReport` reads this.
-local function report(now, members, knownRevision)
-  local stored, schemaHash, revision, dropped, storedEra, birthMs, patch =
-    unpack(call('HMGET', WORLD, 'format', 'schemaHash', 'revision', 'droppedOutputs', 'era', 'birthMs', 'patch'))
-  revision = revision or '0'
-  local placement = revision ~= knownRevision and { call('HGETALL', PREFIX .. 'regions'), call('HGET', WORLD, 'plan') }
-  local deadLetters = startOf('log:dead') + lengthOf('log:dead')
+-- All members, owners and plans, or with `since` only what has changed after that.
+local function listChanges(now, since)
+  local regions = PREFIX .. 'regions'
+  local function planOf(field) return { call('HGET', WORLD, field) } end
+  if SELF > 0 then return { 1, {}, {}, { false }, { false }, {} } end
+  local names = since and call('ZRANGEBYSCORE', CHANGES, digits(since + 1), '+inf') or { 'all' }
+  local members, owners, plans = {}, {}, { plan = {}, areas = {} }
+  for _, name in ipairs(names) do
+    local id = name:sub(2)
+    if name == 'all' then return { 1, (listMembers(now)), call('HGETALL', regions), planOf('plan'), planOf('areas'), {} } end
+    if plans[name] then
+      local from, edits = (call('HGET', WORLD, name .. 'Edits') or ''):match('^(%d+) (.+)$')
+      plans[name] = from and since >= tonumber(from) and { false, edits } or planOf(name)
+    elseif name:sub(1, 1) == 'm' then members[#members + 1] = { id, call('HGET', MEMBERS, id), now + LIMITS.leaseMs }
+    else owners[#owners + 1], owners[#owners + 2] = id, call('HGET', regions, id) end
+  end
+  local silent = call('ZRANGEBYSCORE', LEASES, '-inf', digits(now + LIMITS.leaseMs - LIMITS.suspectMs), 'WITHSCORES')
+  return { 0, members, owners, plans.plan, plans.areas, silent }
+end
+
+-- `parseReport` reads this.
+local function report(now, changes)
+  local stored, schemaHash, revision, dropped, storedEra, birthMs, patch, lastChange =
+    unpack(call('HMGET', WORLD, 'format', 'schemaHash', 'revision', 'droppedOutputs', 'era', 'birthMs', 'patch', 'change'))
   return {
-    now, tonumber(stored) or STORE_FORMAT, schemaHash, members, revision, placement, deadLetters, tonumber(dropped) or 0,
-    tonumber(storedEra) or 0, tonumber(birthMs) or 0, patch,
+    now, tonumber(stored) or STORE_FORMAT, schemaHash, changes, revision or '0', tonumber(lastChange) or 0,
+    startOf('log:dead') + lengthOf('log:dead'), tonumber(dropped) or 0, tonumber(storedEra) or 0, tonumber(birthMs) or 0, patch,
   }
 end

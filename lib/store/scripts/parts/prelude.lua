@@ -1,5 +1,5 @@
--- What every script starts with. KEYS[1] is the world's hash, and ARGV[1] the prefix of the bells' channels.
--- LIMITS, STORE_FORMAT and FIRST_INSTANCE come from script.ts. The scripts run on Redis's Lua 5.1 and on the memory store's 5.4.
+-- What every script starts with. KEYS[1] is the hash of a partition of the world, and ARGV[1] the prefix of its bells.
+-- The constants come from script.ts. The scripts run on Redis's Lua 5.1 and on the memory store's 5.4.
 local call = redis.call
 local WORLD = KEYS[1]
 local PREFIX = WORLD:sub(1, -1 - #'world')
@@ -8,13 +8,29 @@ local LEASES, MARKS, STARTS = PREFIX .. 'leases', PREFIX .. 'marks', PREFIX .. '
 -- The zones that take instances, scored by how busy they are; and those that have gone, and left some behind.
 local HOSTS, ORPHANED = PREFIX .. 'hosts', PREFIX .. 'orphaned'
 
+-- ARGV[2] has this partition's number, how many there are, how many regions the main space has, and the call's flags.
+local SELF, PARTITIONS, MAIN_REGIONS, FLAGS = ARGV[2]:match('^(%d+) (%d+) (%d+) (%a*)$')
+SELF, PARTITIONS, MAIN_REGIONS = tonumber(SELF), tonumber(PARTITIONS), tonumber(MAIN_REGIONS)
+if not FLAGS:find('r') and call('HEXISTS', WORLD, 'moved') == 1 then error('the world has moved') end
+
+-- Some services take only so many arguments, so a long list comes packed in one.
+local ARGV = ARGV
+if FLAGS:find('p') then
+  local packed, from = ARGV[3], 1
+  ARGV = { ARGV[1], ARGV[2] }
+  while from <= #packed do
+    local to = packed:find('\30', from, true)
+    ARGV[#ARGV + 1], from = packed:sub(from, to - 1), to + 1
+  end
+end
+
 -- Lua's own formatting rounds to 14 digits, and so does cjson's. So ids stay text throughout.
 local function digits(number)
   return string.format('%.0f', number)
 end
 
 -- Arguments are taken in order. A script takes them all before its first write, since nothing rolls back.
-local taken = 1
+local taken = 2
 
 local function takeText()
   taken = taken + 1
@@ -47,14 +63,19 @@ local function atEnd(name, chore)
   named[name] = true
 end
 
+-- Set if the caller should relay this partition's queues.
+local hasQueued = false
+
 local function finish(reply)
   for _, chore in ipairs(chores) do chore() end
-  return reply
+  -- WAIT vouches only for what its own connection has written.
+  if FLAGS:find('w') then call('HINCRBY', WORLD, 'barrier', 1) end
+  return PARTITIONS == 1 and reply or PARTITIONS > 1 and { hasQueued and 1 or 0, reply or false }
 end
 
 -- A bell is only a hint, so one that is refused must not fail a script that has done its work.
 local function ring(bell)
-  atEnd(bell, function() redis.pcall('PUBLISH', ARGV[1] .. bell, '') end)
+  atEnd(bell, function() redis.pcall(ARGV[1]:sub(1, 1) == '{' and 'SPUBLISH' or 'PUBLISH', ARGV[1] .. bell, '') end)
 end
 
 -- A queue is a list, and in STARTS the position of its first entry.
@@ -80,6 +101,46 @@ end
 local function wallClockMs()
   local time = call('TIME')
   return tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
+end
+
+-- Whatever is for another partition waits in a queue, as a stamp, a space and an order for `deliver.lua`. The stamp is
+-- the time. OUTGOING has the partitions for which something waits.
+local OUTGOING = PREFIX .. 'outgoing'
+local stamp
+
+local function enqueue(partition, order)
+  local target = digits(partition)
+  stamp = stamp or digits(math.max(0, wallClockMs()))
+  if call('RPUSH', PREFIX .. 'queue:' .. target, stamp .. ' ' .. cjson.encode(order)) == 1 then call('HSET', OUTGOING, target, '') end
+  hasQueued = true
+end
+
+-- These two are as in partitions.ts.
+local function partitionOf(region)
+  if PARTITIONS == 1 then return 0 end
+  region = tonumber(region)
+  if region >= FIRST_INSTANCE then return region % BUCKETS % PARTITIONS end
+  if region < MAX_REGIONS then return math.floor(region * PARTITIONS / MAIN_REGIONS) end
+  return (math.floor(region / MAX_REGIONS) + math.floor(region % MAX_REGIONS / 16)) % PARTITIONS
+end
+
+local function firstRegion()
+  return digits(math.ceil(SELF * MAIN_REGIONS / PARTITIONS))
+end
+
+-- Members read what has changed since their last beat: `m` and a member, `r` and a region, `plan`, `areas` or `all`.
+-- The numbers follow the clock, so that none comes back after lost writes.
+local CHANGES, change = PREFIX .. 'changes'
+
+local function noteChange(name)
+  if SELF > 0 then return end
+  if not change then
+    local last, worldMs = unpack(call('HMGET', WORLD, 'change', 'worldMs'))
+    change = math.max((tonumber(last) or 0) + 1, (tonumber(worldMs) or 0) * 1000)
+    call('HSET', WORLD, 'change', digits(change))
+    call('ZREMRANGEBYSCORE', CHANGES, '-inf', digits(change - LIMITS.changesMs * 1000))
+  end
+  call('ZADD', CHANGES, digits(change), name)
 end
 
 -- The world's format, once `begin` has run. In an earlier one, only a back end's scripts do anything.

@@ -17,7 +17,12 @@ local function wake(region, name, id)
   end
   if row then call('ZREM', ALARMS, region .. ' ' .. name) end
   local instance = row and instanceIn(row)
-  deliver(region, 'K' .. cjson.encode({ id, row or '', instance and not isEnterable(instance) or nil }))
+  deliver(region, 'K' .. cjson.encode({ id, row or '', instance and partitionOf(instance) == SELF and not isEnterable(instance) or nil }))
+end
+
+local function setAlarm(atMs, alarm)
+  local partition = partitionOf(alarm:match('^%d+'))
+  if partition == SELF then call('ZADD', ALARMS, atMs, alarm) else enqueue(partition, { 'alarm', atMs, alarm }) end
 end
 
 local function ringAlarms(now)

@@ -1,0 +1,3 @@
+#!lua flags=no-writes
+-- uses: regions instances logs routing
+return (readPlayer(takeText()) or {}).id

@@ -1,0 +1,3 @@
+#!lua flags=no-writes
+-- uses: queues
+return describeQueues()
