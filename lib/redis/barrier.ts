@@ -1,12 +1,12 @@
-import type { Redis } from 'ioredis';
 import type { Observers, RedisConnection } from './connection.ts';
 import type { Shards } from './shards.ts';
+import { describeTarget } from './url.ts';
 
 /** Under the silence after which a connection is cut. */
 const WAIT_MS = 1000;
 
 /** Resolves once every replica that could be promoted has all that this connection's socket has written. */
-export async function awaitReplicas(client: Redis, counted: number): Promise<void> {
+async function awaitReplicas({ client, target }: RedisConnection, counted: number): Promise<void> {
   const { stream } = client;
   for (let needed = counted; needed < Infinity;) {
     // The primary may have a replica of which the cluster has yet to hear. Where ROLE is forbidden, its word must do.
@@ -16,7 +16,8 @@ export async function awaitReplicas(client: Redis, counted: number): Promise<voi
     ]);
     const online = role[0] === 'master' && client.stream === stream ? (role[2] as unknown[]).length : Infinity;
     if (acked >= Math.max(needed, online)) return;
-    if (acked < needed) throw new Error(`only ${acked} of a shard's ${needed} replicas have confirmed a write`);
+    if (acked < needed)
+      throw new Error(`only ${acked} of the ${needed} replicas of ${describeTarget(target)} have confirmed a write`);
     needed = online;
   }
   throw new Error('the shard has another primary');
@@ -59,7 +60,7 @@ export class Barrier {
       }
       const startedAt = performance.now();
       const replies = calls.map(({ send }) => send(connection));
-      const waiting = awaitReplicas(connection.client, shards.replicasOf(node));
+      const waiting = awaitReplicas(connection, shards.replicasOf(node));
       calls.forEach(({ resolve, reject }, i) =>
         Promise.all([replies[i], waiting]).then(([reply]) => resolve(reply), reject),
       );

@@ -20,12 +20,14 @@ export function shardedChannel(world: string, channel: string): string {
   return `${keyPrefix(world, `:${channel}`)}bus`;
 }
 
-/** Each is in the middle half of an equal share of the slots, so that shards with equal shares get equally many. */
+/** Each is in the middle half of an equal share of the slots, so that shards with equal shares get equally many. The first is in the root's share, since no process starts without either. */
 export function spreadTags(world: string, count: number, generation: number): string[] {
+  const shareOf = (tag: string): number => (slotOf(keyPrefix(world, tag)) * count) / SLOTS;
+  const first = Math.floor(shareOf(''));
   return Array.from({ length: count }, (_, partition) => {
     for (let salt = 0; ; salt++) {
       const tag = `:${generation}.${partition}.${salt}`;
-      if (Math.abs((slotOf(keyPrefix(world, tag)) * count) / SLOTS - partition - 0.5) < 0.25) return tag;
+      if (Math.abs(shareOf(tag) - ((first + partition) % count) - 0.5) < 0.25) return tag;
     }
   });
 }

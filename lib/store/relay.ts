@@ -48,26 +48,16 @@ export class Relay {
         [delivering.size, ...delivering.keys()],
         'durable',
       );
-      // An entity's outputs must reach the log before it can make more in another partition.
-      const outputs = batches.find(([, , , entries]) => entries.some((entry) => entry.includes(' ["append","output:')));
-      const logged = outputs && this.deliver(partition, source, era, outputs, undefined);
-      for (const batch of batches) if (batch !== outputs) void this.deliver(partition, source, era, batch, logged);
+      for (const batch of batches) this.deliver(partition, source, era, batch);
     } catch {
       source.again = false;
     }
     source.taking = source.again ? this.take(partition, source) : null;
   }
 
-  private deliver(
-    partition: number,
-    { delivering }: Source,
-    era: string,
-    batch: Batch,
-    after: Promise<void> | undefined,
-  ): Promise<void> {
+  private deliver(partition: number, { delivering }: Source, era: string, batch: Batch): void {
     const [target, first, stampBefore, entries] = batch;
     const carry = async (): Promise<number> => {
-      await after;
       const list = [partition, era, first, stampBefore, entries.length, ...entries];
       const cursor = await this.run<[number, string] | 'early'>(Number(target), 'deliver', list, 'durable');
       return cursor === 'early' ? 0 : this.run<number>(partition, 'trim', [target, ...cursor]);
@@ -79,6 +69,5 @@ export class Relay {
         if (left > 0) this.start(partition);
       });
     delivering.set(target, done);
-    return done;
   }
 }

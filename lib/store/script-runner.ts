@@ -47,7 +47,8 @@ export class ScriptRunner {
     const { count, spec } = this.partitions;
     const waits = durable !== undefined && count > 1;
     const packs = list.length > MAX_ARGUMENTS;
-    const head = `${partition} ${count} ${spec.regions} ${waits ? 'w' : ''}${packs ? 'p' : ''}${this.moves ? 'r' : ''}`;
+    const flags = `${waits ? 'w' : ''}${packs ? 'p' : ''}${this.moves ? 'r' : ''}${spec.tags[partition] ? 't' : ''}`;
+    const head = `${partition} ${count} ${spec.regions} ${flags}`;
     const running = this.host.run(
       spec.tags[partition],
       scriptNamed(name),
@@ -64,6 +65,10 @@ export class ScriptRunner {
       async (error: unknown) => {
         if (!messageOf(error).includes('the world has moved')) throw error;
         await this.readPartitions();
+        if (this.partitions.spec === spec)
+          throw new SetupError(
+            `Partition ${partition} of the world is missing from its shard. Restore every shard from a backup, or run "shardless repartition --force" to go on without it.`,
+          );
         throw new PartitionsChanged('the world has been given other partitions');
       },
     );
@@ -96,6 +101,15 @@ export class ScriptRunner {
       each.cancel();
       each.cancel = this.host.listen(partitions.spec.tags[each.partition(partitions)], each.bell, each.listener);
     }
+  }
+
+  /** Sets fields of the hash under a tag, or with an empty text deletes them. False if some others are not as `expected`. */
+  async steer(tag: string, changes: object, expected: object = {}): Promise<boolean> {
+    const list = [expected, changes].flatMap((fields) => [
+      Object.keys(fields).length,
+      ...(Object.entries(fields).flat() as string[]),
+    ]);
+    return (await this.atTag(tag, 'steer', list, true)) === 1;
   }
 
   /** For a script that is not of any partition. */

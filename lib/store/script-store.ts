@@ -6,7 +6,7 @@ import { parseBeat, parseQueues, parseReport } from './report.ts';
 import { PartitionsChanged, type ScriptHost, ScriptRunner } from './script-runner.ts';
 import type { ScriptName } from './script.ts';
 import { StaffScripts } from './staff-scripts.ts';
-import { LIMITS } from './store.ts';
+import { LIMITS, STORE_FORMAT } from './store.ts';
 import type * as S from './store.ts';
 
 /** The store. Each method is one script in one partition, and all that it decides is written there. */
@@ -30,11 +30,8 @@ export class ScriptStore extends StaffScripts implements S.Store {
 
   async split(count: number, regions: number): Promise<void> {
     const { runner } = this;
-    // A store that has lost the world may have lost only some of its shards.
-    const spec: PartitionSpec =
-      count === this.partitions.count
-        ? this.partitions.spec
-        : { regions, generation: 0, tags: runner.host.makeTags(count, 0) };
+    const spec: PartitionSpec = { regions, generation: 0, tags: runner.host.makeTags(count, 0) };
+    await Promise.all(spec.tags.map((tag) => runner.steer(tag, { format: STORE_FORMAT })));
     await runner.atTag('', 'write-partitions', [JSON.stringify(spec)], true);
     await runner.readPartitions();
   }

@@ -130,6 +130,8 @@ export const LIMITS = {
   /** A relay takes this many entries of a queue at a time. Any zone relays one that has waited this long. */
   relayEntries: 500,
   relayMs: 100,
+  /** A post that has passed through this many partitions is taken to have no target. */
+  hops: 1000,
   /** Changes of the members and the owners are listed for this long, which is far beyond a lease. */
   changesMs: 60_000,
   /** A sleeper is woken this long before its timer is due, by some zone's beat. A beat wakes at most so many. */

@@ -1,8 +1,8 @@
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { nameOf } from '../../lib/model/identity.ts';
 import { homeOf } from '../../lib/cluster/targets.ts';
-import { keyPrefix, spreadTags } from '../../lib/redis/names.ts';
+import { nameOf } from '../../lib/model/identity.ts';
+import { keyPrefix, slotOf, SLOTS, spreadTags } from '../../lib/redis/names.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import { repartition } from '../../services/host/repartition/repartition.ts';
@@ -221,4 +221,28 @@ test('a queue that has stopped needs --force', async () => {
   await expect(run({ partitions: 2 })).rejects.toThrow('Queues of partition 1 have stopped');
   expect(await run({ force: true })).toEqual({ partitions: 4, items: 0, restartedQueues: 1 });
   await expectWhole(admin, world, await open());
+});
+
+test('a back end that has followed a move finds the world again after a restore from before it', async () => {
+  const { world, run, open, keys } = await stopped();
+  const store = await open();
+  const backup = await Promise.all((await keys()).map(async (key) => [key, await admin.dumpBuffer(key)]));
+  await run({ partitions: 2 });
+  await store.look();
+  await admin.del(await keys());
+  for (const [key, value] of backup) await admin.restore(key, 0, value);
+  expect([await store.post(message({ player: 'bob' }, 1)), store.partitions.count]).toEqual(['posted', 4]);
+
+  await admin.del(await admin.keys(`${keyPrefix(world, store.partitions.spec.tags[2])}*`));
+  await expect(store.post(message({ region: 2 }, 1))).rejects.toThrow('Partition 2 of the world is missing');
+  await run({ force: true });
+  expect(await store.post(message({ region: 2 }, 1))).toBe('posted');
+});
+
+test("tags spread evenly over equal shards, and partition 0's is with the root", () => {
+  const shardOf = (key) => Math.floor((3 * slotOf(key)) / SLOTS);
+  for (const world of ['default', 'a', 'b']) {
+    const shards = spreadTags(world, 6, 0).map((tag) => shardOf(keyPrefix(world, tag)));
+    expect([shards[0], shards.toSorted()]).toEqual([shardOf(keyPrefix(world)), [0, 0, 1, 1, 2, 2]]);
+  }
 });

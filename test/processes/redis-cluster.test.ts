@@ -16,9 +16,9 @@ async function bankOnCluster(context, replicas, zones = 2) {
 
 describe('on a Redis Cluster, the bank keeps its invariants', { timeout: 5 * PATIENCE_MS }, () => {
   test.for([
-    { what: 'a primary is killed', partition: 3 },
+    { what: 'a primary is killed', partition: 2 },
     { what: "partition 0's primary is killed", partition: 0 },
-    { what: 'a primary and a zone are killed together', partition: 3, andZone: true },
+    { what: 'a primary and a zone are killed together', partition: 2, andZone: true },
   ])('and loses no command that was resolved, when $what', async ({ partition, andZone }, context) => {
     const { redis, bank, keys } = await bankOnCluster(context, 1, andZone ? 3 : 2);
     const primary = await redis.primaryOf(keys[partition]);
@@ -63,7 +63,7 @@ describe('on a Redis Cluster, the bank keeps its invariants', { timeout: 5 * PAT
 
   test('while its slots move to other shards, a few keys at a time', async (context) => {
     const { redis, bank, keys } = await bankOnCluster(context, 0);
-    for (const key of [keys[3], keys[0]]) {
+    for (const key of [keys[2], keys[0]]) {
       const from = await redis.primaryOf(key);
       const to = redis.nodes.find((node) => node !== from);
       const refused = async () =>

@@ -26,7 +26,8 @@ test('a call waits for each replica that could be promoted, even if it has chang
   const [replica] = await redis.replicasOf(primary);
   expect(await post('first')).toBe('posted');
   replica.pause();
-  for (const key of ['second', 'second']) await expect(post(key)).rejects.toThrow("only 1 of a shard's 2 replicas");
+  for (const key of ['second', 'second'])
+    await expect(post(key)).rejects.toThrow(`only 1 of the 2 replicas of Redis at 127.0.0.1:${primary.port}`);
   replica.resume();
   expect(await waitFor(() => post('second'), 'the replica')).toBe('repeat');
 });

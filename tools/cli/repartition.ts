@@ -20,11 +20,11 @@ export async function repartitionCommand(flags: Partial<RepartitionOptions>): Pr
   const redis = required(flags.redis, 'redis', 'redis://localhost:6379');
   if (flags.partitions === undefined && flags.toRedis === undefined && !flags.force)
     throw new SetupError('Say where the world is to go, with --partitions or --to-redis.');
-  let [done, shownAt, hasBegun] = [0, 0, false];
+  let [done, shownAt] = [0, 0];
   const onProgress = (step: Step, more: number): void => {
     const [title, unit] = STEPS[step];
     done = more === 0 ? 0 : done + more;
-    hasBegun ||= step !== 'stopping';
+
     if (more > 0 && performance.now() < shownAt + PROGRESS_MS) return;
     shownAt = performance.now();
     console.log(more === 0 ? title : `  ${done.toLocaleString('en')} ${unit}`);
@@ -36,7 +36,7 @@ export async function repartitionCommand(flags: Partial<RepartitionOptions>): Pr
     onProgress,
     logger: loggerFor({ logLevel: 'warn' }),
   }).catch((error: unknown) => {
-    if (error instanceof SetupError || !hasBegun) throw error;
+    if (error instanceof SetupError) throw error;
     throw new SetupError(
       `Repartitioning has broken off (${messageOf(error)}). Nothing is lost: run the same command again.`,
     );

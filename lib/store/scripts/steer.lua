@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- For repartitioning: sets some fields of this hash, or with an empty text deletes them, if some others are as given.
+-- Sets some fields of this hash, or with an empty text deletes them, if some others are as given.
 local function takePair() return { takeText(), takeText() } end
 local expected, changes = takeList(takePair), takeList(takePair)
 for _, pair in ipairs(expected) do

@@ -4,6 +4,7 @@ import { SetupError } from '../../../lib/runtime/errors.ts';
 import { instanceNamed } from '../../../lib/schema/spaces.ts';
 import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import type { Partitions } from '../../../lib/store/partitions.ts';
+import { STORE_FORMAT } from '../../../lib/store/store.ts';
 import type { Item, KeyType, WorldKeys } from './world-keys.ts';
 
 /** What only running zones and gateways need, or is worked out afresh. */
@@ -13,9 +14,7 @@ const DROPPED = new Set(
   ),
 );
 /** The fields of partition 0's hash that last. */
-const WORLD_FIELDS = new Set(
-  'format schemaHash schemaText era revision birthMs worldMs nextId droppedOutputs'.split(' '),
-);
+const WORLD_FIELDS = new Set('schemaHash schemaText era revision birthMs worldMs nextId droppedOutputs'.split(' '));
 /** The owner of an open instance that waits for a zone. */
 const NOBODY = '';
 
@@ -120,6 +119,7 @@ export class Relocation {
 
   /** What is left to write, once every item has been placed. */
   finish(): Item[] {
+    for (const partition of this.to.all) this.total(partition, 'world', 'format', () => STORE_FORMAT);
     return [...this.totals.values()];
   }
 

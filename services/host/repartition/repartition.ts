@@ -66,7 +66,7 @@ class Repartitioning {
     if (source.move?.stage === 'gone') return this.finishElsewhere(source.move, 0);
     if (source.move?.stage === 'arriving')
       throw new SetupError(
-        `The world is on its way to this Redis. Give it as --to-redis, and the one that the world is leaving as --redis.`,
+        `The world is on its way to this Redis. Give it as --to-redis, and the one that the world is leaving as --redis. If that move has been given up, delete the world's keys here, as docs/storage.md shows.`,
       );
     const { current: spec } = await storedSchemas(source.store, options.world);
     const regions = spec.world.regions[0] * spec.world.regions[1];
@@ -77,6 +77,8 @@ class Repartitioning {
     if ((await source.store.upgrade()) === 'in-use')
       throw new SetupError('The world is running under an earlier release. Stop its zones and gateways first.');
 
+    // A replica that is down had better be found while the world is still open.
+    for (const root of new Set([source, this.target])) await root.confirm(['', ...root.partitions.spec.tags]);
     const generation = Math.max(source.generation, this.target.generation) + 1;
     const tags = source.host.makeTags(count, generation);
     const move: Move = {

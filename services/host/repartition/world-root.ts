@@ -11,7 +11,7 @@ import { WorldKeys } from './world-keys.ts';
 /** These say where a world is, and are no part of it. */
 const STEERING = ['format', 'partitions', 'generation', 'moving', 'moved'];
 /** A message that follows its entity takes a round for each step. */
-const MOST_ROUNDS = 1000;
+const MOST_ROUNDS = 2 * LIMITS.hops;
 
 const OVERTAKEN = 'Another "shardless repartition" has taken this world over. Let that one finish.';
 
@@ -57,19 +57,20 @@ export class WorldRoot {
       ...((move ?? spec) && { format: `${STORE_FORMAT}`, moved: '1' }),
       ...(!move && !spec && this.seen.partitions === '' && { moved: '' }),
     };
-    if (!(await this.set('', changes, this.seen))) throw new SetupError(OVERTAKEN);
+    if (!(await this.store.runner.steer('', changes, this.seen))) throw new SetupError(OVERTAKEN);
     this.seen = { moving: changes.moving, partitions: changes.partitions ?? this.seen.partitions };
     this.move = move;
   }
 
   /** Closes the partitions to everybody else, or opens them again. */
   async setMoved(isMoved: boolean): Promise<void> {
-    for (const tag of this.partitions.spec.tags) if (tag !== '') await this.set(tag, { moved: isMoved ? '1' : '' });
+    for (const tag of this.partitions.spec.tags)
+      if (tag !== '') await this.store.runner.steer(tag, { format: STORE_FORMAT, moved: isMoved ? '1' : '' });
   }
 
   /** Resolves when no failover can undo what has been written under these tags. */
   async confirm(tags: readonly string[]): Promise<void> {
-    for (const tag of tags) await this.set(tag, {});
+    for (const tag of tags) await this.store.runner.steer(tag, {});
   }
 
   /** Throws if a zone or a gateway outlives a lease. */
@@ -132,13 +133,5 @@ export class WorldRoot {
       await client.hset(keyOf('outgoing'), target, '');
     }
     return targets.length;
-  }
-
-  private async set(tag: string, changes: object, expected: object = {}): Promise<boolean> {
-    const list = [expected, changes].flatMap((fields) => [
-      Object.keys(fields).length,
-      ...(Object.entries(fields).flat() as string[]),
-    ]);
-    return (await this.store.runner.atTag(tag, 'steer', list, true)) === 1;
   }
 }

@@ -47,7 +47,7 @@ export async function adoptPartitions(
   const [columns, rows] = spec.world.regions;
   const count = asked ?? store.partitions.count;
   checkPartitionCount(count, columns * rows);
-  if (isNew && count > 1) await store.split(count, columns * rows);
+  if (isNew && count > 1 && store.partitions.count === 1) await store.split(count, columns * rows);
   const {
     count: has,
     spec: { regions },

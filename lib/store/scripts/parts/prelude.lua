@@ -11,7 +11,11 @@ local HOSTS, ORPHANED = PREFIX .. 'hosts', PREFIX .. 'orphaned'
 -- ARGV[2] has this partition's number, how many there are, how many regions the main space has, and the call's flags.
 local SELF, PARTITIONS, MAIN_REGIONS, FLAGS = ARGV[2]:match('^(%d+) (%d+) (%d+) (%a*)$')
 SELF, PARTITIONS, MAIN_REGIONS = tonumber(SELF), tonumber(PARTITIONS), tonumber(MAIN_REGIONS)
-if not FLAGS:find('r') and call('HEXISTS', WORLD, 'moved') == 1 then error('the world has moved') end
+if not FLAGS:find('r') then
+  -- Only the root comes into being by itself. A partition that is not there has been lost, or is from before a restore.
+  local moved, stored = unpack(call('HMGET', WORLD, 'moved', 'format'))
+  if moved or (FLAGS:find('t') and not stored) then error('the world has moved') end
+end
 
 -- Some services take only so many arguments, so a long list comes packed in one.
 local ARGV = ARGV

@@ -163,7 +163,9 @@ end
 -- Files a post, or sends it on to another partition. Returns why it could do neither, if so.
 local function file(post, mayRefuse)
   local place, partition = locate(post)
-  if partition then return enqueue(partition, { 'post', post }) end
+  -- Pointers lead in a circle only to what has despawned, or what a shard has lost.
+  post.hops = (post.hops or 0) + 1
+  if partition and post.hops <= LIMITS.hops then return enqueue(partition, { 'post', post }) end
   if post.kind == 'session' then return place and fileSession(post.to, place, post.entry or 'S' .. post.body) or nil end
   if not place then return 'missing' end
   if isPlayer(place) and post.returns then return 'offline' end
