@@ -2,6 +2,7 @@ import { Argument, Command } from 'commander';
 import { atMost, fixed, multiple, tableOf, type Verdict } from '../verdicts.ts';
 import { runCrossings } from './crossings.ts';
 import { type Growth, runGrowth } from './growth.ts';
+import { runMembers } from './members.ts';
 import { POPULATION, runShards } from './shards.ts';
 
 const SIZES = [4, 16, 64];
@@ -69,7 +70,12 @@ async function crossings(): Promise<Verdict[]> {
   ];
 }
 
-const PARTS = { shards, growth, crossings };
+async function members(): Promise<Verdict[]> {
+  const [few, many] = [await runMembers(120), await runMembers(1200)];
+  return [multiple("A beat among 1,200 members against 120: Redis's CPU µs", many, few)];
+}
+
+const PARTS = { members, shards, growth, crossings };
 const { args } = new Command('npm run bench:scale --')
   .addArgument(new Argument('[part...]', 'default: all').choices(Object.keys(PARTS)))
   .parse();

@@ -70,6 +70,8 @@ export function runShards(count: number): Promise<ShardLoad> {
       await sleep(1000 * MEASURED_SECONDS);
       const [ms, ...gains] = (await read()).map((value, i) => value - before[i]);
       const [resolved, commits, handoffs, ...cpuMs] = gains.map((gain) => (1000 * gain) / ms);
+      if (resolved < (0.95 * TICK_RATE * CLIENTS) / COMMAND_TICKS)
+        throw new Error('this machine cannot carry the load');
       return { cpuMs, perSecond: { commands: resolved, commits, handoffs } };
     } finally {
       clearInterval(timer);

@@ -12,7 +12,7 @@ export interface Script {
 
 export type ScriptName = keyof typeof SCRIPTS;
 
-const LIMITS_TABLE = Object.entries(LIMITS).map(([name, value]) => `${name} = ${value}`);
+const FUNCTION = /^local function (\w+)\(.*\n(?:(?: .*)?\n)*end$/gm;
 const assembled = new Map<ScriptName, Script>();
 
 /**
@@ -26,19 +26,35 @@ export function scriptNamed(name: ScriptName): Script {
   if (known) return known;
   const [shebang, ...body] = SCRIPTS[name].split('\n');
   const uses = (/^-- uses: (.*)/.exec(body[0])?.[1].split(' ') ?? []) as (keyof typeof PARTS)[];
-  const source = [
-    shebang,
-    `local STORE_FORMAT, FIRST_INSTANCE, MAX_REGIONS = ${STORE_FORMAT}, ${FIRST_INSTANCE}, ${MAX_REGIONS}`,
-    `local BUCKETS = ${BUCKETS}`,
-    `local LIMITS = { ${LIMITS_TABLE.join(', ')} }`,
-    PARTS.prelude,
-    ...uses.map((part) => PARTS[part]),
-    'local function main()',
-    ...body,
-    'end',
-    'return finish(main())',
-  ].join('\n');
+  const source = lean(
+    [
+      shebang,
+      `local STORE_FORMAT, FIRST_INSTANCE, MAX_REGIONS = ${STORE_FORMAT}, ${FIRST_INSTANCE}, ${MAX_REGIONS}`,
+      `local BUCKETS = ${BUCKETS}`,
+
+      PARTS.prelude,
+      ...uses.map((part) => PARTS[part]),
+      'local function main()',
+      ...body,
+      'end',
+      'return finish(main())',
+    ].join('\n'),
+  );
   const script = { name, source, sha: createHash('sha1').update(source).digest('hex') };
   assembled.set(name, script);
   return script;
+}
+
+/** Redis runs all of a script's top level in each call. So it gets no table of limits, and no function that it doesn't use. */
+function lean(whole: string): string {
+  let source = whole
+    .replace(/^ *--.*\n/gm, '')
+    .replace(/LIMITS\.(\w+)/g, (_, name: keyof typeof LIMITS) => `${LIMITS[name]}`);
+  for (let before; source !== before;) {
+    const all = (before = source);
+    source = all.replace(FUNCTION, (text, name: string) =>
+      new RegExp(`\\b${name}\\b`).test(all.replace(text, '')) ? text : '',
+    );
+  }
+  return source;
 }

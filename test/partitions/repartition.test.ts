@@ -61,7 +61,9 @@ async function makeWorld() {
 }
 
 beforeAll(async () => {
-  [redis, cluster, made] = await Promise.all([startOwnRedis(), RedisCluster.start(), makeWorld()]);
+  made = await makeWorld();
+  redis = await startOwnRedis();
+  cluster = await RedisCluster.start();
   admin = new Redis(redis.url);
 });
 afterAll(() => Promise.all([admin?.disconnect(), redis?.stop(), cluster?.stop()]));
