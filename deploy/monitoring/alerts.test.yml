@@ -129,6 +129,50 @@ tests:
             exp_annotations: { summary: 'Commits take more than 50 ms' }
   - interval: 30s
     input_series:
+      - series: shardless_replica_wait_seconds_bucket{namespace="well", job="zone", instance="a", le="0.05"}
+        values: 0+100x20
+      - series: shardless_replica_wait_seconds_bucket{namespace="well", job="zone", instance="a", le="0.1"}
+        values: 0+100x20
+      - series: shardless_replica_wait_seconds_bucket{namespace="well", job="zone", instance="a", le="+Inf"}
+        values: 0+100x20
+      - series: shardless_replica_wait_seconds_bucket{namespace="sick", job="zone", instance="a", le="0.05"}
+        values: 0+90x20
+      - series: shardless_replica_wait_seconds_bucket{namespace="sick", job="zone", instance="a", le="0.1"}
+        values: 0+100x20
+      - series: shardless_replica_wait_seconds_bucket{namespace="sick", job="zone", instance="a", le="+Inf"}
+        values: 0+100x20
+    alert_rule_test:
+      - alertname: ShardlessReplicasSlow
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning, namespace: sick }
+            exp_annotations: { summary: 'Replicas take more than 50 ms to confirm a write' }
+  - interval: 30s
+    input_series:
+      - series: shardless_partition_queue_age_seconds{namespace="well", job="zone", instance="a", partition="2"}
+        values: 4x20
+      - series: shardless_partition_queue_age_seconds{namespace="sick", job="zone", instance="a", partition="2"}
+        values: 6x20
+    alert_rule_test:
+      - alertname: ShardlessQueueStuck
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: sick, partition: 2 }
+            exp_annotations: { summary: 'What partition 2 has for the others is not getting through' }
+  - interval: 30s
+    input_series:
+      - series: shardless_partition_broken_queues{namespace="well", job="zone", instance="a", partition="2"}
+        values: 0x20
+      - series: shardless_partition_broken_queues{namespace="sick", job="zone", instance="a", partition="2"}
+        values: 1x20
+    alert_rule_test:
+      - alertname: ShardlessQueueBroken
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: sick, partition: 2 }
+            exp_annotations: { summary: 'A shard has lost confirmed writes, and a queue of partition 2 has stopped' }
+  - interval: 30s
+    input_series:
       - series: process_cpu_seconds_total{namespace="well", job="gateway", instance="w"}
         values: 0+15x20
       - series: process_cpu_seconds_total{namespace="sick", job="gateway", instance="a"}
@@ -271,47 +315,3 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, namespace: sick, queue: mail }
             exp_annotations: { summary: "A zone's mail queue keeps filling up" }
-  - interval: 30s
-    input_series:
-      - series: shardless_partition_queue_age_seconds{namespace="well", job="zone", instance="a", partition="2"}
-        values: 4x20
-      - series: shardless_partition_queue_age_seconds{namespace="sick", job="zone", instance="a", partition="2"}
-        values: 6x20
-    alert_rule_test:
-      - alertname: ShardlessQueueStuck
-        eval_time: 10m
-        exp_alerts:
-          - exp_labels: { severity: critical, namespace: sick, partition: 2 }
-            exp_annotations: { summary: 'What partition 2 has for the others is not getting through' }
-  - interval: 30s
-    input_series:
-      - series: shardless_partition_broken_queues{namespace="well", job="zone", instance="a", partition="2"}
-        values: 0x20
-      - series: shardless_partition_broken_queues{namespace="sick", job="zone", instance="a", partition="2"}
-        values: 1x20
-    alert_rule_test:
-      - alertname: ShardlessQueueBroken
-        eval_time: 10m
-        exp_alerts:
-          - exp_labels: { severity: critical, namespace: sick, partition: 2 }
-            exp_annotations: { summary: 'A shard has lost confirmed writes, and a queue of partition 2 has stopped' }
-  - interval: 30s
-    input_series:
-      - series: shardless_replica_wait_seconds_bucket{namespace="well", job="zone", instance="a", le="0.05"}
-        values: 0+100x20
-      - series: shardless_replica_wait_seconds_bucket{namespace="well", job="zone", instance="a", le="0.1"}
-        values: 0+100x20
-      - series: shardless_replica_wait_seconds_bucket{namespace="well", job="zone", instance="a", le="+Inf"}
-        values: 0+100x20
-      - series: shardless_replica_wait_seconds_bucket{namespace="sick", job="zone", instance="a", le="0.05"}
-        values: 0+90x20
-      - series: shardless_replica_wait_seconds_bucket{namespace="sick", job="zone", instance="a", le="0.1"}
-        values: 0+100x20
-      - series: shardless_replica_wait_seconds_bucket{namespace="sick", job="zone", instance="a", le="+Inf"}
-        values: 0+100x20
-    alert_rule_test:
-      - alertname: ShardlessReplicasSlow
-        eval_time: 10m
-        exp_alerts:
-          - exp_labels: { severity: warning, namespace: sick }
-            exp_annotations: { summary: 'Replicas take more than 50 ms to confirm a write' }

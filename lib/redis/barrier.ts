@@ -61,9 +61,8 @@ export class Barrier {
       const startedAt = performance.now();
       const replies = calls.map(({ send }) => send(connection));
       const waiting = awaitReplicas(connection, shards.replicasOf(node));
-      calls.forEach(({ resolve, reject }, i) =>
-        Promise.all([replies[i], waiting]).then(([reply]) => resolve(reply), reject),
-      );
+      for (const [i, { resolve, reject }] of calls.entries())
+        Promise.all([replies[i], waiting]).then(([reply]) => resolve(reply), reject);
       await waiting.catch(() => {});
       this.onWait?.((performance.now() - startedAt) / 1000);
     }

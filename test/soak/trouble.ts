@@ -14,7 +14,7 @@ export class Trouble {
 
   /** `onLoss` gets the data that Redis is about to come back with, or nothing just after a shard has failed over. */
   constructor(world, game, { onLoss, log }, kinds) {
-    const { 'redis restart': _, ...common } = FAULTS;
+    const common = Object.fromEntries(Object.entries(FAULTS).filter(([name]) => name !== 'redis restart'));
     this.faults = world.cluster.store.shards ? { ...common, ...SHARD_FAULTS } : FAULTS;
     // Half of a cluster's faults are those of its shards.
     const more = world.cluster.store.shards ? Array(3).fill(Object.keys(SHARD_FAULTS)).flat() : [];
