@@ -54,6 +54,7 @@ class Line implements ClientSocket {
 
   send(bytes: Uint8Array): boolean {
     this.bytes += bytes.length;
+    this.player.recording?.push(bytes.slice());
     if (isSnapshot(bytes)) {
       this.largest = Math.max(this.largest, bytes.length);
       this.firstByte = bytes[0];
@@ -80,6 +81,8 @@ export class Player {
   largest = 0;
   /** The last snapshot, if this player decodes. */
   latest: Applied | null = null;
+  /** If set, it gets every message that the player is sent. */
+  recording: Uint8Array[] | undefined;
   session: number | undefined;
   redirectedTo: number | null = null;
   private line: Line;

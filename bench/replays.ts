@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { runColyseus } from './colyseus.ts';
+import { judgeDecoding, runDecoding } from './csharp/decoding.ts';
 import { runShardless } from './shardless.ts';
 import { fixed, fraction, multiple, type Verdict } from './verdicts.ts';
 import type { Workload } from './workloads.ts';
@@ -20,6 +21,7 @@ export const REPLAYS = {
   shardless: (file: string) => runShardless(replay(file), { ticks }),
   lossy: (file: string) => runShardless(replay(file), { ticks, loss: UDP_LOSS }),
   detail: (file: string) => runShardless({ ...replay(file), detail: DETAIL }, { ticks }),
+  decoding: (file: string) => runDecoding(replay(file)),
   colyseus: (file: string) => runColyseus(replay(file), ticks, false),
   tracks: (file: string) => runColyseus(replay(file), ticks, true),
 };
@@ -29,7 +31,7 @@ export type Replay = { name: string } & { [Name in ReplayName]: Awaited<ReturnTy
 
 export const nameOf = (file: string): string => basename(file).replace(/(\.csv)?(\.gz)?$/i, '');
 
-export function judgeReplay({ name, shardless, lossy, detail, colyseus, tracks }: Replay): Verdict[] {
+export function judgeReplay({ name, shardless, lossy, detail, decoding, colyseus, tracks }: Replay): Verdict[] {
   const [parts, lossyParts] = TARGETS[name] ?? [];
   return [
     fraction(`Bytes against Colyseus, ${name}`, shardless.bytes, colyseus.bytes, parts),
@@ -37,6 +39,7 @@ export function judgeReplay({ name, shardless, lossy, detail, colyseus, tracks }
     fraction(`Replication µs against Colyseus, ${name}`, shardless.micros, colyseus.micros),
     multiple(`Bytes with interest.detail, ${name}`, detail.bytes, shardless.bytes),
     multiple(`µs with interest.detail, ${name}`, detail.micros, shardless.micros),
+    ...Object.values(judgeDecoding(name, decoding)),
     { what: `Upstream, ${name}`, measured: `${fixed(shardless.upstreamBytes)} bytes` },
     {
       what: `Colyseus with hand-written tracks, ${name}`,

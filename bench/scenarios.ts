@@ -1,5 +1,6 @@
 import { runColyseus } from './colyseus.ts';
 import { runCrowd } from './crowd.ts';
+import { runDecoding } from './csharp/decoding.ts';
 import { runEmptyWorlds, runIdleMemory, runTimers } from './idle/costs.ts';
 import { runDistance } from './idle/far-redis.ts';
 import { runMove } from './idle/moves.ts';
@@ -29,6 +30,7 @@ export const SCENARIOS = {
   roamColyseus: () => runColyseus(roam, ticks / 2, false),
   roamColyseusTracks: () => runColyseus(roam, ticks / 2, true),
   roamJson: () => runJson(roam, 20),
+  roamDecoding: () => runDecoding(roam),
   steer: () => runShardless(steer, { ticks }),
   steerLossy: () => runShardless(steer, { ticks, loss: UDP_LOSS }),
   steerReleased: () => runReleased('steer'),

@@ -1,3 +1,4 @@
+import { judgeDecoding } from './csharp/decoding.ts';
 import { IDLE_ROWS } from './idle/targets.ts';
 import type { Results } from './scenarios.ts';
 import { SOCIAL_ROWS } from './social/targets.ts';
@@ -71,6 +72,8 @@ export const ROWS: ((results: Results) => Verdict)[] = [
       };
     },
   ]),
+  (r) => judgeDecoding('roam', r.roamDecoding).time,
+  (r) => judgeDecoding('roam', r.roamDecoding).memory,
   ...IDLE_ROWS,
   ...SOCIAL_ROWS,
   ...SPACE_ROWS,

@@ -39,6 +39,16 @@ export function createProgram(): Command {
     .argument('[game]', GAME)
     .action(lazily(async () => (await import('./dev.ts')).devCommand));
 
+  command('codegen', "write a game's types for a client in another language", [
+    flag('--lang <language>', 'csharp', oneOf('csharp')),
+    flag('--out <dir>', 'the folder to write to'),
+    flag('--namespace <name>', "that of the game's types").default('Game'),
+    flag('--with-sdk', 'copy the SDK there too, for a project with no package manager'),
+    flag('--check', 'write nothing, and exit with 1 if the files are stale'),
+  ])
+    .argument('<game>', 'a .ts or .js module whose default export is the game')
+    .action(lazily(async () => (await import('./codegen.ts')).codegenCommand));
+
   command('zone', "run one zone, which takes a share of the world's regions", [
     ...worldFlags(),
     flag('--upgrade', 'if the world has another schema, wait beside its zones and patch it'),
