@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { applyEdit, tutorialEdits } from '../docs/tutorial-edits.ts';
 import { Cluster } from '../support/cluster.ts';
+import { WEB_GAME, writeFiles } from '../support/web-game.ts';
 import { useChromium } from './chromium.ts';
 
 const browser = useChromium();
@@ -50,6 +51,40 @@ test('dev reloads the game and the page, outlives syntax errors, and plays the t
   await replace('client/main.ts', 'Stroll with', 'Roam with');
   await expect.poll(text).toContain('Roam');
   await expect.poll(() => page.keyboard.press('Space').then(text)).toMatch(/^69\d gold/);
+  await replace('game.ts', 'self.gold = 700', 'self.gold = 0');
+  await expect.poll(() => page.keyboard.press('Space').then(text)).toMatch(/^0 gold.*\n+\S/);
   expect(page.problems).toEqual([]);
   expect((await dev.stop('SIGINT')).code).toBe(0);
+  await expect.poll(text).toContain('The connection is lost');
+});
+
+test('an ordinary web game runs as it is', async (context) => {
+  const cluster = await Cluster.create(context, { url: 'unused' });
+  await writeFiles(cluster.dir, WEB_GAME);
+  const dev = cluster.run(['dev', 'game.js', '--client', '.', '--port', '0']);
+  const page = await browser.window((await dev.waitForOutput(/Play +(\S+)/))[1]);
+  await expect
+    .poll(() => page.evaluate('seen'))
+    .toEqual({
+      classic: true,
+      inline: '8umd',
+      modules: 2,
+      plainWorker: 'umd',
+      picture: 1,
+      style: 'rgb(1, 2, 3)',
+      schema: 100,
+      worker: 'function',
+    });
+  expect(page.problems).toEqual([]);
+});
+
+test("the starter's page says why it could not connect, and offers another try", async (context) => {
+  const cluster = await Cluster.create(context, { url: 'unused' });
+  await cluster.run(['init', '.']).exited;
+  const dev = cluster.run(['dev', 'game.ts', '--port', '0', '--origins', 'https://game.example']);
+  const page = await browser.window((await dev.waitForOutput(/Play +(\S+)/))[1]);
+  await expect
+    .poll(() => page.evaluate(() => document.body.innerText))
+    .toMatch(/^Not connected: .*origin.* Try again$/);
+  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
 });

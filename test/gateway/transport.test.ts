@@ -214,7 +214,7 @@ describe.each(uwsLoads ? ['uws', 'ws'] : ['ws'])('the %s transport', (engine) =>
     expect((await get('/missing')).status).toBe(404);
     expect((await get('/broken')).status).toBe(500);
     const post = await get('/', { method: 'POST', body: 'x' });
-    expect([post.status, post.headers.get('allow')]).toEqual([405, 'GET']);
+    expect([post.status, post.headers.get('allow')]).toEqual([405, 'GET, HEAD']);
   });
 
   test('says what to do when it cannot listen', async () => {

@@ -9,30 +9,32 @@ import { buildSite, type Site } from '../../services/host/site/site.ts';
 import { type DevOptions, type ReloadableDev, startReloadable } from '../../services/host/start-dev.ts';
 import { describeFailure, fail } from './exit.ts';
 import { LiveReload } from './live-reload.ts';
+import { Mending } from './mending.ts';
 import { loadGame, type LogFlags, loggerFor, secrets, serve } from './serve.ts';
 import { Watcher } from './watcher.ts';
 
 export async function devCommand(path: string | undefined, flags: DevOptions & LogFlags): Promise<void> {
   const logger = loggerFor({ logFormat: 'pretty', logLevel: 'warn', ...flags });
-  const beside = join(path === undefined ? join(PACKAGE_ROOT, 'examples', 'demo') : dirname(resolve(path)), 'client');
+  const entry = resolve(path ?? join(PACKAGE_ROOT, 'examples', 'demo', 'game.ts'));
+  const beside = join(dirname(entry), 'client');
   const client = flags.client ?? (existsSync(join(beside, 'index.html')) ? beside : undefined);
   const live = new LiveReload();
   const loadSite = async (): Promise<Site | undefined> => (client === undefined ? undefined : buildSite(client));
-  let { game, files } = await loadGame(path);
-  let site = await loadSite();
+  const mending = new Mending(entry, client);
+  let { game, files, site } = await mending.load(async () => ({ ...(await loadGame(path)), site: await loadSite() }));
   const options = { ...flags, ...secrets(), logger, onFatal: fail };
   const dev = await serve(logger, (signal) =>
     startReloadable(game, { ...options, signal }, (at) => live.page(at, site)),
   );
-  console.log(banner(path, game, flags, dev, site !== undefined));
 
   const folders = (): string[] => [...files.map((file) => dirname(file)), ...(site?.folders ?? [])];
-  // After a failure nobody knows which files matter, so any source file is worth another try.
   let gameIsStale = false;
-  let broken = false;
+  /** While it does not load, this stands for the latest try. */
+  let broken: object | undefined;
   let pageIsStale = false;
   const watcher = new Watcher(async (changed) => {
     gameIsStale ||= changed.some((file) => files.includes(file));
+    // It may have failed on a file that it reads itself.
     const cause = changed.find(
       (file) => files.includes(file) || site?.dependsOn(file) || (broken && /\.([cm]?[jt]sx?|json|txt)$/i.test(file)),
     );
@@ -44,22 +46,26 @@ export async function devCommand(path: string | undefined, flags: DevOptions & L
       files = next.files;
       // What the page shares with the game needs no new page, if that is a schema which it can't tell from its own.
       pageIsStale ||=
-        broken || ofPage.some((file) => !files.includes(file) || !isPatch || !looksAlike(game, next.game));
+        broken !== undefined ||
+        ofPage.some((file) => !files.includes(file) || !isPatch || !looksAlike(game, next.game));
       site = await loadSite();
       watcher.watch(folders());
       const whyAfresh = gameIsStale ? await dev.reload(next.game) : undefined;
       game = next.game;
       if (pageIsStale || whyAfresh) live.succeeded();
-      gameIsStale = pageIsStale = broken = false;
+      [gameIsStale, pageIsStale, broken] = [false, false, undefined];
+      mending.forget();
       if (whyAfresh) console.log(`${whyAfresh}\nSo the world has been started afresh.`);
       console.log(`Reloaded after a change to ${relative('.', cause)}.`);
     } catch (error) {
-      broken = true;
+      const attempt = (broken = {});
       live.failed(describeFailure(error));
-      console.error(`${describeFailure(error)}\nSave again to retry.`);
+      mending.report(error);
+      void mending.untilChanged(() => broken !== attempt).then(() => broken === attempt && watcher.note(cause));
     }
   });
   watcher.watch(folders());
+  console.log(banner(path, game, flags, dev, site !== undefined));
 }
 
 function looksAlike(...games: [Game, Game]): boolean {

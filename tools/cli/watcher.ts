@@ -1,4 +1,4 @@
-import { watch, type FSWatcher } from 'node:fs';
+import { existsSync, watch, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
 
 /** An editor saves in several steps. */
@@ -16,7 +16,7 @@ export class Watcher {
 
   /** Each is watched anew, since a folder that was removed and made again is another one. */
   watch(folders: readonly string[]): void {
-    for (const folder of new Set(folders)) {
+    for (const folder of new Set(folders.filter((each) => existsSync(each)))) {
       const earlier = this.folders.get(folder);
       const watcher = watch(folder, (_event, name) => name && this.note(join(folder, name)));
       this.folders.set(
@@ -33,7 +33,8 @@ export class Watcher {
     await this.running;
   }
 
-  private note(file: string): void {
+  /** As if that file had changed. */
+  note(file: string): void {
     this.changed.add(file);
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {

@@ -1,4 +1,4 @@
-import { connect } from 'shardless/client';
+import { connect, type ShardlessError } from 'shardless/client';
 import { move } from '../move.ts';
 import { schema } from '../schema.ts';
 
@@ -6,10 +6,40 @@ const ZOOM = 14;
 const canvas = document.querySelector('canvas')!;
 const status = document.querySelector('p')!;
 const pen = canvas.getContext('2d')!;
+const notice = document.querySelector<HTMLElement>('[role=alert]')!;
+const retry = document.querySelector('button')!;
+retry.onclick = () => location.reload();
+
+let fading: ReturnType<typeof setTimeout>;
+function tell(text: string, forMs?: number) {
+  clearTimeout(fading);
+  notice.textContent = text;
+  if (forMs) fading = setTimeout(() => tell(''), forMs);
+}
+
+function showClosed(error: ShardlessError | undefined) {
+  tell(`Not connected: ${error?.reason ?? 'the game has ended'}`);
+  retry.hidden = false;
+}
+
+// A command that fails, and that nothing catches, ends up here.
+addEventListener('unhandledrejection', (event) => {
+  if (event.reason?.name !== 'ShardlessError') return;
+  event.preventDefault();
+  if (retry.hidden) tell(event.reason.reason, 3000);
+});
 
 // The same secret gets the same avatar, so a reload keeps it and a second tab gets another.
 const guest = (sessionStorage.guest ??= crypto.getRandomValues(new Uint32Array(8)).join('-'));
-const client = await connect(location.origin, { schema, guest });
+const client = await connect(location.origin, { schema, guest }).catch((error) => {
+  status.textContent = '';
+  showClosed(error);
+  throw error;
+});
+client.on('status', (now, error) => {
+  if (now === 'closed') showClosed(error);
+  else tell(now === 'reconnecting' ? 'The connection is lost. Trying again…' : '');
+});
 client.predict(move);
 
 const held = new Set<string>();

@@ -1,4 +1,5 @@
-import type { TransportOptions } from './transport.ts';
+import parseRange from 'range-parser';
+import type { Page, TransportOptions } from './transport.ts';
 
 export interface HttpAnswer {
   status: number;
@@ -9,17 +10,18 @@ export interface HttpAnswer {
 /** A load balancer that is told nothing else asks for the root. */
 const HEALTH_PATHS = ['/readyz', '/'];
 
-/** What every engine replies to a request that is not a WebSocket upgrade. */
+/** What every engine replies to a request that is not a WebSocket upgrade. The engine leaves out the body of a HEAD. */
 export function httpAnswer(
   method: string,
   url: string,
   options: Pick<TransportOptions, 'page' | 'isReady'>,
+  range?: string,
 ): HttpAnswer {
-  if (method.toUpperCase() !== 'GET') return plain(405, 'Only GET is allowed', { allow: 'GET' });
+  if (!/^(GET|HEAD)$/i.test(method)) return plain(405, 'Only GET and HEAD are allowed', { allow: 'GET, HEAD' });
   try {
     const [path] = url.split('?', 1);
     const page = options.page(path);
-    if (page) return { status: 200, headers: { 'content-type': page.contentType }, body: page.body };
+    if (page) return partOf(page, range);
     if (!options.isReady || !HEALTH_PATHS.includes(path)) return plain(404, 'Not found');
     // This port is public, so only the admin port gives the reason.
     return options.isReady() ? plain(200, 'ready') : plain(503, 'not ready');
@@ -27,6 +29,19 @@ export function httpAnswer(
     // uWS aborts the process if a request goes unanswered.
     return plain(500, 'Internal error');
   }
+}
+
+/** A browser asks for a range to seek in audio. One that asks for several gets the whole. */
+function partOf({ contentType, body }: Page, range: string | undefined): HttpAnswer {
+  const headers = { 'content-type': contentType, 'accept-ranges': 'bytes' };
+  if (!range?.startsWith('bytes=')) return { status: 200, headers, body };
+  const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+  const ranges = parseRange(bytes.length, range, { combine: true });
+  if (ranges === -1) return plain(416, 'No such range', { 'content-range': `bytes */${bytes.length}` });
+  if (ranges === -2 || ranges.length > 1) return { status: 200, headers, body };
+  const [{ start, end }] = ranges;
+  const more = { 'content-range': `bytes ${start}-${end}/${bytes.length}` };
+  return { status: 206, headers: { ...headers, ...more }, body: bytes.subarray(start, end + 1) };
 }
 
 function plain(status: number, text: string, headers: Record<string, string> = {}): HttpAnswer {

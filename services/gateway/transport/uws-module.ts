@@ -16,6 +16,7 @@ interface UwsResponse {
   writeStatus(status: string): void;
   writeHeader(name: string, value: string): void;
   end(body: string | Uint8Array): void;
+  endWithoutBody(): void;
   upgrade(userData: object, key: string, protocol: string, extensions: string, context: object): void;
 }
 

@@ -88,10 +88,14 @@ export async function listenUws(uws: UwsModule, options: TransportOptions): Prom
     },
   });
   app.any('/*', (response, request) => {
-    const { status, headers, body } = httpAnswer(request.getMethod(), request.getUrl(), options);
+    const method = request.getMethod();
+    const { status, headers, body } = httpAnswer(method, request.getUrl(), options, request.getHeader('range'));
     response.writeStatus(`${status} ${STATUS_CODES[status]}`);
     for (const [name, value] of Object.entries(headers)) response.writeHeader(name, value);
-    response.end(body);
+    if (method !== 'head') return response.end(body);
+    // Given the length itself, uWS would wait for that many bytes.
+    response.writeHeader('content-length', `${Buffer.byteLength(body)}`);
+    response.endWithoutBody();
   });
 
   const listener = await new Promise<object | false>((resolve) =>

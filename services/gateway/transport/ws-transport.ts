@@ -74,7 +74,12 @@ class WsSocket extends BaseSocket {
 
 export async function listenWs(options: TransportOptions): Promise<Transport> {
   const answer: RequestListener = (request, response) => {
-    const { status, headers, body } = httpAnswer(request.method ?? '', request.url ?? '/', options);
+    const { status, headers, body } = httpAnswer(
+      request.method ?? '',
+      request.url ?? '/',
+      options,
+      request.headers.range,
+    );
     response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
   };
   const { tls } = options;

@@ -1,39 +1,18 @@
-import { statSync } from 'node:fs';
-import { readFile, readdir, realpath } from 'node:fs/promises';
+import { existsSync, statSync } from 'node:fs';
+import { readFile, realpath } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
-import { SetupError } from '../../../lib/runtime/errors.ts';
+import { contentType } from 'mime-types';
+import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { Page } from '../../gateway/transport/transport.ts';
-import { compileError } from './compile-error.ts';
-import { isInstalled, sourceFiles, sourceText } from './source-text.ts';
+import { bundlePage, sitePath } from './bundle-page.ts';
+import { isHidden, listFiles, mayBeServed, SCRIPT, serverScripts, SOURCE } from './files.ts';
+import { decoded, type Entry, nativeGraph, scriptsOfPage, workersIn } from './scripts.ts';
+import { sourceText } from './source-text.ts';
 
-const SCRIPT = /<script\b[^>]*\bsrc=["']?(?![a-z]+:|\/\/)([^"'\s>]+\.[jt]sx?)["'\s>]/gi;
-const SCRIPT_TYPE = 'text/javascript; charset=utf-8';
-const READ_AS_UTF8 = /utf-8$|json$/;
-/** Only these are served, so that a stray source file or key in the folder is not. */
-const TYPES: Record<string, string> = {
-  '.html': 'text/html; charset=utf-8',
-  '.css': 'text/css; charset=utf-8',
-  '.json': 'application/json',
-  '.svg': 'image/svg+xml',
-  '.png': 'image/png',
-  '.jpg': 'image/jpeg',
-  '.jpeg': 'image/jpeg',
-  '.gif': 'image/gif',
-  '.webp': 'image/webp',
-  '.ico': 'image/x-icon',
-  '.mp3': 'audio/mpeg',
-  '.ogg': 'audio/ogg',
-  '.wav': 'audio/wav',
-  '.woff2': 'font/woff2',
-  '.ttf': 'font/ttf',
-  '.glb': 'model/gltf-binary',
-  '.gltf': 'model/gltf+json',
-  '.wasm': 'application/wasm',
-};
+const INDEX = '/index.html';
+const READ_AS_UTF8 = /\.(html|css|json|gltf)$/i;
 
-/** A folder with an index.html, made ready to serve from memory. Each script that it names is bundled. */
+/** A folder with an index.html, made ready to serve from memory. A script is bundled if a browser could not run it. */
 export interface Site {
   page(path: string): Page | undefined;
   /** Where the files are that it was made from, and where a new one would be served from. */
@@ -44,86 +23,91 @@ export interface Site {
 
 export async function buildSite(given: string, { minify = false } = {}): Promise<Site> {
   const folder = await realpath(given).catch(() => resolve(given));
-  const index = join(folder, 'index.html');
-  const bytes = await readFile(index).catch(() => {
+  if (!statSync(join(folder, INDEX), { throwIfNoEntry: false })?.isFile())
     throw new SetupError(`There is no index.html in ${folder}. --client names the folder that holds it.`);
-  });
-  const html = sourceText(index, bytes);
+  const { folders, files } = await listFiles(folder);
   const pages = new Map<string, Page>();
-  const served = await addAssets(pages, folder, '');
-  const sources: string[] = [];
-  pages.set('/index.html', { contentType: TYPES['.html'], body: html });
-  for (const [, source] of html.matchAll(SCRIPT)) {
-    const path = `/${source.replace(/^\.?\//, '')}`;
-    const { code, inputs } = await bundle(join(folder, path), folder, minify);
-    pages.set(path, { contentType: SCRIPT_TYPE, body: code });
-    sources.push(...inputs);
+  for (const file of new Set([join(folder, INDEX), ...files.filter(mayBeServed)])) {
+    const bytes = await readFile(file);
+    pages.set(sitePath(folder, file), pageOf(file, READ_AS_UTF8.test(file) ? sourceText(file, bytes) : bytes));
   }
+  const scripts = new PageScripts(folder, pages, minify);
+  for (const [path, { body }] of pages) if (/\.html$/i.test(path)) await scripts.addPage(path, body as string);
+  for (const file of await serverScripts(files, folder)) {
+    for (const each of [file, `${file}.map`])
+      if (!scripts.native.has(sitePath(folder, file))) pages.delete(sitePath(folder, each));
+  }
+  for (const [path, page] of scripts.built) pages.set(path, page);
+  const { sources } = scripts;
   return {
-    page: (path) => pages.get(path === '/' ? '/index.html' : decoded(path)),
-    folders: [...served, ...sources.map((file) => dirname(file))],
+    page: (path) => pages.get(decoded(path.replace(/\/$/, INDEX))),
+    folders: [...folders, ...sources.map((file) => dirname(file))],
     dependsOn: (file) =>
-      sources.includes(file) || served.includes(file) || (served.includes(dirname(file)) && isAssetOrFolder(file)),
+      sources.includes(file) || folders.includes(file) || (folders.includes(dirname(file)) && isAssetOrFolder(file)),
   };
 }
 
+function pageOf(name: string, body: Page['body']): Page {
+  return { contentType: contentType(extname(name)) || 'application/octet-stream', body };
+}
+
 function isAssetOrFolder(file: string): boolean {
-  if (isHidden(basename(file))) return false;
-  return typeOf(file) !== undefined || statSync(file, { throwIfNoEntry: false })?.isDirectory() === true;
+  return (
+    mayBeServed(file) ||
+    (!isHidden(basename(file)) && statSync(file, { throwIfNoEntry: false })?.isDirectory() === true)
+  );
 }
 
-function isHidden(name: string): boolean {
-  return name.startsWith('.') || name === 'node_modules';
-}
+/** Follows the scripts that pages name, and the workers that those start. */
+class PageScripts {
+  /** By path: those that are served as they are, and what bundling has made. */
+  readonly native = new Set<string>();
+  readonly built = new Map<string, Page>();
+  /** The files that were bundled. */
+  readonly sources: string[] = [];
 
-function typeOf(file: string): string | undefined {
-  return TYPES[extname(file).toLowerCase()];
-}
+  constructor(
+    private readonly folder: string,
+    private readonly files: ReadonlyMap<string, Page>,
+    private readonly minify: boolean,
+  ) {}
 
-function decoded(path: string): string {
-  try {
-    return decodeURIComponent(path);
-  } catch {
-    return path;
-  }
-}
-
-/** Returns the folders that it went through. */
-async function addAssets(pages: Map<string, Page>, folder: string, prefix: string): Promise<string[]> {
-  const folders = [folder];
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    const [file, path] = [join(folder, entry.name), `${prefix}/${entry.name}`];
-    const contentType = typeOf(file);
-    if (isHidden(entry.name)) continue;
-    if (entry.isDirectory()) folders.push(...(await addAssets(pages, file, path)));
-    else if (entry.isFile() && contentType) {
-      const body = await readFile(file);
-      pages.set(path, { contentType, body: READ_AS_UTF8.test(contentType) ? sourceText(file, body) : body });
+  async addPage(page: string, html: string): Promise<void> {
+    const { entries, hasImportMap } = scriptsOfPage(html, page);
+    const seen = new Set<string>();
+    for (const entry of entries) {
+      if (seen.has(entry.path) || !this.isOwn(entry)) continue;
+      seen.add(entry.path);
+      try {
+        for (const [path, code] of await this.add(entry, hasImportMap)) entries.push(...workersIn(code, path, page));
+      } catch (error) {
+        if (page === INDEX) throw error;
+        // Some other page, which may be of no use, must not keep the game from starting.
+        const problem = this.minify ? `${entry.path} does not compile` : messageOf(error);
+        if (!this.files.has(entry.path))
+          this.built.set(entry.path, pageOf('script.js', `throw new Error(${JSON.stringify(problem)});`));
+      }
     }
   }
-  return folders;
-}
 
-async function bundle(entry: string, folder: string, minify: boolean): Promise<{ code: string; inputs: string[] }> {
-  // The page gets the SDK of the running package, so the two always speak the same protocol.
-  const own = (name: string): string =>
-    fileURLToPath(new URL(`../../../lib/${name}/index${extname(fileURLToPath(import.meta.url))}`, import.meta.url));
-  const { outputFiles, metafile } = await build({
-    entryPoints: [entry],
-    absWorkingDir: folder,
-    alias: { 'shardless/client': own('client'), shardless: own('schema') },
-    bundle: true,
-    format: 'esm',
-    target: 'es2022',
-    minify,
-    sourcemap: minify ? false : 'inline',
-    write: false,
-    metafile: true,
-    logLevel: 'silent',
-    plugins: [sourceFiles()],
-  }).catch((failure: unknown) => {
-    throw compileError(failure, folder);
-  });
-  const inputs = Object.keys(metafile.inputs).map((name) => resolve(folder, name));
-  return { code: outputFiles[0].text, inputs: inputs.filter((file) => !isInstalled(file)) };
+  /** A plain script that is missing is left to get its 404. */
+  private isOwn({ path, isModule }: Entry): boolean {
+    const file = join(this.folder, path);
+    return SCRIPT.test(path) && !path.split('/').includes('..') && (isModule || SOURCE.test(path) || existsSync(file));
+  }
+
+  /** Returns the code that it is made of, by path. */
+  private async add(entry: Entry, hasImportMap: boolean): Promise<[string, string][]> {
+    const codeAt = (path: string): string | undefined => this.files.get(path)?.body.toString();
+    const graph = await nativeGraph(entry, hasImportMap, codeAt);
+    for (const path of graph ?? []) this.native.add(path);
+    if (graph) return graph.map((path) => [path, codeAt(path)!]);
+
+    const { code, assets, inputs } = await bundlePage(join(this.folder, entry.path), this.folder, this.minify);
+    this.built.set(entry.path, pageOf('script.js', code));
+    for (const [path, bytes] of assets) this.built.set(path, pageOf(path, bytes));
+    this.sources.push(...inputs);
+    const own = inputs.filter((file) => SCRIPT.test(file) && !sitePath(this.folder, file).startsWith('/..'));
+    return Promise.all(own.map(async (file) => [sitePath(this.folder, file), await readFile(file, 'utf8')]));
+  }
 }

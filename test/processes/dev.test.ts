@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { Cluster } from '../support/cluster.ts';
+import { PATIENCE_MS } from '../support/node-process.ts';
+import { waitFor } from '../support/wait.ts';
+import { WEB_GAME, writeFiles } from '../support/web-game.ts';
+
+test.concurrent.for(['uws', 'ws'])(
+  "--client serves a game's files and none of the server's, on %s",
+  async (engine, context) => {
+    const cluster = await Cluster.create(context, { url: '' });
+    await writeFiles(cluster.dir, WEB_GAME);
+    const flags = ['--client', '.', '--port', '0', '--engine', engine];
+    const dev = cluster.run(['dev', 'game.js', ...flags], { SHARDLESS_TOKEN_SECRET_FILE: 'token.txt' });
+    const [, url] = await dev.waitForOutput(/Play +(\S+)/);
+    const get = async (path, options?, header = 'content-range') => {
+      const response = await fetch(`${url}/${path}`, options);
+      return [response.status, await response.text(), response.headers.get(header)];
+    };
+
+    for (const name of ['classic.js', 'lib/my umd.js', 'one.mjs', 'state.js', 'level.tmj', 'font.woff'])
+      expect(await get(`${name}?v=2`)).toEqual([200, WEB_GAME[name], null]);
+    expect((await get('help/'))[1]).toMatch(/^help/);
+    const unserved = [
+      'game.js',
+      'rules/player.js',
+      '.env',
+      '.git/config.json',
+      'tls.key',
+      'dump.rdb',
+      'token.txt',
+      'src/jobs/start.ts',
+    ];
+    for (const name of [...unserved, '..%2fpackage.json']) expect([name, (await get(name))[0]]).toEqual([name, 404]);
+
+    const range = (bytes) => get('sound.bin', { headers: { range: `bytes=${bytes}` } });
+    expect(await get('sound.bin', { method: 'HEAD' }, 'content-length')).toEqual([200, '', '10']);
+    expect(await range('2-4')).toEqual([206, '234', 'bytes 2-4/10']);
+    expect(await range('-2')).toEqual([206, '89', 'bytes 8-9/10']);
+    expect(await range('0-1,5-6')).toEqual([200, '0123456789', null]);
+    expect(await range('10-')).toEqual([416, expect.any(String), 'bytes */10']);
+  },
+);
+
+test.concurrent(
+  'dev waits for a fix at the start, and finds a missing import wherever it is then made',
+  async (context) => {
+    const cluster = await Cluster.create(context, { url: '' });
+    const { 'game.js': game, 'schema.js': schema, 'rules/player.js': player } = WEB_GAME;
+    const save = (files) => writeFiles(cluster.dir, files);
+    await save({
+      'game.js': `${game}\n)`,
+      'schema.js': schema,
+      'client/index.html': '<script type="module" src="main.ts"></script>',
+      'client/main.ts': '',
+    });
+    const dev = cluster.run(['dev', 'game.js', '--port', '0']);
+    const complains = (pattern) => waitFor(() => pattern.test(dev.stderr), `${pattern} in ${dev.stderr}`, PATIENCE_MS);
+
+    await complains(/game.js:3:1: Unexpected "\)"/);
+    await save({ 'game.js': game });
+    await complains(/game.js:1:\d+: Could not resolve ".\/rules\/player.js"/);
+    await save({ 'rules/player.js': player });
+    await dev.waitForOutput(/Connect +ws/);
+
+    const reloads = () => dev.stdout.split('Reloaded').length;
+    for (const [importer, code, missing] of [
+      ['game.js', game, 'data/loot/table.json'],
+      ['client/main.ts', '', 'art/far/away.json'],
+    ]) {
+      const before = reloads();
+      await save({ [importer]: `import '${importer === 'game.js' ? '.' : '..'}/${missing}';${code}` });
+      await complains(new RegExp(`${importer}:1:8: Could not resolve "\\.+/${missing}`));
+      await save({ [missing]: '{}' });
+      await waitFor(() => reloads() > before, `a reload for ${missing}`, PATIENCE_MS);
+    }
+    expect([dev.stderr.match(/Save again/g).length, /esbuild|\n +at /.test(dev.stderr)]).toEqual([4, false]);
+  },
+);

@@ -1,0 +1,62 @@
+import { realpath } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
+import { buildSite } from '../../services/host/site/site.ts';
+import { bundleGame } from './bundle-game.ts';
+import { describeFailure } from './exit.ts';
+
+const POLL_MS = 500;
+
+/**
+ * Finds out when a game or a page that does not load is worth another try. Nobody knows which files matter then: the
+ * missing one may come in a new folder, or with a package. So it compiles again and again, which runs none of the code.
+ */
+export class Mending {
+  private compiled: string | undefined;
+  private problem: string | undefined;
+
+  constructor(
+    private readonly game: string,
+    private readonly client: string | undefined,
+  ) {}
+
+  /** Tells of a failure, unless it has just been told. */
+  report(error: unknown): void {
+    const problem = describeFailure(error);
+    if (problem !== this.problem) console.error(`${problem}\nSave again to retry.`);
+    this.problem = problem;
+  }
+
+  forget(): void {
+    this.compiled = this.problem = undefined;
+  }
+
+  /** The first wait ends at once, since the fix may have come while the failure was on its way. */
+  async untilChanged(isOver = (): boolean => false): Promise<void> {
+    for (; !isOver(); await sleep(POLL_MS)) {
+      const game = realpath(this.game)
+        .then(bundleGame)
+        .then(({ code }) => code, messageOf);
+      const page = this.client && buildSite(this.client).then(() => '', messageOf);
+      const [before, compiled] = [this.compiled, `${await game}\n${await page}`];
+      if (isOver()) return;
+      this.compiled = compiled;
+      if (compiled !== before) return;
+    }
+  }
+
+  /** Waits for a mistake in the code to be mended. One in the command's arguments, which has no cause, is thrown. */
+  async load<Loaded>(load: () => Promise<Loaded>): Promise<Loaded> {
+    for (;;) {
+      try {
+        const loaded = await load();
+        this.forget();
+        return loaded;
+      } catch (error) {
+        if (!(error instanceof SetupError) || (error.cause === undefined && this.problem === undefined)) throw error;
+        this.report(error);
+        await this.untilChanged();
+      }
+    }
+  }
+}
