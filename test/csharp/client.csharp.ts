@@ -141,6 +141,19 @@ test('a token function that fails or hangs is called again, and a client is one 
   expect(await run('count')).toEqual(['Unauthorized', expect.stringContaining('"ann"')]);
 });
 
+test('a token that comes after its redirect was given up is never used', async () => {
+  const { world, puppet, run } = await town({ asksForTokens: true });
+  puppet.act('token', 0, tokenOf('ann'));
+  await puppet.outcome('connect');
+  puppet.act('message', 0, Buffer.from('\x0c{}').toString('hex'));
+  await puppet.play(31_000);
+  puppet.act('token', 1, 'expired');
+  world.gateways[0].kill();
+  await puppet.play(500);
+  puppet.act('token', 2, tokenOf('ann'));
+  expect([await run('count'), puppet.sockets.length]).toEqual([[{ count: 1 }], 2]);
+});
+
 test('a guest keeps its avatar through a pause that outlasts its socket, and through a socket that goes silent', async () => {
   const { puppet, run } = await connected({ token: null });
   const { id } = puppet.self;
@@ -193,9 +206,12 @@ test('a press that is shorter than a tick counts once, and a held input needs fe
 test('what a listener throws comes out of Update and stops nothing, and one may dispose of the client', async () => {
   const { puppet, run } = await connected();
   puppet.act('throw');
+  puppet.act('listen');
   expect([await run('count'), puppet.entries('thrown')]).toEqual([[{ count: 1 }], [['thrown', "the game's own"]]]);
+  expect(puppet.entries('heard')).toHaveLength(1);
   const other = await connected();
   other.puppet.act('dispose');
+  other.puppet.act('listen');
   other.send('count');
   await other.puppet.play(500);
   expect(other.puppet.log.slice(-3).map(([what]) => what)).toEqual([

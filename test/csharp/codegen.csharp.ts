@@ -6,6 +6,7 @@ import { build } from '../../bench/csharp/dotnet.ts';
 import { generateCsharp } from '../../tools/codegen/csharp.ts';
 import { ROOT } from '../docs/pages.ts';
 import { Cluster } from '../support/cluster.ts';
+import { modelOf } from '../wire/arbitraries.ts';
 import { randomGame } from './random-game.ts';
 
 const STARTER = join(ROOT, 'examples/starter/game.ts');
@@ -13,7 +14,7 @@ const STARTER = join(ROOT, 'examples/starter/game.ts');
 const AWKWARD =
   `class int event value params base this default cancellation command name payload sender Field field item Item
   equals ToString GetType finalize max_hp maxHp max-hp MaxHp MaxHp_2 _ __ _1 _v _v1 ß ǆ 漢字 𐐀 a² a.b a:b get_Hp hp Id X Kind Key
-  slots ReadSlot readField toValue received Sdk Own Sys System Shardless Generic Threading Task Entity Value Client GameClient
+  slots ReadSlot fromValue raiseEach readField toValue received Sdk Own Sys System Shardless Generic Threading Task Entity Value Client GameClient
   GameChoices GameInput PredictedSelf JoinParams GameEvents connect Self dynamic record var file required await`.split(
     /\s+/,
   );
@@ -51,6 +52,7 @@ namespace UnityEngine {
   public class MonoBehaviour : Object { }
   public class Transform { public Vector3 position; }
   public class GameObject : Object { public Transform transform; public static GameObject CreatePrimitive(PrimitiveType type) => null; }
+  public static class Debug { public static void Log(object text) { } }
   public enum PrimitiveType { Capsule }
   public struct Vector3 { public Vector3(float x, float y, float z) { } }
   public static class Input { public static float GetAxisRaw(string name) => 0; }
@@ -62,6 +64,7 @@ namespace Godot {
   }
   public struct Vector2 { public Vector2(float x, float y) { } }
   public struct Color { }
+  public static class GD { public static void Print(string text) { } }
   public static class Colors { public static Color White => default; }
   public static class Input { public static float GetAxis(string less, string more) => 0; }
 }`;
@@ -82,6 +85,9 @@ test("the manual's scripts, awkward names and random schemas compile as C# 9, be
   expect(scripts).toHaveLength(3);
   for (const [, code, name] of scripts) await cluster.write(name, code);
   await cluster.write('Engines.cs', ENGINES);
+  await cluster.write('Game.cs', 'class Game { object made = new Locks.PlayerLock(null, true); }');
+  const lock = t.struct({ target: t.entity(), hard: t.bool() });
+  await writeFile(join(out, 'Locks.cs'), generateCsharp(modelOf({ player: { lock } }).spec, 'Locks'));
   await writeFile(join(out, 'Awkward.cs'), generateCsharp(awkwardSchema().spec, 'Own.Sdk.Class'));
   for (let seed = 1; seed <= 12; seed++)
     await writeFile(join(out, `Random${seed}.cs`), generateCsharp(randomGame(seed).game.schema.spec, `Random${seed}`));

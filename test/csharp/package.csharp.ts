@@ -24,10 +24,20 @@ test('the C# is formatted, and the benchmark builds', () => {
   build('bench/csharp');
 });
 
-test('it packs for NuGet, with the version of the npm package', async (context) => {
-  const { dir } = await Cluster.create(context, { url: '' });
-  dotnet('pack', 'sdk/csharp', '--output', dir);
-  expect(readdirSync(dir)).toEqual([`Shardless.${packageJson().version}.nupkg`]);
+test('it packs for NuGet with the version of the npm package, and installs as the manual says', async (context) => {
+  const cluster = await Cluster.create(context, { url: '' });
+  dotnet('pack', 'sdk/csharp', '--output', join(cluster.dir, 'packages'));
+  expect(readdirSync(join(cluster.dir, 'packages'))).toEqual([`Shardless.${packageJson().version}.nupkg`]);
+  const [, reference] = /```xml\n([^]*?)```/.exec(read('../../docs/csharp.md'));
+  const settings = '<TargetFramework>net8.0</TargetFramework><RestorePackagesPath>.cache</RestorePackagesPath>';
+  await cluster.write('nuget.config', read('../../nuget.config'));
+  await cluster.write('Use.cs', 'public class Use { public Shardless.Client Client = new("localhost"); }');
+  build(
+    await cluster.write(
+      'Installed.csproj',
+      `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>${settings}</PropertyGroup>${reference}</Project>`,
+    ),
+  );
 });
 
 test('it is a Unity package of that version, in which each file and folder has its .meta', () => {

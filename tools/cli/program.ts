@@ -42,7 +42,7 @@ export function createProgram(): Command {
   command('codegen', "write a game's types for a client in another language", [
     flag('--lang <language>', 'csharp', oneOf('csharp')),
     flag('--out <dir>', 'the folder to write to'),
-    flag('--namespace <name>', "that of the game's types").default('Game'),
+    flag('--namespace <name>', "that of the game's types").default('GameTypes'),
     flag('--with-sdk', 'copy the SDK there too, for a project with no package manager'),
     flag('--check', 'write nothing, and exit with 1 if the files are stale'),
   ])

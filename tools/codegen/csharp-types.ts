@@ -29,7 +29,7 @@ export const block = (head: string, ...members: Lines[]): Lines => [
 export const recordOf = (fields: CsField[], values: string[]): string =>
   `Sdk::Value.Record(${fields.map((field, i) => `(${literal(field.key)}, ${field.write(values[i])})`).join(', ')})`;
 
-export const PAYLOAD_MEMBERS = ['ToValue', 'ReadField', 'WriteField'];
+export const PAYLOAD_MEMBERS = ['FromValue', 'ToValue', 'ReadField', 'WriteField'];
 
 const plain = (name: string, method: string): CsType => ({
   name,
@@ -136,18 +136,22 @@ export class Types {
     this.declarations.push(receivedClass(name, fields, maker));
     return {
       name: `Own::${name}`,
-      read: (value) => `new Own::${name}(${value}, true)`,
+      read: (value) => `Own::${name}.FromValue(${value})`,
       write: (typed) => `${typed}?.ToValue() ?? default(Sdk::Value)`,
     };
   }
 }
 
-/** A result, an event or a struct. Its second parameter keeps its constructor apart from a struct's own. */
+/** A result, an event or a struct. */
 export function receivedClass(name: string, fields: CsField[], more: Lines = []): Lines {
   const members = new Names([name, ...PAYLOAD_MEMBERS]);
   return block(
     `public sealed partial class ${name} : Sdk::Payload`,
-    [...more, `internal ${name}(Sdk::Value fields, bool _) : base(fields) { }`],
+    [
+      ...more,
+      `private ${name}(Sdk::Value fields) : base(fields) { }`,
+      `internal static Own::${name} FromValue(Sdk::Value fields) => new Own::${name}(fields);`,
+    ],
     fields.map(
       (field) =>
         `public ${field.name} ${members.member(field.key)} => ${field.read(`ReadField(${literal(field.key)})`)};`,

@@ -2,7 +2,16 @@ import { clientSpec, mapValues, type RecordSpec, type SchemaSpec } from '../../l
 import { literal, Names } from './csharp-names.ts';
 import { block, type CsField, type Lines, PAYLOAD_MEMBERS, receivedClass, recordOf, Types } from './csharp-types.ts';
 
-const OWN_TYPES = ['GameChoices', 'GameClient', 'GameEvents', 'GameInput', 'GameSchema', 'JoinParams', 'PredictedSelf'];
+const OWN_TYPES = [
+  'FromValue',
+  'GameChoices',
+  'GameClient',
+  'GameEvents',
+  'GameInput',
+  'GameSchema',
+  'JoinParams',
+  'PredictedSelf',
+];
 const ENTITY_MEMBERS = ['Id', 'Kind', 'X', 'Y', 'Z', 'Field', 'ReadSlot', 'WriteSlot'];
 /** An entity's slots are in this order. */
 const AUDIENCES = [undefined, 'owner', 'shared'];
@@ -108,7 +117,7 @@ function commandMethods(method: string, { key, name, fields }: Named, result: Na
     return result
       ? [
           `public ${TASK}<Own::${result.name}> ${method}(${list}) =>`,
-          `    Typed(${call}, _v => new Own::${result.name}(_v, true));`,
+          `    Typed(${call}, Own::${result.name}.FromValue);`,
         ]
       : [`public ${TASK} ${method}(${list}) =>`, `    ${call};`];
   };
@@ -176,7 +185,7 @@ function sentClass(name: string, fields: CsField[], more: Lines = []): Lines {
 }
 
 function eventsClass(events: Named[]): Lines {
-  const scope = new Names(['GameEvents', 'Received', 'RaiseTyped']);
+  const scope = new Names(['GameEvents', 'Received', 'RaiseEach', 'RaiseTyped']);
   const members = events.map(({ key }) => scope.member(key));
   return block(
     'public sealed partial class GameEvents : Sdk::EventSource',
@@ -185,7 +194,7 @@ function eventsClass(events: Named[]): Lines {
       'protected override void RaiseTyped(string name, Sdk::Value payload, Sdk::Sender sender)',
       events.map(
         ({ key, name }, i) =>
-          `if (name == ${literal(key)}) this.${members[i]}?.Invoke(new Own::${name}(payload, true), sender);`,
+          `if (name == ${literal(key)}) RaiseEach(this.${members[i]}, Own::${name}.FromValue(payload), sender);`,
       ),
     ),
   );

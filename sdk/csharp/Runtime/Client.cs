@@ -179,7 +179,7 @@ namespace Shardless
         {
             callbacks.IsMuted = true;
             End(null);
-            if (!isUpdating) callbacks.Finish();
+            if (!isUpdating && !callbacks.IsFinishing) callbacks.Finish();
         }
 
         void IConnectionListener.Welcomed(Value welcome) => play.Welcome(welcome);

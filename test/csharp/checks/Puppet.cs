@@ -95,6 +95,7 @@ namespace Shardless.Checks
             if (name == "token" && !b.IsNull) tokens[index].SetResult(b.AsText());
             if (name == "predict") client.Predict((self, input, _) => self.X += a.AsDouble() * input["dx"].AsDouble());
             if (name == "throw") client.Entities.Changed += (_, _) => throw new NotSupportedException("the game's own");
+            if (name == "listen") client.Entities.Changed += (_, _) => Log("heard");
             if (name == "dispose") client.Entities.Changed += (_, _) => client.Dispose();
             if (name == "typed") Await("typed", _ => TypedGame.PlayAsync((Town.GameClient)client));
         }

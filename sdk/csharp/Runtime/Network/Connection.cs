@@ -217,7 +217,7 @@ namespace Shardless
 
         private void AbandonRedirect()
         {
-            redirect?.Line?.Socket.Dispose();
+            redirect?.Abandon();
             redirect = null;
         }
 

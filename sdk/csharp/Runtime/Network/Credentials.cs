@@ -39,6 +39,8 @@ namespace Shardless
             }
         }
 
+        public void ForgetCalls() => calls.Clear();
+
         /// <summary>Takes whichever call has answered first. Throws if the latest has failed.</summary>
         public bool TryTake(out string? token)
         {

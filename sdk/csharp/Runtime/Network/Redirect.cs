@@ -6,26 +6,33 @@ namespace Shardless
     /// <summary>A second socket that a gateway has asked for. The client plays on the first until this one has a snapshot.</summary>
     internal sealed class Redirect
     {
-        private const double PatienceMs = 5000;
+        private const double TokenMs = 30_000, PatienceMs = 5000;
 
         private readonly Uri url;
         private readonly Credentials credentials;
-        private readonly double givesUpAt;
+        private double givesUpAt;
 
         public Redirect(Uri url, Credentials credentials, double now)
         {
-            (this.url, this.credentials, givesUpAt) = (url, credentials, now + PatienceMs);
+            (this.url, this.credentials, givesUpAt) = (url, credentials, now + TokenMs);
             credentials.Ask();
         }
 
         public Line? Line { get; private set; }
+
+        /// <summary>A token that came later would be kept, and might have expired by the next reconnect.</summary>
+        public void Abandon()
+        {
+            credentials.ForgetCalls();
+            Line?.Socket.Dispose();
+        }
 
         /// <summary>Whether the session can go on there, or null while that is not known. If it can't, the gateway asks again later.</summary>
         public bool? Poll(double now, Func<Uri, string?, Line> dial)
         {
             try
             {
-                if (Line == null && credentials.TryTake(out var token)) Line = dial(url, token);
+                if (Line == null && credentials.TryTake(out var token)) (Line, givesUpAt) = (dial(url, token), now + PatienceMs);
                 var isClosed = Line?.Poll() ?? false;
                 while (Line != null && Line.Socket.TryReceive(out var received))
                 {

@@ -1,6 +1,7 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using System.Runtime.ExceptionServices;
 
 namespace Shardless
@@ -11,32 +12,22 @@ namespace Shardless
         private readonly List<Exception> thrown = new List<Exception>();
         private readonly Queue<Action> completions = new Queue<Action>();
 
+        /// <summary>Taking a delegate apart allocates, so it is done once.</summary>
+        private readonly ConditionalWeakTable<Delegate, Delegate[]> lists = new ConditionalWeakTable<Delegate, Delegate[]>();
+
         /// <summary>The game has disposed of the client.</summary>
         public bool IsMuted { get; set; }
 
-        public void Call<A>(Action<A>? listener, A a)
-        {
-            try
-            {
-                if (!IsMuted) listener?.Invoke(a);
-            }
-            catch (Exception error)
-            {
-                Keep(error);
-            }
-        }
+        /// <summary>Whoever has awaited a task is being run.</summary>
+        public bool IsFinishing { get; private set; }
 
-        public void Call<A, B>(Action<A, B>? listener, A a, B b, bool evenIfMuted = false)
-        {
-            try
-            {
-                if (!IsMuted || evenIfMuted) listener?.Invoke(a, b);
-            }
-            catch (Exception error)
-            {
-                Keep(error);
-            }
-        }
+        public void Call<A>(Action<A>? listeners, A a) => CallEach(listeners, a, (listener, given) => listener(given), false);
+
+        public void Call<A, B>(Action<A, B>? listeners, A a, B b, bool evenIfMuted = false) =>
+            CallEach(listeners, (a, b), (listener, given) => listener(given.a, given.b), evenIfMuted);
+
+        public void Call<A, B, C>(Action<A, B, C>? listeners, A a, B b, C c) =>
+            CallEach(listeners, (a, b, c), (listener, given) => listener(given.a, given.b, given.c), false);
 
         public void Keep(Exception error) => thrown.Add(error);
 
@@ -45,12 +36,32 @@ namespace Shardless
 
         public void Finish()
         {
+            IsFinishing = true;
             while (completions.Count > 0) completions.Dequeue()();
+            IsFinishing = false;
             if (thrown.Count == 0) return;
             var errors = thrown.ToArray();
             thrown.Clear();
             if (errors.Length == 1) ExceptionDispatchInfo.Capture(errors[0]).Throw();
             throw new AggregateException(errors);
+        }
+
+        /// <summary>One by one, so that one that throws or disposes of the client is no other's concern.</summary>
+        private void CallEach<TListener, TArguments>(TListener? listeners, TArguments arguments, Action<TListener, TArguments> call, bool evenIfMuted)
+            where TListener : Delegate
+        {
+            if (listeners == null) return;
+            foreach (var listener in lists.GetValue(listeners, all => all.GetInvocationList()))
+            {
+                try
+                {
+                    if (!IsMuted || evenIfMuted) call((TListener)listener, arguments);
+                }
+                catch (Exception error)
+                {
+                    Keep(error);
+                }
+            }
         }
     }
 }

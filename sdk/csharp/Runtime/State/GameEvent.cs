@@ -28,14 +28,19 @@ namespace Shardless
     /// <summary>Raises the game's events. The generated subclass has a typed event for each.</summary>
     public class EventSource
     {
+        private Callbacks? caller;
+
         /// <summary>Any event, with its name in the schema and its payload.</summary>
         public event Action<string, Value, Sender>? Received;
 
         internal void Tell(GameEvent told, Callbacks callbacks)
         {
-            callbacks.Call((source, each) => source.Received?.Invoke(each.Name, each.Payload, each.From), this, told);
-            callbacks.Call((source, each) => source.RaiseTyped(each.Name, each.Payload, each.From), this, told);
+            caller = callbacks;
+            callbacks.Call(Received, told.Name, told.Payload, told.From);
+            RaiseTyped(told.Name, told.Payload, told.From);
         }
+
+        protected void RaiseEach<T>(Action<T, Sender>? listeners, T payload, Sender from) => caller!.Call(listeners, payload, from);
 
         protected virtual void RaiseTyped(string name, Value payload, Sender from) { }
     }
