@@ -1,10 +1,14 @@
+import { SortedMap } from '../schema/sorted-map.ts';
 import type { SpaceName } from '../schema/spaces.ts';
-import { isRecord, type SchemaSpec, type Value } from '../schema/spec.ts';
+import { isRecord, mapValues, type SchemaSpec, type Value } from '../schema/spec.ts';
 
 /** Where the inspector asks every zone what it has. */
 export const SURVEY_CHANNEL = 'survey';
 /** A region's density is counted in this many cells each way. */
 export const DENSITY_SIDE = 16;
+
+/** The inspector shows no more of any one list. */
+export const MOST_LISTED = 200;
 
 export interface Survey {
   request: string;
@@ -16,6 +20,10 @@ export interface Survey {
   /** Asks for one entity's fields: by its id, or the nearest to a point. One near a border may belong to either region. */
   entity?: number;
   nearest?: { x: number; y: number };
+  /** Only instances whose space or key holds this are listed. It is in lower case. */
+  find?: string;
+  /** Asks who watches the entity of this `nameOf`. */
+  watched?: string;
 }
 
 export interface RegionSurvey {
@@ -42,6 +50,8 @@ export interface ZoneSurvey {
   regions: RegionSurvey[];
   /** The one that was asked for, and those with the most avatars. */
   instances: InstanceSurvey[];
+  /** How many players watch what was asked about, and the first of them. */
+  watchers?: { count: number; players: string[] };
   entity?: {
     /** From the point that was asked for. */
     distance: number;
@@ -60,8 +70,21 @@ export interface WorldSurvey {
   spaces: { id: number; name: string }[];
   kinds: string[];
   avatar: string;
+  keyedKinds: string[];
+  /** A payload to start from for each message, if this inspector may send them. */
+  messages?: Record<string, unknown>;
   /** Every live zone, oldest first. One that did not answer in time has no survey. */
   zones: { id: string; load: number; entities: number; instances: number; survey?: ZoneSurvey }[];
+}
+
+/** An entity's fields as JSON can hold them. A map becomes its first entries, and a note of how many more it has. */
+export function abridged(fields: Record<string, unknown>): Record<string, Value> {
+  return mapValues(fields, (value) => {
+    if (!(value instanceof Map || value instanceof SortedMap)) return value as Value;
+    const entries: Value[] = [];
+    for (const entry of value as Iterable<Value>) if (entries.push(entry) === MOST_LISTED) break;
+    return value.size > entries.length ? [...entries, `and ${value.size - entries.length} more`] : entries;
+  });
 }
 
 export function encodeSurvey(message: Survey | ZoneSurvey): Uint8Array {

@@ -5,6 +5,7 @@ import { systemClock } from '../../lib/runtime/clock.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { Zone } from '../zone/zone.ts';
+import { Desk } from './inspector/desk.ts';
 import { Inspector } from './inspector/inspector.ts';
 import { accept } from '../../lib/runtime/shape.ts';
 import { linkListener, type ListenOptions } from './links.ts';
@@ -20,6 +21,8 @@ export interface RuleOptions {
   maxInstances?: number;
   /** The inspector's password. Without one, it is served only if `host` is loopback. */
   inspectorSecret?: string;
+  /** Lets the inspector send messages and retry dead letters. Default false. */
+  inspectorActions?: boolean;
   /** The zone has closed by itself, because the world has taken another schema. Default: log it. */
   onFatal?(error: Error): void;
 }
@@ -57,7 +60,7 @@ export async function startZone(game: Game, options: ZoneOptions): Promise<ZoneH
 /** The inspector shows every field of every entity, so beyond loopback it is served only behind a secret. */
 export function serveInspector(
   service: Service,
-  { inspectorSecret }: RuleOptions,
+  { inspectorSecret, inspectorActions = false }: RuleOptions,
   store: Store,
   bus: Bus,
   game: () => Game,
@@ -65,7 +68,13 @@ export function serveInspector(
   // An empty one would match a request that has no password.
   const secret = inspectorSecret || undefined;
   if (secret === undefined && !isLoopback(service.host)) return;
-  service.route = new Inspector(store, bus, () => game().schema.spec, secret).route;
+  service.route = new Inspector(
+    store,
+    bus,
+    () => game().schema.spec,
+    secret,
+    new Desk(store, service.logger, inspectorActions),
+  ).route;
 }
 
 export interface RunningZone {

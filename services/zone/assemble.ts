@@ -85,6 +85,7 @@ export interface ZoneParts extends TickParts {
   access: StoreAccess;
   auditors: Auditors;
   acquisitions: Acquisitions;
+  watches: Watches;
 }
 
 /** Makes a zone's parts, and gives each the others that it uses. */
@@ -118,14 +119,8 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const caller = new Caller(makeCtx, watchdog.suspects, errors, metrics.overflows);
 
   const interest = new Interest(rulebook, table, views, errors, watchdog);
-  const links = new GatewayLinks(
-    model,
-    table,
-    interest,
-    new Watches(rulebook, watchdog, troubles),
-    new Summons(store, clock, zoneId),
-    troubles,
-  );
+  const watches = new Watches(rulebook, watchdog, troubles);
+  const links = new GatewayLinks(model, table, interest, watches, new Summons(store, clock, zoneId), troubles);
   const borders = { zoneId, model, atlas, table, bus, troubles };
   const reader = new BorderReader(borders, clock, (event) => links.tell(event));
   const writer = new BorderWriter(borders);
@@ -164,7 +159,7 @@ export function assemble(options: PartOptions, hooks: PartHooks): ZoneParts {
   const moves = new InstanceMoves(zoneId, hosting, model.tickMs);
   const ownership = new Ownership(zoneId, atlas, hosting, acquisitions, writer, moves, hooks.beatSoon);
   const tickParts = { table, hosting, ownership, links, reader, writer, watchdog, ids, clock, troubles };
-  return { ...tickParts, model, atlas, rulebook, caller, rows, interiors, access, auditors, acquisitions };
+  return { ...tickParts, model, atlas, rulebook, caller, rows, interiors, access, auditors, watches, acquisitions };
 }
 
 function ruleTimeoutOf({ ruleTimeoutMs: limitMs = DEFAULT_RULE_TIMEOUT_MS }: PartOptions): number {

@@ -23,6 +23,7 @@ export class Surveys {
     private readonly units: Units,
     private readonly atlas: Atlas,
     regions: ReadonlyMap<number, HostedRegion>,
+    watchersOf: (region: HostedRegion, name: string) => string[],
   ) {
     this.close = bus.subscribe(survey.SURVEY_CHANNEL, (payload) => {
       const asked = survey.decodeSurvey<survey.Survey>(payload);
@@ -30,13 +31,15 @@ export class Surveys {
       const answer: survey.ZoneSurvey = { request: asked.request, zoneId, regions: [], instances: [] };
       const distanceOf = ({ x, y }: Record<string, unknown>): number =>
         asked.nearest ? Math.hypot((x as number) - asked.nearest.x, (y as number) - asked.nearest.y) : 0;
+      const watchers = new Set<string>();
       for (const hosted of regions.values()) {
         const { region } = hosted;
         const { name, key } = region.site;
         const space = { id: siteIdOf(region.index), name, key };
         const isShown = space.id === asked.site;
         if (isShown) answer.regions.push(this.describe(hosted, asked.points));
-        if (region.instance)
+        for (const player of asked.watched ? watchersOf(hosted, asked.watched) : []) watchers.add(player);
+        if (region.instance && (isShown || `${name} ${key}`.toLowerCase().includes(asked.find ?? '')))
           answer.instances.push({ ...space, entities: region.entities.size, avatars: region.residents.avatars.size });
         const index = asked.nearest
           ? isShown
@@ -52,12 +55,14 @@ export class Surveys {
           space,
           region: this.numberOf(region.index),
           player: region.residents.avatars.get(index)?.player.id,
-          fields,
+          fields: survey.abridged(fields),
         };
       }
       const rank = ({ id, avatars }: survey.InstanceSurvey): number =>
         id === asked.site ? Number.MAX_SAFE_INTEGER : avatars;
       answer.instances = answer.instances.sort((a, b) => rank(b) - rank(a)).slice(0, LISTED_INSTANCES);
+      if (asked.watched)
+        answer.watchers = { count: watchers.size, players: [...watchers].slice(0, survey.MOST_LISTED) };
       bus.publish(asked.replyTo, survey.encodeSurvey(answer));
     });
   }

@@ -105,7 +105,9 @@ export class Zone {
       isHome: (partition) => this.homes.partitions.has(partition),
       onState: (partition, state) => this.observePartition(partition, state),
     });
-    this.surveys = new Surveys(bus, id, model.units, atlas, hosting.running);
+    this.surveys = new Surveys(bus, id, model.units, atlas, hosting.running, (host, name) =>
+      this.parts.watches.watchersOf(host, name),
+    );
     const timing = { model, clock, worldClock: this.membership.worldClock, watchdog, metrics: troubles.metrics };
     this.ticker = new Ticker(timing, new Tick(this.parts), options.observer);
     this.standstill = new Standstill(ownership, this.ticker, clock, troubles, beatSoon);

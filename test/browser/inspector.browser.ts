@@ -88,9 +88,9 @@ test('it shows each space and instance, names a key as text, and follows a playe
   await player.command('enter', { key: '<img src=x>' });
   await expect.poll(() => page.textContent('#chosen')).toBe('A player in crypt "<img src=x>"');
   await expect.poll(() => page.textContent('#state')).toBe('200 × 200, 201 entities');
-  expect(await page.locator('option').allTextContents()).toEqual(['world', 'crypt "<img src=x>", avatars: 1']);
+  expect(await page.locator('#site option').allTextContents()).toEqual(['world', 'crypt "<img src=x>", avatars: 1']);
   if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
-  await page.selectOption('select', 'world');
+  await page.selectOption('#site', 'world');
   await expect.poll(() => page.textContent('#state')).toBe('400 × 400, 201 entities');
   expect([await page.locator('img').count(), page.problems]).toEqual([0, []]);
 });

@@ -29,6 +29,7 @@ export const ruleFlags = (): Option[] => [
     'stop a call of a rule that runs longer; 0 is no limit (default: 1500)',
     number(0, 1e9),
   ),
+  flag('--inspector-actions', 'let the inspector send messages and retry dead letters'),
   flag('--max-instances <count>', 'how many instances may be open for each zone (default: 10000)', number(1, 1e9)),
 ];
 

@@ -7,6 +7,7 @@ import { type Schema, schemaOf } from '../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
 import { BackEnd } from '../../services/host/back-end/back-end.ts';
 import type { DeadLetter } from '../../services/host/back-end/dead-letters.ts';
+import { parseJsonArgument, parseTarget } from '../../services/host/back-end/typed-text.ts';
 import { withWorld, type WorldFlags } from './stored-world.ts';
 import { jsonOf, printable, table } from './terminal.ts';
 
@@ -136,22 +137,6 @@ function withBackEnd(
       throw new SetupError(printable(messageOf(error)));
     });
   });
-}
-
-/** An id, `KIND:KEY`, `player:NAME`, JSON, or else a player's name as it is. */
-function parseTarget(text: string, { keyed = {} }: SchemaSpec): never {
-  if (/^\d+$/.test(text)) return Number(text) as never;
-  if (text.startsWith('{')) return parseJsonArgument(text, 'The target', `'{"player":"ann"}'`) as never;
-  const kind = Object.keys(keyed).find((each) => text.startsWith(`${each}:`));
-  return (kind ? { kind, key: text.slice(kind.length + 1) } : { player: text.replace(/^player:/, '') }) as never;
-}
-
-function parseJsonArgument(text: string, what: string, example: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new SetupError(`${what} must be JSON, such as ${example}: ${messageOf(error)}`);
-  }
 }
 
 function notFound(what: string, remedy = ''): never {

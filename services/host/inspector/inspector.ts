@@ -17,18 +17,30 @@ import { messageOf } from '../../../lib/runtime/errors.ts';
 import { PACKAGE_ROOT } from '../../../lib/runtime/package-root.ts';
 import { sameSecret } from '../../../lib/runtime/secrets.ts';
 import { firstRegionOf, isInstance, spacesOf } from '../../../lib/schema/spaces.ts';
-import type { SchemaSpec } from '../../../lib/schema/spec.ts';
+import { mapValues, type SchemaSpec } from '../../../lib/schema/spec.ts';
+import { initialValue } from '../../../lib/schema/values.ts';
 import type { Store } from '../../../lib/store/store.ts';
+import type { Page } from '../../gateway/transport/transport.ts';
 import { buildSite, type Site } from '../site/site.ts';
+import { type Desk, Refusal } from './desk.ts';
 
 const ROOT = '/inspector';
 /** With more entities than this in the world, the map shows their density. */
 const MAX_POINTS = 5000;
 const ANSWER_MS = 400;
+/** A store that is out of reach may never answer. */
+const REQUEST_MS = 4000;
 
 /** What is not a number counts as not asked. */
 const NUMBER = v.fallback(v.optional(v.pipe(v.string(), v.toNumber(), v.finite())), undefined);
-const QUERY = v.object({ entity: NUMBER, x: NUMBER, y: NUMBER, site: NUMBER });
+const QUERY = v.object({
+  entity: NUMBER,
+  x: NUMBER,
+  y: NUMBER,
+  site: NUMBER,
+  find: v.optional(v.string()),
+  watched: v.optional(v.string()),
+});
 
 /** Serves a live map of the whole world. It asks the zones over the bus for each picture, and so is idle while closed. */
 export class Inspector {
@@ -41,6 +53,7 @@ export class Inspector {
     private readonly bus: Bus,
     private readonly spec: () => SchemaSpec,
     private readonly secret: string | undefined,
+    private readonly desk: Desk,
   ) {
     bus.subscribe(this.channel, (payload) => {
       const survey = decodeSurvey<ZoneSurvey>(payload);
@@ -49,16 +62,26 @@ export class Inspector {
   }
 
   readonly route = (request: IncomingMessage, response: ServerResponse): boolean => {
-    const [path, query] = (request.url ?? '').split('?', 2);
+    const [path, query] = (request.url ?? '').split(/\?(.*)/s);
     if (path !== ROOT && !path.startsWith(`${ROOT}/`)) return false;
     if (!this.admits(request)) {
       response.writeHead(401, { 'www-authenticate': 'Basic realm="Shardless inspector"' });
       response.end('Open it at localhost, or set SHARDLESS_INSPECTOR_SECRET and give that as the password.\n');
     } else if (path === ROOT) response.writeHead(302, { location: `${ROOT}/` }).end();
     else {
-      this.answer(path.slice(ROOT.length), new URLSearchParams(query), response).catch((error: unknown) =>
-        response.writeHead(503).end(messageOf(error)),
-      );
+      // Another site must not put its buttons under a visitor's pointer.
+      const headers = { 'cache-control': 'no-store', ...(this.desk.mayAct && { 'x-frame-options': 'DENY' }) };
+      const reply = (status: number, { contentType, body }: Page): void => {
+        clearTimeout(timer);
+        if (!response.headersSent) response.writeHead(status, { ...headers, 'content-type': contentType }).end(body);
+      };
+      const fail = (error: unknown): void =>
+        reply(error instanceof Refusal ? error.status : 503, {
+          contentType: 'text/plain; charset=utf-8',
+          body: messageOf(error),
+        });
+      const timer = setTimeout(() => fail(new Error('the store does not answer')), REQUEST_MS);
+      this.answer(path.slice(ROOT.length), new URLSearchParams(query), request).then((page) => reply(200, page), fail);
     }
     return true;
   };
@@ -70,17 +93,13 @@ export class Inspector {
     return sameSecret(credentials.slice(credentials.indexOf(':') + 1), this.secret);
   }
 
-  private async answer(path: string, query: URLSearchParams, response: ServerResponse): Promise<void> {
-    const page =
-      path === '/world'
-        ? { contentType: 'application/json', body: JSON.stringify(await this.survey(query)) }
-        : (
-            await (this.site ??= buildSite(join(PACKAGE_ROOT, 'services', 'host', 'inspector', 'page'), {
-              minify: true,
-            }))
-          ).page(path);
-    if (page) response.writeHead(200, { 'content-type': page.contentType, 'cache-control': 'no-store' }).end(page.body);
-    else response.writeHead(404).end();
+  private async answer(path: string, query: URLSearchParams, request: IncomingMessage): Promise<Page> {
+    const data = await (path === '/world' ? this.survey(query) : this.desk.answer(path, query, request));
+    if (data) return { contentType: 'application/json', body: JSON.stringify(data) };
+    this.site ??= buildSite(join(PACKAGE_ROOT, 'services', 'host', 'inspector', 'page'), { minify: true });
+    const page = (await this.site).page(path);
+    if (!page) throw new Refusal(404, 'Not found');
+    return page;
   }
 
   private async survey(query: URLSearchParams): Promise<WorldSurvey> {
@@ -92,13 +111,15 @@ export class Inspector {
         instances: Object.values(instances).reduce((sum, count) => sum + count, 0),
       }),
     );
-    const { entity, x, y, site = 0 } = v.parse(QUERY, Object.fromEntries(query));
+    const { entity, x, y, site = 0, find, watched } = v.parse(QUERY, Object.fromEntries(query));
     const request: Survey = {
       request: randomUUID(),
       replyTo: this.channel,
       site,
       points: isInstance(site) || zones.reduce((sum, zone) => sum + zone.entities, 0) <= MAX_POINTS,
       entity,
+      find: find?.toLowerCase(),
+      watched,
       nearest: x === undefined || y === undefined ? undefined : { x, y },
     };
     await new Promise<void>((resolve) => {
@@ -127,6 +148,8 @@ export class Inspector {
       spaces,
       kinds: Object.keys(entities),
       avatar,
+      keyedKinds: Object.keys(spec.keyed ?? {}),
+      messages: this.desk.mayAct ? mapValues(spec.messages, (fields) => mapValues(fields, initialValue)) : undefined,
       zones,
     };
   }

@@ -1,4 +1,8 @@
 import type { WorldSurvey, ZoneSurvey } from '../../../../lib/cluster/survey.ts';
+import { offerActions } from './actions.ts';
+import { byId, get, make, row } from './dom.ts';
+import { Dossier } from './dossier.ts';
+import { startLists } from './lists.ts';
 import { drawMap, kindColour, zoneColour } from './map.ts';
 
 const REFRESH_MS = 250;
@@ -7,28 +11,18 @@ const DENSITY_REFRESH_MS = 1000;
 const RATE_WINDOW_MS = 3000;
 
 const canvas = document.querySelector('canvas')!;
-const byId = (id: string): HTMLElement => document.getElementById(id)!;
 /** Recent handoff totals, by zone. */
 const totals = new Map<string, { at: number; handoffs: number }[]>();
 let survey: WorldSurvey | undefined;
-let question = '';
+/** Where the map was clicked, until an answer says what is there. */
+let click: { x: number; y: number } | undefined;
+let answeredAt: Date | undefined;
+const dossier = new Dossier();
+const offerKinds = startLists(dossier);
 /** The space or instance that the map shows. */
 let site = 0;
-const chooser = document.querySelector('select')!;
-
-/** Everything from the world goes in as text, never as markup. */
-function make(tag: string, text: string, colour = ''): HTMLElement {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  made.style.color = colour;
-  return made;
-}
-
-function row(cells: string[], colour = ''): HTMLElement {
-  const made = make('tr', '', colour);
-  made.append(...cells.map((cell) => make('td', cell)));
-  return made;
-}
+const chooser = byId<HTMLSelectElement>('site');
+const filter = byId<HTMLInputElement>('filter');
 
 function handoffRate({ zoneId, regions }: ZoneSurvey): number {
   const latest = { at: performance.now(), handoffs: regions.reduce((sum, region) => sum + region.handoffs, 0) };
@@ -49,7 +43,7 @@ function listSpaces({ spaces, zones }: WorldSurvey): void {
   ];
   if (!options.some(({ value }) => value === `${site}`))
     options.push(new Option('an instance that is no longer open', `${site}`));
-  byId('spaces').hidden = options.length === 1;
+  byId('spaces').hidden = options.length === 1 && filter.value === '';
   // Replacing them would shut the list under the pointer.
   const textOf = (list: Iterable<HTMLOptionElement>): string =>
     Array.from(list, ({ value, text }) => value + text).join();
@@ -67,53 +61,53 @@ function show(world: WorldSurvey, chosen: ZoneSurvey['entity']): void {
     ...world.kinds.map((kind, index) => make('span', `● ${kind}`, kindColour(world, index))),
   );
   byId('zones').replaceChildren(
-    ...world.zones.map(({ id, entities, instances, load, survey: own }, index) => {
+    ...world.zones.map(({ id, entities, instances, load, survey: own }) => {
       const [regions, handoffs] = own ? [`${own.regions.length}`, handoffRate(own).toFixed(1)] : ['no answer', ''];
       return row(
         [id, regions, `${instances}`, `${entities}`, handoffs, `${Math.round(load * 100)}%`],
-        zoneColour(index, 75),
+        zoneColour(id, 75),
       );
     }),
   );
-  // One that is between two regions, or gone, keeps the fields that it was last seen with.
-  if (!chosen) return void (question && (byId('chosen').textContent = 'Not in any region now'));
-  const { id, name, key } = chosen.space;
-  const where =
-    key === null ? `region ${chosen.region}${id === 0 ? '' : ` of ${name}`}` : `${name} ${JSON.stringify(key)}`;
-  byId('chosen').textContent = `A ${chosen.fields.kind as string} in ${where}`;
-  const fields = Object.entries({ ...(chosen.player && { '(player)': chosen.player }), ...chosen.fields });
-  byId('fields').replaceChildren(...fields.map(([name, value]) => row([name, JSON.stringify(value)])));
 }
 
 async function refresh(): Promise<void> {
-  const [asked, shown] = [question, site];
-  const response = await fetch(`world?site=${shown}&${asked}`);
-  if (!response.ok) throw new Error(await response.text());
-  const answer = (await response.json()) as WorldSurvey;
-  if (site !== shown) return;
+  const [clicked, shown, { question }] = [click, site, dossier];
+  const answer = await get<WorldSurvey>('world', { site, find: filter.value.trim(), ...(clicked ?? question) });
+  [answeredAt, byId('stale').textContent] = [new Date(), ''];
+  document.body.classList.remove('stale');
+  if (site !== shown || click !== clicked || dossier.question !== question) return;
   survey = answer;
   const chosen = survey.zones.find((zone) => zone.survey?.entity)?.survey?.entity;
-  if (chosen && question === asked) question = `entity=${chosen.fields.id as number}`;
+  if (clicked && chosen) dossier.follow(chosen.fields.id as number);
+  click = undefined;
   show(survey, chosen);
+  dossier.showLive(survey, chosen);
+  offerKinds(survey.keyedKinds);
+  offerActions(survey.messages, dossier);
   // The map follows it to another space.
-  if (chosen && question.startsWith('entity=')) site = chosen.space.id;
+  if (chosen) site = chosen.space.id;
+}
+
+function markStale({ message }: Error): void {
+  const age = answeredAt ? ` This picture is of ${answeredAt.toLocaleTimeString()}.` : '';
+  byId('stale').textContent = `Not live: ${message}.${age}`;
+  document.body.classList.add('stale');
 }
 
 chooser.onchange = () => {
-  [site, question] = [Number(chooser.value), ''];
-  byId('chosen').textContent = 'Click the map to read an entity';
-  byId('fields').replaceChildren();
+  site = Number(chooser.value);
+  dossier.clear();
 };
 
 canvas.onclick = ({ offsetX, offsetY }) => {
   if (!survey) return;
   const { width, height } = survey.world;
-  question = `x=${(offsetX / canvas.clientWidth) * width}&y=${(offsetY / canvas.clientHeight) * height}`;
+  click = { x: (offsetX / canvas.clientWidth) * width, y: (offsetY / canvas.clientHeight) * height };
 };
 
 for (;;) {
-  if (!document.hidden)
-    await refresh().catch((error: Error) => (byId('state').textContent = `No answer: ${error.message}`));
+  if (!document.hidden) await refresh().catch(markStale);
   const dense = survey?.zones.some((zone) => zone.survey?.regions.some((region) => region.density));
   await new Promise((resolve) => setTimeout(resolve, dense ? DENSITY_REFRESH_MS : REFRESH_MS));
 }

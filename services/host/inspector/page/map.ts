@@ -2,9 +2,14 @@ import type { RegionSurvey, WorldSurvey, ZoneSurvey } from '../../../../lib/clus
 
 const PIXELS = 1400;
 
-/** Golden-angle steps keep any number of hues apart. */
-export const zoneColour = (index: number, lightness: number): string =>
-  `hsl(${(210 + index * 137.5) % 360} 45% ${lightness}%)`;
+/** By zone, for as long as the page is open, so that no zone's death changes another's colour. */
+const hues = new Map<string, number>();
+
+export function zoneColour(zone: string, lightness: number): string {
+  // Golden-angle steps keep any number of hues apart.
+  if (!hues.has(zone)) hues.set(zone, (210 + hues.size * 137.5) % 360);
+  return `hsl(${hues.get(zone)} 45% ${lightness}%)`;
+}
 
 export function kindColour({ kinds, avatar }: WorldSurvey, index: number): string {
   return kinds[index] === avatar ? '#ffffff' : `hsl(${(230 + index * 137.5) % 360} 90% 68%)`;
@@ -20,17 +25,15 @@ export function drawMap(canvas: HTMLCanvasElement, survey: WorldSurvey, chosen: 
   Object.assign(canvas, { width: width * scale, height: height * scale });
   const pen = canvas.getContext('2d')!;
   const [across, down] = [canvas.width / columns, canvas.height / rows];
-  const regions = survey.zones.flatMap((zone, index) =>
-    (zone.survey?.regions ?? []).map((region) => ({ region, index })),
-  );
+  const regions = survey.zones.flatMap(({ id, survey: own }) => (own?.regions ?? []).map((region) => ({ region, id })));
   const densest = regions.reduce((most, { region }) => Math.max(most, ...(region.density ?? [])), 1);
 
-  for (const { region, index } of regions) {
+  for (const { region, id } of regions) {
     const [left, top] = [(region.index % columns) * across, Math.floor(region.index / columns) * down];
-    pen.fillStyle = zoneColour(index, 22);
+    pen.fillStyle = zoneColour(id, 22);
     pen.fillRect(left + 1, top + 1, across - 2, down - 2);
     drawDensity(pen, region, [left, top, across, down], densest);
-    pen.fillStyle = zoneColour(index, 75);
+    pen.fillStyle = zoneColour(id, 75);
     pen.font = '22px system-ui';
     if (across > 160) pen.fillText(`#${region.index}: ${region.entities}`, left + 10, top + 28);
   }

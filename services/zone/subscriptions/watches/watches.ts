@@ -68,6 +68,14 @@ export class Watches {
     this.peers.delete(gateway);
   }
 
+  /** The players who are shown an entity of this region. */
+  watchersOf(host: WatchHost, name: string): string[] {
+    const subscriptions = [...(this.targets.get(host)?.get(name)?.subscriptions ?? [])];
+    return subscriptions.flatMap(({ watchers }) =>
+      [...watchers.values()].flatMap(({ allowed, player }) => (allowed ? (player as { id: string }).id : [])),
+    );
+  }
+
   /** A commit is stored. */
   release(host: WatchHost, moments: readonly Moment[], isLast: boolean): void {
     if (moments.length > 0 || isLast) this.released.push({ host, moments, isLast });
