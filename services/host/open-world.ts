@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { schemasIn, type StoredSchemas } from '../../lib/cluster/schema-record.ts';
 import { systemClock } from '../../lib/runtime/clock.ts';
 import { SetupError } from '../../lib/runtime/errors.ts';
 import type { Logger } from '../../lib/runtime/logger.ts';
@@ -7,11 +6,11 @@ import { accept } from '../../lib/runtime/shape.ts';
 import { lossesBetween } from '../../lib/schema/evolution.ts';
 import { isSchema, type Schema } from '../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
-import type { Store } from '../../lib/store/store.ts';
 import { BackEnd } from './back-end/back-end.ts';
+import { storedSchemas } from './back-end/stored-schemas.ts';
 import { createLogger } from './logger.ts';
 import { WORLD_OPTIONS } from './options.ts';
-import { DEFAULT_WORLD, openStore, type WorldOptions } from './service.ts';
+import { openStore, type WorldOptions } from './service.ts';
 
 /** Connects a back end to a world that a zone has created. The zones need not be running. */
 export async function openWorld<S extends Schema>(
@@ -29,12 +28,6 @@ export async function openWorld<S extends Schema>(
     throw error;
   }
   return new BackEnd(schema, { store, clock: systemClock, logger, newId: () => randomUUID() });
-}
-
-export async function storedSchemas(store: Store, world = DEFAULT_WORLD): Promise<StoredSchemas> {
-  const record = await store.readSchema();
-  if (record) return schemasIn(record);
-  throw new SetupError(`This Redis has no world named "${world}". Check the name, or start a zone to create it.`);
 }
 
 /** Messages of an earlier version go through the game's `migrate`. Any others must fit the world's schema as they are. */

@@ -12,11 +12,11 @@ import { ThrottledWarning } from '../../lib/runtime/throttled-warning.ts';
 import { openRedisStore } from '../../lib/store/redis-store.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { type AdminOptions, startAdmin } from './admin.ts';
+import { DEFAULT_WORLD } from './back-end/stored-schemas.ts';
 import { createLogger } from './logger.ts';
 import { watchProcess, watchRedis } from './process-metrics.ts';
 
 export const DEFAULT_HOST = '127.0.0.1';
-export const DEFAULT_WORLD = 'default';
 /** Between attempts to open Redis, which can fail at once while it loads its data. */
 const REOPEN_MS = 250;
 const WAITING = 'waiting for Redis';

@@ -1,6 +1,6 @@
 import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
 import { repartition, type RepartitionOptions, type Step } from '../../services/host/repartition/repartition.ts';
-import { DEFAULT_WORLD } from '../../services/host/service.ts';
+import { DEFAULT_WORLD } from '../../services/host/back-end/stored-schemas.ts';
 import { loggerFor } from './serve.ts';
 import { required } from './settings.ts';
 

@@ -1,8 +1,8 @@
 import type { StoredSchemas } from '../../lib/cluster/schema-record.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Store } from '../../lib/store/store.ts';
-import { storedSchemas } from '../../services/host/open-world.ts';
-import { DEFAULT_WORLD, openStore, type WorldOptions } from '../../services/host/service.ts';
+import { DEFAULT_WORLD, storedSchemas } from '../../services/host/back-end/stored-schemas.ts';
+import { openStore, type WorldOptions } from '../../services/host/service.ts';
 import { required } from './settings.ts';
 
 export type WorldFlags = Partial<WorldOptions> & { json?: boolean };

@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
 import type { GatewayDetails } from '../../../lib/cluster/members.ts';
 import { NOTHING } from '../../../lib/protocol/snapshot.ts';
+import type { RegionOwner } from '../../../lib/store/store.ts';
 import { place, type Plan } from '../../../lib/topology/placement.ts';
-import type { Owners } from '../links/owners.ts';
 import type { World } from '../snapshots/world.ts';
 import type { Session, Sessions } from './session.ts';
 
@@ -42,7 +42,7 @@ export class Affinity {
     private readonly gatewayId: string,
     private readonly world: World,
     private readonly sessions: Sessions,
-    private readonly owners: Pick<Owners, 'regionsOf'>,
+    private readonly owners: { regionsOf(zoneId: string): readonly RegionOwner[] },
   ) {}
 
   observe(members: readonly (GatewayDetails & { id: string })[], areas: string | null, now: number): void {

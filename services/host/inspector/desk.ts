@@ -3,19 +3,18 @@ import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import * as v from 'valibot';
 import { abridged, MOST_LISTED } from '../../../lib/cluster/survey.ts';
-import type { Target } from '../../../lib/model/identity.ts';
+import { nameOf, type Target } from '../../../lib/model/identity.ts';
 import { systemClock } from '../../../lib/runtime/clock.ts';
 import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
 import { type Schema, schemaOf } from '../../../lib/schema/schema.ts';
-import type { SchemaSpec, Value } from '../../../lib/schema/spec.ts';
+import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import { ValueError } from '../../../lib/schema/values.ts';
 import type { Store } from '../../../lib/store/store.ts';
 import { BackEnd } from '../back-end/back-end.ts';
-import type { DeadLetter } from '../back-end/dead-letters.ts';
-import type { Change } from '../back-end/history.ts';
+import type { LetterList, NameList, StoredRecord } from '../back-end/listings.ts';
 import { parseJsonArgument, parseTarget } from '../back-end/typed-text.ts';
-import { storedSchemas } from '../open-world.ts';
+import { storedSchemas } from '../back-end/stored-schemas.ts';
 
 const MAX_ACTION_BYTES = 128 * 1024;
 /** A search of names stops after this long, and says so. */
@@ -25,24 +24,6 @@ const ACTION = v.variant('action', [
   v.object({ action: v.literal('send'), target: v.string(), name: v.string(), payload: v.string(), key: v.string() }),
   v.object({ action: v.literal('retry'), number: v.number() }),
 ]);
-
-export interface StoredRecord {
-  target: Target;
-  fields: Record<string, Value>;
-  /** The latest, newest first. */
-  history: Change[];
-}
-
-export interface NameList {
-  names: string[];
-  isWhole: boolean;
-}
-
-export interface LetterList {
-  /** The latest, newest first. */
-  letters: DeadLetter[];
-  count: number;
-}
 
 /** A request that is at fault. */
 export class Refusal extends Error {
@@ -126,7 +107,8 @@ async function recordOf(backEnd: BackEnd<Schema>, spec: SchemaSpec, text: string
     const fields = await backEnd.read(target as never);
     if (!fields) continue;
     const history = await backEnd.history(target as never);
-    return { target, fields: abridged(fields), history: history.slice(-MOST_LISTED).reverse() };
+    const watched = nameOf((fields as { id?: number }).id ?? target);
+    return { target, watched, fields: abridged(fields), history: history.slice(-MOST_LISTED).reverse() };
   }
   throw new Refusal(404, `${text}: not found`);
 }

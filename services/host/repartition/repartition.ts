@@ -5,7 +5,7 @@ import type { Logger } from '../../../lib/runtime/logger.ts';
 import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import { checkPartitionCount, type Move, Partitions } from '../../../lib/store/partitions.ts';
 import { openRedisHost, type RedisHost } from '../../../lib/store/redis-store.ts';
-import { storedSchemas } from '../open-world.ts';
+import { storedSchemas } from '../back-end/stored-schemas.ts';
 import { copyWorld } from './copy.ts';
 import { WorldRoot } from './world-root.ts';
 

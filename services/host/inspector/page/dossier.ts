@@ -1,6 +1,6 @@
 import type { WorldSurvey, ZoneSurvey } from '../../../../lib/cluster/survey.ts';
-import { nameOf, type Target } from '../../../../lib/model/identity.ts';
-import type { StoredRecord } from '../desk.ts';
+import type { Target } from '../../../../lib/model/identity.ts';
+import type { StoredRecord } from '../../back-end/listings.ts';
 import { byId, fill, get, row, say } from './dom.ts';
 
 const REREAD_MS = 2000;
@@ -34,7 +34,7 @@ export class Dossier {
 
   follow(id: number): void {
     this.clear();
-    [this.target, this.question] = [id, { entity: id, watched: nameOf(id) }];
+    [this.target, this.question] = [id, { entity: id, watched: `${id}` }];
   }
 
   clear(): void {
@@ -88,9 +88,8 @@ export class Dossier {
   }
 
   private take(record: StoredRecord): void {
-    const { target, fields, history } = record;
+    const { target, watched, fields, history } = record;
     const entity = fields.id as number | undefined;
-    const watched = nameOf(entity ?? target);
     [this.record, this.target] = [record, target];
     if (watched !== this.question.watched) this.question = { watched, ...(entity && { entity }) };
     const rows = history.map(({ time, field, key, before, after, rule, from }) =>

@@ -1,4 +1,4 @@
-import type { LetterList, NameList } from '../desk.ts';
+import type { LetterList, NameList } from '../../back-end/listings.ts';
 import { act, mayAct } from './actions.ts';
 import { button, byId, get, make, row } from './dom.ts';
 import type { Dossier } from './dossier.ts';
