@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
+import { CompileError } from '../../services/host/site/compile-error.ts';
 import { buildSite } from '../../services/host/site/site.ts';
 import { bundleGame } from './bundle-game.ts';
 import { describeFailure } from './exit.ts';
@@ -45,7 +46,7 @@ export class Mending {
     }
   }
 
-  /** Waits for a mistake in the code to be mended. One in the command's arguments, which has no cause, is thrown. */
+  /** Code that does not compile is waited for, until it loads. Any other mistake that comes first is thrown. */
   async load<Loaded>(load: () => Promise<Loaded>): Promise<Loaded> {
     for (;;) {
       try {
@@ -53,7 +54,7 @@ export class Mending {
         this.forget();
         return loaded;
       } catch (error) {
-        if (!(error instanceof SetupError) || (error.cause === undefined && this.problem === undefined)) throw error;
+        if (!(error instanceof (this.problem === undefined ? CompileError : SetupError))) throw error;
         this.report(error);
         await this.untilChanged();
       }

@@ -2,12 +2,14 @@ import { resolve } from 'node:path';
 import type { BuildFailure, Message } from 'esbuild';
 import { SetupError } from '../../../lib/runtime/errors.ts';
 
+export class CompileError extends SetupError {}
+
 /** Turns what esbuild threw into a message that points at the user's line. */
 export function compileError(failure: unknown, folder: string): unknown {
   const [first, ...others] = (failure as Partial<BuildFailure>).errors ?? [];
   if (!first) return failure;
   const more = others.length > 0 ? `\n(and ${others.length} more)` : '';
-  return new SetupError(describe(first, folder) + more, { cause: failure });
+  return new CompileError(describe(first, folder) + more, { cause: failure });
 }
 
 function describe({ text, location }: Message, folder: string): string {
