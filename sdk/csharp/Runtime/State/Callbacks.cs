@@ -29,6 +29,9 @@ namespace Shardless
         public void Call<A, B, C>(Action<A, B, C>? listeners, A a, B b, C c) =>
             CallEach(listeners, (a, b, c), (listener, given) => listener(given.a, given.b, given.c), false);
 
+        /// <summary>Only the first call for the same listeners allocates.</summary>
+        public Delegate[] ListOf(Delegate? listeners) => listeners == null ? Array.Empty<Delegate>() : lists.GetValue(listeners, all => all.GetInvocationList());
+
         public void Keep(Exception error) => thrown.Add(error);
 
         /// <summary>Completing a task runs whoever awaits it, so that waits for the end of the update.</summary>
@@ -50,8 +53,7 @@ namespace Shardless
         private void CallEach<TListener, TArguments>(TListener? listeners, TArguments arguments, Action<TListener, TArguments> call, bool evenIfMuted)
             where TListener : Delegate
         {
-            if (listeners == null) return;
-            foreach (var listener in lists.GetValue(listeners, all => all.GetInvocationList()))
+            foreach (var listener in ListOf(listeners))
             {
                 try
                 {

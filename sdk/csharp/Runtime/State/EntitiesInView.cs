@@ -121,6 +121,7 @@ namespace Shardless
         /// <summary>Makes room for all that can happen before the next enter.</summary>
         private void Reserve()
         {
+            Callbacks.ListOf(Changed);
             var slots = 0;
             foreach (var entity in Members) slots += entity.Slots.Length;
             if (log.Entries.Capacity < slots) log.Entries.Capacity = 2 * slots;

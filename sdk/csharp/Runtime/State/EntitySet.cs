@@ -77,6 +77,8 @@ namespace Shardless
         private protected void TellEnter(Entity entity)
         {
             entity.IsAnnounced = true;
+            // So that its leave allocates nothing.
+            Callbacks.ListOf(Left);
             Callbacks.Call(entered, entity);
         }
 
