@@ -9,12 +9,13 @@ import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
 import { type Schema, schemaOf } from '../../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../../lib/schema/spec.ts';
-import { ValueError } from '../../../lib/schema/values.ts';
+import { isId, ValueError } from '../../../lib/schema/values.ts';
 import type { Store } from '../../../lib/store/store.ts';
 import { BackEnd } from '../back-end/back-end.ts';
 import type { LetterList, NameList, StoredRecord } from '../back-end/listings.ts';
 import { parseJsonArgument, parseTarget } from '../back-end/typed-text.ts';
 import { storedSchemas } from '../back-end/stored-schemas.ts';
+import { credentialsOf } from './credentials.ts';
 
 const MAX_ACTION_BYTES = 128 * 1024;
 /** A search of names stops after this long, and says so. */
@@ -78,10 +79,7 @@ export class Desk {
     if (!parsed.success) throw new Refusal(400, `that is no action: ${parsed.issues[0].message}`);
 
     const { output } = parsed;
-    const [user] = Buffer.from((headers.authorization ?? '').replace(/^Basic /i, ''), 'base64')
-      .toString()
-      .split(/:.*|^[^:]*$/s);
-    const entry = { request: output, user, address: socket.remoteAddress };
+    const entry = { request: output, user: credentialsOf(request).user, address: socket.remoteAddress };
     // Before it is done, so that one whose outcome is lost has been logged too.
     this.logger.warn(entry, 'inspector action');
     try {
@@ -89,7 +87,7 @@ export class Desk {
         if (await backEnd.retryDeadLetter(output.number)) return { done: true };
         throw new Refusal(404, `there is no dead letter ${output.number}`);
       }
-      const { target } = await recordOf(backEnd, spec, output.target);
+      const { target } = await findStored(backEnd, spec, output.target);
       const payload = parseJsonArgument(output.payload, 'The payload', '{"amount":5}');
       return { done: await backEnd.send(target as never, output.name as never, payload as never, { key: output.key }) };
     } catch (error) {
@@ -100,17 +98,25 @@ export class Desk {
 }
 
 /** Digits are an entity's id, or else a player's. */
-async function recordOf(backEnd: BackEnd<Schema>, spec: SchemaSpec, text: string): Promise<StoredRecord> {
+async function findStored(
+  backEnd: BackEnd<Schema>,
+  spec: SchemaSpec,
+  text: string,
+): Promise<{ target: Target; fields: Record<string, unknown> }> {
   const parsed: Target = parseTarget(text, spec);
-  const ids = typeof parsed === 'number' ? [parsed].filter((id) => id > 0 && Number.isSafeInteger(id)) : undefined;
-  for (const target of ids ? [...ids, { player: text }] : [parsed]) {
+  const targets: Target[] = typeof parsed === 'number' ? [...[parsed].filter(isId), { player: text }] : [parsed];
+  for (const target of targets) {
     const fields = await backEnd.read(target as never);
-    if (!fields) continue;
-    const history = await backEnd.history(target as never);
-    const watched = nameOf((fields as { id?: number }).id ?? target);
-    return { target, watched, fields: abridged(fields), history: history.slice(-MOST_LISTED).reverse() };
+    if (fields) return { target, fields };
   }
   throw new Refusal(404, `${text}: not found`);
+}
+
+async function recordOf(backEnd: BackEnd<Schema>, spec: SchemaSpec, text: string): Promise<StoredRecord> {
+  const { target, fields } = await findStored(backEnd, spec, text);
+  const history = await backEnd.history(target as never);
+  const watched = nameOf((fields.id as number | undefined) ?? target);
+  return { target, watched, fields: abridged(fields), history: history.slice(-MOST_LISTED).reverse() };
 }
 
 async function namesOf(backEnd: BackEnd<Schema>, kind: string | null, find: string): Promise<NameList> {

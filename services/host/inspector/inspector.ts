@@ -22,6 +22,7 @@ import { initialValue } from '../../../lib/schema/values.ts';
 import type { Store } from '../../../lib/store/store.ts';
 import type { Page } from '../../gateway/transport/transport.ts';
 import { buildSite, type Site } from '../site/site.ts';
+import { credentialsOf } from './credentials.ts';
 import { type Desk, Refusal } from './desk.ts';
 
 const ROOT = '/inspector';
@@ -86,11 +87,10 @@ export class Inspector {
     return true;
   };
 
-  private admits({ headers }: IncomingMessage): boolean {
+  private admits(request: IncomingMessage): boolean {
     // Without this, any web page could read the world by pointing a name of its own at 127.0.0.1.
-    if (this.secret === undefined) return isLoopback(parseAddress(headers.host ?? '')?.host ?? '');
-    const credentials = Buffer.from((headers.authorization ?? '').replace(/^Basic /i, ''), 'base64').toString();
-    return sameSecret(credentials.slice(credentials.indexOf(':') + 1), this.secret);
+    if (this.secret === undefined) return isLoopback(parseAddress(request.headers.host ?? '')?.host ?? '');
+    return sameSecret(credentialsOf(request).password, this.secret);
   }
 
   private async answer(path: string, query: URLSearchParams, request: IncomingMessage): Promise<Page> {
