@@ -25,8 +25,10 @@ export interface SwarmOptions {
   /** Gives each bot its token. Default: they are guests. */
   token?(index: number): Promise<string>;
   /** Plays one bot, in place of the random player. */
-  script?(client: Client, bot: BotContext): unknown;
+  script?: BotScript;
 }
+
+export type BotScript = (client: Client, bot: BotContext) => unknown;
 
 interface Bot {
   client: Client;

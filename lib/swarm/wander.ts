@@ -35,10 +35,17 @@ export function wander(client: Client, { random, fail }: BotContext, commandsPer
     const name = pick(names, random);
     client.command(name, randomRecord(commands[name], random, othersOf(client))).catch((error: unknown) => {
       // A game is right to reject nonsense, and a bot that is closing gets no answers.
-      const expected = client.status === 'closed' || (error instanceof ShardlessError && error.code === 'rejected');
-      if (!expected) fail(error);
+      if (client.status !== 'closed' && !isRefusal(error)) fail(error);
     });
   });
+}
+
+/** By the command's rule, or by the one that it has asked. A handler that threw or is missing has refused nothing. */
+function isRefusal(error: unknown): boolean {
+  if (!(error instanceof ShardlessError)) return false;
+  return (
+    error.code === 'rejected' || (error.code === 'returned' && !['failed', 'unhandled', 'full'].includes(error.reason))
+  );
 }
 
 function othersOf(client: Client): number[] {

@@ -8,7 +8,7 @@ import { SetupError } from '../../lib/runtime/errors.ts';
 import { accept } from '../../lib/runtime/shape.ts';
 import { checkGame, type Game } from '../../lib/schema/game.ts';
 import { MemoryStore } from '../../lib/store/memory-store.ts';
-import { Swarm } from '../../lib/swarm/swarm.ts';
+import { type BotScript, Swarm } from '../../lib/swarm/swarm.ts';
 import { type ClusterOptions, linkDialler, linkListener } from './links.ts';
 import { DEV_OPTIONS } from './options.ts';
 import { Service, type ServiceOptions, type WorldOptions } from './service.ts';
@@ -18,6 +18,8 @@ import { type RuleOptions, type RunningZone, runZone, serveInspector } from './s
 export interface DevOptions extends Partial<WorldOptions>, ServiceOptions, SocketOptions, RuleOptions, ClusterOptions {
   /** How many bots to play along. */
   bots?: number;
+  /** Plays each of them, in place of the random player. */
+  botScript?: BotScript;
 }
 
 export interface ReloadableDev extends GatewayHandle {
@@ -62,7 +64,9 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
       zone = await runZone(service, game, options, store, bus, listen);
       const deadline = performance.now() + READY_MS;
       while (gateway.readiness() !== true && performance.now() < deadline) await sleep(systemClock, 10);
-      swarm = options.bots ? new Swarm({ urls: [details.url], count: options.bots }) : undefined;
+      swarm = options.bots
+        ? new Swarm({ urls: [details.url], count: options.bots, script: options.botScript })
+        : undefined;
       swarm?.start();
     };
     const stop = async (): Promise<void> => {

@@ -1,9 +1,9 @@
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-import { SetupError } from '../../lib/runtime/errors.ts';
+
 import type { Sample } from '../../lib/swarm/sample.ts';
 import { Swarm, type SwarmOptions } from '../../lib/swarm/swarm.ts';
 import { signToken, type TokenOptions } from '../../services/host/tokens.ts';
-import { loadGameModule } from './load-game.ts';
+import { loadBotScript } from './bot-script.ts';
 
 const TOKEN_SECONDS = 600;
 /** What a snapshot allocates lives for a few ticks. In V8's default nursery, a swarm spends half its time copying that. */
@@ -23,17 +23,12 @@ export interface BotThread {
 
 /** Throws a `SetupError` if the script or the secret is no good. */
 export async function swarmOf({ scriptPath, tokens, ...options }: SwarmPlan): Promise<Swarm> {
-  const script = scriptPath === undefined ? undefined : (await loadGameModule(scriptPath)).exported;
-  if (script !== undefined && typeof script !== 'function') {
-    throw new SetupError(
-      `The default export of ${scriptPath} must be a function, (client, bot) => …, that plays one bot.`,
-    );
-  }
+  const script = await loadBotScript(scriptPath);
   const token = (index: number): Promise<string> => signToken(`${tokens.playerPrefix}${index}`, tokens, TOKEN_SECONDS);
   if (tokens.tokenSecret) await token(0);
   return new Swarm({
     ...options,
-    script: script as SwarmOptions['script'],
+    script,
     token: tokens.tokenSecret ? token : undefined,
   });
 }

@@ -1,28 +1,33 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
-import { PACKAGE_ROOT } from '../../lib/runtime/package-root.ts';
+
 import type { Game } from '../../lib/schema/game.ts';
 import { clientSpec, firstDifference } from '../../lib/schema/spec.ts';
 import { DEFAULT_HOST, hostAndPort } from '../../services/host/service.ts';
 import { buildSite, type Site } from '../../services/host/site/site.ts';
 import { type DevOptions, type ReloadableDev, startReloadable } from '../../services/host/start-dev.ts';
+import { loadBotScript } from './bot-script.ts';
 import { describeFailure, fail } from './exit.ts';
 import { LiveReload } from './live-reload.ts';
 import { Mending } from './mending.ts';
-import { loadGame, type LogFlags, loggerFor, secrets, serve } from './serve.ts';
+import { DEMO_GAME, loadGame, type LogFlags, loggerFor, secrets, serve } from './serve.ts';
 import { Watcher } from './watcher.ts';
 
-export async function devCommand(path: string | undefined, flags: DevOptions & LogFlags): Promise<void> {
+type DevFlags = Omit<DevOptions, 'botScript'> & LogFlags & { botScript?: string };
+
+export async function devCommand(path: string | undefined, flags: DevFlags): Promise<void> {
   const logger = loggerFor({ logFormat: 'pretty', logLevel: 'warn', ...flags });
-  const entry = resolve(path ?? join(PACKAGE_ROOT, 'examples', 'demo', 'game.ts'));
+  const entry = resolve(path ?? DEMO_GAME);
   const beside = join(dirname(entry), 'client');
   const client = flags.client ?? (existsSync(join(beside, 'index.html')) ? beside : undefined);
   const live = new LiveReload();
   const loadSite = async (): Promise<Site | undefined> => (client === undefined ? undefined : buildSite(client));
   const mending = new Mending(entry, client);
   let { game, files, site } = await mending.load(async () => ({ ...(await loadGame(path)), site: await loadSite() }));
-  const options = { ...flags, ...secrets(), logger, onFatal: fail };
+  const ownScript = flags.bots && files.includes(DEMO_GAME) ? join(dirname(DEMO_GAME), 'bot', 'main.ts') : undefined;
+  const botScript = await loadBotScript(flags.botScript ?? ownScript);
+  const options = { ...flags, ...secrets(), botScript, logger, onFatal: fail };
   const dev = await serve(logger, (signal) =>
     startReloadable(game, { ...options, signal }, (at) => live.page(at, site)),
   );
@@ -75,7 +80,7 @@ function looksAlike(...games: [Game, Game]): boolean {
   );
 }
 
-function banner(path: string | undefined, game: Game, flags: DevOptions, dev: ReloadableDev, hasPage: boolean): string {
+function banner(path: string | undefined, game: Game, flags: DevFlags, dev: ReloadableDev, hasPage: boolean): string {
   const { width, height, regions, tickRate } = game.schema.world;
   const admin = `http://${hostAndPort(flags.host ?? DEFAULT_HOST, dev.adminPort)}`;
   const lines = [

@@ -31,6 +31,10 @@ export function createProgram(): Command {
 
   command('dev', 'run a whole world in one process; needs no Redis', [
     flag('--bots <count>', 'bots that play along', number(0, 100_000)),
+    flag(
+      '--bot-script <file>',
+      "a module that plays each of them, as for bots --script (default: the demo's own, or random play)",
+    ),
     ...socketFlags(),
     ...ruleFlags(),
     ...worldFlags(),

@@ -16,6 +16,8 @@ export interface LogFlags {
   logFormat?: 'pretty' | 'json';
 }
 
+export const DEMO_GAME = join(PACKAGE_ROOT, 'examples', 'demo', 'game.ts');
+
 const REDIS_EXAMPLE = 'redis://localhost:6379';
 
 export async function zoneCommand(path: string | undefined, flags: Partial<ZoneOptions> & LogFlags): Promise<void> {
@@ -56,7 +58,7 @@ export function loggerFor({ logLevel, logFormat }: LogFlags, name?: string): Log
 }
 
 export async function loadGame(path: string | undefined): Promise<{ game: Game; files: string[] }> {
-  const { exported, files } = await loadGameModule(path ?? join(PACKAGE_ROOT, 'examples', 'demo', 'game.ts'));
+  const { exported, files } = await loadGameModule(path ?? DEMO_GAME);
   checkGame(exported, `The default export of ${path}`);
   return { game: exported, files };
 }
