@@ -108,6 +108,7 @@ services:
       SHARDLESS_RULE_TIMEOUT_MS:
       SHARDLESS_MAX_INSTANCES:
       SHARDLESS_INSPECTOR_SECRET:
+      SHARDLESS_INSPECTOR_ACTIONS:
     depends_on:
       secrets: { condition: service_completed_successfully }
       redis: { condition: service_healthy }

@@ -1,48 +1,50 @@
 import { defineGame } from 'shardless';
-import { player, returnToCamp } from './player.ts';
+import { auctions, house } from './rules/auction.ts';
+import { bag, welcomeGift } from './rules/bag.ts';
+import { chat } from './rules/chat.ts';
+import { combat, returnToCamp } from './rules/combat.ts';
+import { combine } from './rules/common.ts';
+import { dragon, hatchDragon } from './rules/dragon.ts';
+import { dungeon, fillCrypt, ghoul, lich } from './rules/dungeon.ts';
+import { guild, guilds } from './rules/guild.ts';
+import { invitations } from './rules/invitations.ts';
+import { ledger } from './rules/ledger.ts';
+import { looting, pile, scatterCoins } from './rules/loot.ts';
+import { name, names, wishForName } from './rules/names.ts';
+import { parties, party } from './rules/party.ts';
+import { trade, trades } from './rules/trade.ts';
+import { den, digDens, wolf } from './rules/wolf.ts';
 import { schema } from './schema.ts';
-import { CELL, inCamp } from './terrain.ts';
-import { den, wolf } from './wolf.ts';
-
-const DENS_PER_REGION = 5;
-const WOLVES_PER_DEN = 2;
-const PILES_PER_REGION = 12;
-const NAMES = ['Ash', 'Birch', 'Clover', 'Fern', 'Heather', 'Ivy', 'Juniper', 'Moss', 'Reed', 'Rowan', 'Sage', 'Yew'];
 
 export default defineGame(schema, {
-  populate({ bounds, random, spawn }) {
-    // The corners of the terrain's cells are always clear.
-    const clearSpot = () => ({
-      x: bounds.x + CELL * (1 + Math.floor(random() * (bounds.width / CELL - 1))),
-      y: bounds.y + CELL * (1 + Math.floor(random() * (bounds.height / CELL - 1))),
-    });
-    for (let i = 0; i < DENS_PER_REGION; i++) {
-      const home = clearSpot();
-      if (inCamp(home, 12)) continue;
-      const den = spawn('den', home);
-      for (let j = 0; j < WOLVES_PER_DEN; j++) spawn('wolf', { ...home, den, home });
-    }
-    for (let i = 0; i < PILES_PER_REGION; i++) spawn('coins', { ...clearSpot(), amount: 1 + Math.floor(random() * 9) });
+  populate(region) {
+    if (region.space.name === 'crypt') return fillCrypt(region);
+    digDens(region);
+    scatterCoins(region);
+    hatchDragon(region);
+  },
+
+  // Version 2 only adds and widens, so it needs no `migrate`. The names of version 1 are claimed at login.
+  upgrade(region, from) {
+    if (from < 2 && region.space.name === 'world') hatchDragon(region);
   },
 
   join(self, ctx) {
-    self.name = ctx.params.name.trim() || NAMES[Math.floor(ctx.random() * NAMES.length)];
     self.hue = Math.floor(ctx.random() * 360);
-    self.gold = 20;
-    returnToCamp(self, ctx.random);
+    wishForName(self, ctx.params.name, ctx);
+    welcomeGift(self, ctx);
+    returnToCamp(self, ctx);
   },
 
   entities: {
-    player,
+    player: combine(combat, names, chat, bag, looting, invitations, parties, dungeon, trades, guilds, auctions),
     wolf,
     den,
-    coins: {
-      messages: {
-        take(self, _payload, ctx) {
-          ctx.send(ctx.from, 'credit', { amount: self.amount });
-          ctx.despawn();
-        },
-      },
-    },
+    ghoul,
+    lich,
+    dragon,
+    coins: pile,
+    drop: pile,
   },
+  keyed: { name, party, trade, guild, house, ledger },
 });

@@ -12,9 +12,9 @@ interface Walker {
 }
 
 /** The server runs this for each input, and the browser runs it too, to show the result at once. */
-export function move(self: Walker, { dx, dy }: Input<Demo>, dt: number): void {
+export function move(self: Walker & { hp: number }, { dx, dy }: Input<Demo>, dt: number): void {
   const push = Math.min(1, Math.hypot(dx, dy));
-  if (push > 0) walk(self, Math.atan2(dy, dx), push * WALK_SPEED * dt);
+  if (push > 0 && self.hp > 0) walk(self, Math.atan2(dy, dx), push * WALK_SPEED * dt);
 }
 
 /** Takes one step, sliding around whatever is in the way. */

@@ -1,8 +1,11 @@
 // The map is a formula, so the server and the browser agree on it without sending it.
 
-export interface Obstacle {
+export interface Point {
   x: number;
   y: number;
+}
+
+export interface Obstacle extends Point {
   radius: number;
   kind: 'tree' | 'rock';
 }
@@ -32,6 +35,28 @@ export function obstacleAt(x: number, y: number): Obstacle | undefined {
   return obstacleIn(Math.floor(x / CELL), Math.floor(y / CELL));
 }
 
-export function inCamp({ x, y }: { x: number; y: number }, margin = 0): boolean {
-  return Math.hypot(x - CAMP.x, y - CAMP.y) < CAMP.radius + margin;
+/** Some corner of a cell. Those are always clear. */
+export function clearSpot(bounds: Point & { width: number; height: number }, random: () => number): Point {
+  return {
+    x: bounds.x + CELL * (1 + Math.floor(random() * (bounds.width / CELL - 1))),
+    y: bounds.y + CELL * (1 + Math.floor(random() * (bounds.height / CELL - 1))),
+  };
+}
+
+export function inCamp(point: Point, margin = 0): boolean {
+  return distance(point, CAMP) < CAMP.radius + margin;
+}
+
+/** The dungeon. It has the same formula, so the walk needs no space: its trees and rocks are drawn as pillars. */
+export const CRYPT = { width: 60, height: 80, door: { x: 30, y: 70 }, throne: { x: 30, y: 10 } };
+
+/** The steps down to it, at the edge of the camp. */
+export const CRYPT_GATE = { x: 200, y: 189 };
+
+export function distance(a: Point, b: Point): number {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
+export function bearing(from: Point, to: Point): number {
+  return Math.atan2(to.y - from.y, to.x - from.x);
 }

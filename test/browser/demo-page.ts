@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Page as FullPage } from 'playwright-core';
 import type { TestContext } from 'vitest';
-import type { Game } from '../../examples/demo/client/page.ts';
+import type { Game } from '../../examples/demo/play.ts';
 import { Cluster, untilReady } from '../support/cluster.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';
 import { waitFor } from '../support/wait.ts';
@@ -13,20 +13,27 @@ declare global {
 }
 
 const DEMO = fileURLToPath(new URL('../../examples/demo', import.meta.url));
+export const DEMO_GAME = `${DEMO}/game.ts`;
 
 export async function startDemo(context: TestContext, zoneCount: number, gatewayArgs: string[] = []) {
   const cluster = await Cluster.create(context);
   const [gateway, ...zones] = await Promise.all([
     cluster.startGateway({ args: ['--client', `${DEMO}/client`, ...gatewayArgs] }),
-    ...Array.from({ length: zoneCount }, () => cluster.startZone(`${DEMO}/game.ts`)),
+    ...Array.from({ length: zoneCount }, () => cluster.startZone(DEMO_GAME)),
   ]);
   await untilReady(gateway, ...zones);
-  return { gateway, zones, url: gateway.url.replace('ws', 'http') };
+  return { cluster, gateway, zones, url: gateway.url.replace('ws', 'http') };
 }
 
 /** Resolves to the avatar's id. */
 export function joined(page: Page): Promise<number> {
   return waitFor(() => page.evaluate(() => client.self.id), 'the page to connect', PATIENCE_MS);
+}
+
+/** Chooses another player from the list of people. */
+export async function choose(page: FullPage, name: string): Promise<void> {
+  await page.click('nav .People');
+  await page.locator('#people li', { hasText: name }).locator('button').click();
 }
 
 /** An entity as of the page's latest snapshot. */

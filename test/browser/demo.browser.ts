@@ -3,11 +3,11 @@ import { adminPage } from '../support/cluster.ts';
 import { waitFor } from '../support/wait.ts';
 import { openBareTab } from './bare-tab.ts';
 import { useChromium } from './chromium.ts';
-import { joined, seen, standsStill, startDemo, walkTo } from './demo-page.ts';
+import { choose, joined, seen, standsStill, startDemo, walkTo } from './demo-page.ts';
 
 const browser = useChromium();
-const NAME = '<img src=x onerror=alert(1)>';
-const WORDS = '<i>hello</i> <script>alert(2)</script>';
+const NAME = 'Анна';
+const WORDS = `<i>hello</i> <img src=x onerror=alert(1)> ${'語'.repeat(150)}`;
 const HIDDEN_SECONDS = Number(process.env.HIDDEN_SECONDS ?? 3);
 
 test('two players move, give, chat and fight across a border between two zones', async (context) => {
@@ -37,16 +37,20 @@ test('two players move, give, chat and fight across a border between two zones',
   const clicked = await inspect(`x=${spot(3).x}&y=${spot(3).y}`);
   expect(clicked.zones.filter(({ survey }) => survey?.entity)).toHaveLength(1);
 
-  await ann.locator('#give').click();
+  await choose(ann, 'Bob');
+  for (const text of ['Give gold', 'Give']) await ann.getByRole('button', { name: text, exact: true }).click();
   await expect.poll(() => bob.textContent('#gold')).toBe('25');
   await expect.poll(() => ann.textContent('#gold')).toBe('15');
+  await ann.keyboard.press('Escape');
 
   await ann.keyboard.press('Enter');
-  await ann.keyboard.insertText(WORDS);
+  await ann.keyboard.insertText(WORDS + WORDS);
   await ann.keyboard.press('Enter');
-  await expect.poll(() => bob.textContent('#log')).toBe(`${NAME}: ${WORDS}`);
-  expect(await ann.textContent('#name')).toBe(NAME);
-  expect(await bob.textContent('#give')).toContain(NAME);
+  await expect.poll(() => ann.innerText('#toast')).toBe('That has 384 characters, and the most is 200.');
+  expect(await ann.inputValue('#say')).toBe(WORDS + WORDS);
+  await ann.fill('#say', WORDS);
+  for (const key of ['Enter', 'Escape', 'Escape']) await ann.keyboard.press(key);
+  await expect.poll(() => bob.locator('#log .say').allInnerTexts()).toEqual([`${NAME}: ${WORDS}`]);
   for (const page of [ann, bob]) expect(await page.locator('img, i, .card script').count()).toBe(0);
 
   for (const [shooter, target, id, sign] of [
@@ -55,7 +59,7 @@ test('two players move, give, chat and fight across a border between two zones',
   ] as const) {
     // The camp heals, so the wound is noted as it happens.
     await target.evaluate(() => client.onEvent('hurt', (_, from) => (document.title = `${from}: ${client.self.hp}`)));
-    await shooter.mouse.click(240 + 60 * dx * sign, 180 + 60 * dy * sign);
+    await shooter.mouse.click(240 + 25 * dx * sign, 180 + 25 * dy * sign);
     await expect.poll(() => target.title()).toMatch(new RegExp(`^${id}: `));
   }
   await waitFor(() => apart(`entity=${annId}`, `entity=${bobId}`), 'the players to be still in different zones');
@@ -68,9 +72,13 @@ test('two players move, give, chat and fight across a border between two zones',
   expect([...ann.problems, ...bob.problems]).toEqual([]);
 });
 
-test('on a phone, a drag walks, a tap shoots, and a cancelled touch does neither', async (context) => {
+test('on a phone, a drag walks, a tap shoots, a cancelled touch does neither, and nothing covers a control', async (context) => {
   const { url } = await startDemo(context, 1);
-  const page = await browser.window(url, { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true });
+  const page = await browser.window(`${url}/?name=Ann`, {
+    viewport: { width: 360, height: 640 },
+    hasTouch: true,
+    isMobile: true,
+  });
   const id = await joined(page);
   const session = await page.context().newCDPSession(page);
   const touch = (type, ...touchPoints) => session.send('Input.dispatchTouchEvent', { type, touchPoints });
@@ -80,8 +88,11 @@ test('on a phone, a drag walks, a tap shoots, and a cancelled touch does neither
   });
   await walkTo(page, { x: 192, y: 200 });
 
-  await touch('touchStart', { x: 100, y: 400 });
-  await touch('touchMove', { x: 125, y: 400 });
+  for (let i = 0; i < 5; i++) await page.evaluate(() => client.command('say', { text: 'words '.repeat(33) }));
+
+  // Where the chat's lines are.
+  await touch('touchStart', { x: 100, y: 540 });
+  await touch('touchMove', { x: 125, y: 540 });
   await expect.poll(async () => (await seen(page, id)).x).toBeGreaterThan(195);
   await touch('touchEnd');
   await standsStill(page);
@@ -90,14 +101,35 @@ test('on a phone, a drag walks, a tap shoots, and a cancelled touch does neither
   await touch('touchCancel');
   await page.touchscreen.tap(180, 420);
   await expect.poll(() => page.title()).toBe('shots: 1.6');
+
+  const covered = () =>
+    page.$$eval('#screen :is(button, input, select)', (controls) =>
+      controls.flatMap((control) => {
+        if (!control.checkVisibility({ visibilityProperty: true })) return [];
+        control.scrollIntoView({ block: 'nearest' });
+        const { x, y, width, height } = control.getBoundingClientRect();
+        return control.contains(document.elementFromPoint(x + width / 2, y + height / 2)) ? [] : control.outerHTML;
+      }),
+    );
+  for (const [width, height] of [
+    [320, 568],
+    [568, 320],
+    [740, 360],
+  ]) {
+    await page.setViewportSize({ width, height });
+    for (const panel of ['People', 'Bag', 'Guild', 'Auction', 'Network', 'Chat']) {
+      await page.tap(`nav .${panel}`);
+      expect(await covered(), `${panel} at ${width} × ${height}`).toEqual([]);
+    }
+  }
   expect(page.problems).toEqual([]);
 });
 
 test('the sliders make the network worse, and the overlay draws the borders', async (context) => {
   const { url } = await startDemo(context, 1);
-  const page = await browser.window(url, { viewport: { width: 560, height: 400 } });
+  const page = await browser.window(`${url}/?name=Ann`, { viewport: { width: 660, height: 400 } });
   await joined(page);
-  await page.click('summary');
+  await page.click('nav .Network');
   await expect.poll(() => page.textContent('#saving')).toMatch(/^\d+× smaller$/);
 
   const borderPixels = () =>
@@ -121,6 +153,11 @@ test('the sliders make the network worse, and the overlay draws the borders', as
   await page.fill('#loss', '50');
   expect(await page.evaluate(() => client.network.loss)).toBe(0.5);
   await expect.poll(lost).toBeGreaterThan(before + 20);
+
+  // With nothing arriving, nothing is saved.
+  await page.evaluate(() => (client.network.loss = 1));
+  await expect.poll(() => page.innerText('#json')).toBe('0.0 kB/s');
+  expect(await page.innerText('#saving')).toBe('Nothing is arriving');
   expect(page.problems).toEqual([]);
 });
 

@@ -51,6 +51,8 @@ test('dev reloads the game and the page, outlives syntax errors, and plays the t
   await replace('client/main.ts', 'Stroll with', 'Roam with');
   await expect.poll(text).toContain('Roam');
   await expect.poll(() => page.keyboard.press('Space').then(text)).toMatch(/^69\d gold/);
+  for (const key of ['KeyG', 'KeyB']) await page.keyboard.press(key);
+  await expect.poll(text).toContain('Owls: 1 in the guild, 1 gold in the bank');
   await Promise.all([page.waitForEvent('load'), replace('game.ts', 'self.gold = 700', 'self.gold = 0')]);
   await expect.poll(() => page.keyboard.press('Space').then(text)).toContain('you have no gold');
   expect(page.problems).toEqual([]);

@@ -9,7 +9,7 @@ const emptyFolder = (context: TestContext) => Cluster.create(context, { url: 'un
 
 test.concurrent.for([
   { when: 'as it is made', edits: [], tests: 2 },
-  { when: "after the tutorial's edits", edits: tutorialEdits(), tests: 3 },
+  { when: "after the tutorial's edits", edits: tutorialEdits(), tests: 4 },
 ])('a new project type-checks and passes its tests $when', { timeout: 180_000 }, async ({ edits, tests }, context) => {
   const project = await emptyFolder(context);
   expect(await project.run(['init', '.']).exited).toMatchObject({ code: 0, stderr: '' });

@@ -41,6 +41,7 @@ zone:
   # How long an avatar stays after its socket has gone.
   graceSeconds: 10
   # Serves /inspector/ on the admin port, with the `inspector` secret as its password.
+  # To let it send messages, put SHARDLESS_INSPECTOR_ACTIONS in `env`.
   inspector: false
   # A process uses one core. A CPU limit would throttle it in the middle of a tick.
   resources:

@@ -1,31 +1,23 @@
 import { connect } from 'shardless/client';
 import { move } from '../movement.ts';
+import type { Game } from '../play.ts';
 import { schema } from '../schema.ts';
+import { guestSecret } from './characters.ts';
 import { listenToControls } from './controls.ts';
-import { Effects } from './effects.ts';
-import { runHud } from './hud.ts';
-import { element, notify } from './page.ts';
-import { runPanel } from './panel.ts';
-import { Scene } from './scene.ts';
+import { showClosed, showConnecting, watchConnection } from './ui/connection.ts';
+import { runScreen } from './ui/screen.ts';
+import { Ui } from './ui/ui.ts';
+import { Scene } from './world/scene.ts';
 
-async function play() {
-  // The secret is kept for the tab, so a reload gets the same avatar and a second tab gets another.
-  const guest = (sessionStorage.guest ??= crypto.getRandomValues(new Uint32Array(8)).join('-'));
-  const name = new URLSearchParams(location.search).get('name') ?? '';
-  const client = await connect(location.origin, { schema, guest, params: { name } });
+function play(client: Game): void {
   client.predict(move);
-  client.on('status', (status, error) =>
-    notify(
-      status === 'connected' ? '' : status === 'reconnecting' ? 'Reconnecting…' : `Disconnected: ${error?.reason}`,
-    ),
-  );
-
-  const scene = new Scene(element<HTMLCanvasElement>('world'), new Effects(client));
-  listenToControls(client, scene);
-  runHud(client);
-  runPanel(client);
-  const frame = () => {
-    scene.draw(client.sample(), client.self.id, element<HTMLInputElement>('overlay').checked);
+  const ui = new Ui(client);
+  const scene = new Scene(document.querySelector('canvas')!, client);
+  watchConnection(client);
+  runScreen(ui);
+  listenToControls(ui, scene);
+  const frame = (): void => {
+    scene.draw(ui.target?.id, ui.showsBorders);
     requestAnimationFrame(frame);
   };
   frame();
@@ -33,4 +25,5 @@ async function play() {
   Object.assign(window, { client, scene });
 }
 
-play().catch((error: Error) => notify(error.message));
+showConnecting();
+connect(location.origin, { schema, guest: guestSecret() }).then(play, showClosed);

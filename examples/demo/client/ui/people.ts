@@ -1,0 +1,52 @@
+import { html } from 'lit-html';
+import { keyed } from 'lit-html/directives/keyed.js';
+import { repeat } from 'lit-html/directives/repeat.js';
+import { othersOf, type Of } from '../../play.ts';
+import { button, isolated, nameOr, numberField, submitted, type View } from './parts.ts';
+import type { Ui } from './ui.ts';
+
+/** Those in view. The list stands still while it is pointed at. */
+export function peoplePanel(ui: Ui): () => View {
+  let people: Of<'player'>[] = [];
+  const row = (other: Of<'player'>): View =>
+    html`<li class="row">
+      <span
+        ><bdi>${nameOr(other.name)}</bdi> <small><bdi>${other.guild}</bdi></small></span
+      >${button('Choose', () => ui.choose(other))}
+    </li>`;
+  return () => {
+    if (!document.querySelector('#people:hover'))
+      people = othersOf(ui.client).sort((a, b) => a.name.localeCompare(b.name));
+    return html`<small>${people.length > 0 ? 'Choose someone here, or click on them.' : 'Nobody is near.'}</small>
+      <ul id="people">
+        ${repeat(people, ({ id }) => id, row)}
+      </ul>`;
+  };
+}
+
+export function targetCard(ui: Ui): View {
+  const { client, target } = ui;
+  if (!target) return '';
+  const [to, name] = [target.id, isolated(target.name)];
+  const isNear = client.entities.has(to);
+  const invite = (label: string, what: 'party' | 'guild' | 'trade'): View =>
+    button(label, () => ui.attempt(client.command('invite', { to, what }), `You have invited ${name}.`), isNear);
+  const give = submitted(({ amount }) =>
+    ui.confirm(`Give ${amount} gold to ${name}?`, 'Give', () =>
+      ui.attempt(client.command('give', { to, amount: Number(amount) }), `You gave ${name} ${Number(amount)} gold.`),
+    ),
+  );
+  const card = html`<section id="target" class="card" aria-label="Chosen player">
+    <header>
+      <h2><bdi>${nameOr(target.name)}</bdi></h2>
+      <small>${isNear ? '' : 'out of sight'}</small>${button('Close', () => (ui.target = null))}
+    </header>
+    <div class="row">
+      ${invite('Party', 'party')}${invite('Trade', 'trade')}${client.self.guild && invite('Guild', 'guild')}
+    </div>
+    <form class="row" @submit=${give}>
+      ${numberField('amount', 'Gold to give', 5, 1e12)}<button ?disabled=${!isNear}>Give gold</button>
+    </form>
+  </section>`;
+  return html`${keyed(to, card)}`;
+}

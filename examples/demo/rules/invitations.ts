@@ -1,0 +1,56 @@
+// Nobody is put in a party, a guild or a trade unasked. An invitation waits in the guest's own fields, so it outlives a
+// reload, and a client can't accept one that was never made.
+import { ignore, idOf, SECOND, tell, type Feature, type Player } from './common.ts';
+import { joinGuild } from './guild.ts';
+import { NAMELESS } from './names.ts';
+import { joinParty, ownParty } from './party.ts';
+import { openTrade } from './trade.ts';
+
+const OPEN_TICKS = 30 * SECOND;
+
+type What = 'party' | 'guild' | 'trade';
+
+function isEngaged(self: Player, what: What): boolean {
+  return { party: self.mates.length > 1, guild: self.guildKey !== '', trade: self.trade !== '' }[what];
+}
+
+export const invitations: Feature = {
+  tick({ invitations }, ctx) {
+    if (invitations.size === 0) return;
+    for (const [what, { endsAt }] of invitations) if (endsAt <= ctx.tick) invitations.delete(what);
+  },
+
+  commands: {
+    invite(self, { to, what }, ctx) {
+      if (self.name === '') return ctx.reject(NAMELESS);
+      if (to === self.id || ctx.get(to)?.kind !== 'player') return ctx.reject('there is no such player nearby');
+      if (what === 'guild' && self.guild === '') return ctx.reject('you are in no guild');
+      if (what === 'trade' && isEngaged(self, what)) return ctx.reject('you are in a trade already');
+      const key = what === 'party' ? ownParty(self, ctx) : what === 'guild' ? self.guild : '';
+      return ctx.ask(to, 'invitation', { what, name: self.name, key });
+    },
+    answer(self, { from, what, yes }, ctx) {
+      const invitation = self.invitations.get(what);
+      if (invitation?.from !== from) return ctx.reject('that invitation has lapsed');
+      self.invitations.delete(what);
+      if (!yes) return ctx.send(from, 'declined', { name: self.name }, { offline: 'return' });
+      if (isEngaged(self, what)) return ctx.reject(`you are in a ${what} already`);
+      if (what === 'party') return joinParty(self, invitation.key, from, ctx);
+      if (what === 'guild') return joinGuild(self, invitation.key, from, ctx);
+      return openTrade(self, invitation, ctx);
+    },
+  },
+
+  messages: {
+    invitation(self, { what, name, key }, ctx) {
+      if (self.name === '') return ctx.reject('they have not chosen a name yet');
+      if (isEngaged(self, what)) return ctx.reject(`${self.name} is in a ${what} already`);
+      // It is never replaced, so the button that a player is about to press keeps its meaning.
+      if (self.invitations.has(what)) return ctx.reject(`${self.name} has an invitation to answer first`);
+      self.invitations.set(what, { from: idOf(ctx.from), name, key, endsAt: ctx.tick + OPEN_TICKS });
+    },
+    declined: (_self, { name }, ctx) => tell(`${name} has declined.`, ctx),
+  },
+
+  returned: { invitation: ignore, declined: ignore },
+};
