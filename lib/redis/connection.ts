@@ -138,7 +138,9 @@ export class RedisConnection {
     const scout = createClient(this.target, 'scout').on('error', () => {});
     try {
       await scout.connect();
-      if ((await isReplica(scout)) !== false || !this.isUp || this.client.stream !== stream) return;
+      if ((await isReplica(scout)) !== false) return;
+      // The master that the scout has found may be this very server, promoted meanwhile.
+      if (!(await isReplica(this.client)) || !this.isUp || this.client.stream !== stream) return;
     } finally {
       scout.disconnect();
     }
