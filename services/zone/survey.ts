@@ -29,8 +29,7 @@ export class Surveys {
       const asked = survey.decodeSurvey<survey.Survey>(payload);
       if (!asked) return;
       const answer: survey.ZoneSurvey = { request: asked.request, zoneId, regions: [], instances: [] };
-      const distanceOf = ({ x, y }: Record<string, unknown>): number =>
-        asked.nearest ? Math.hypot((x as number) - asked.nearest.x, (y as number) - asked.nearest.y) : 0;
+
       const watchers = new Set<string>();
       for (const hosted of regions.values()) {
         const { region } = hosted;
@@ -41,15 +40,12 @@ export class Surveys {
         for (const player of asked.watched ? watchersOf(hosted, asked.watched) : []) watchers.add(player);
         if (region.instance && (isShown || `${name} ${key}`.toLowerCase().includes(asked.find ?? '')))
           answer.instances.push({ ...space, entities: region.entities.size, avatars: region.residents.avatars.size });
-        const index = asked.nearest
-          ? isShown
-            ? this.nearest(region, asked.nearest)
-            : NO_INDEX
-          : region.entities.find(asked.entity ?? 0);
-        if (index === NO_INDEX) continue;
+        if (asked.nearest && !isShown) continue;
+        const [index, distance] = asked.nearest
+          ? this.nearest(region, asked.nearest)
+          : [region.entities.find(asked.entity ?? 0), 0];
+        if (index === NO_INDEX || (answer.entity && answer.entity.distance <= distance)) continue;
         const fields = plainOf(region.entities.stateOf(index), units);
-        const distance = distanceOf(fields);
-        if (answer.entity && answer.entity.distance <= distance) continue;
         answer.entity = {
           distance,
           space,
@@ -95,13 +91,13 @@ export class Surveys {
     return { ...counts, density };
   }
 
-  private nearest({ entities }: Region, at: { x: number; y: number }): number {
+  private nearest({ entities }: Region, at: { x: number; y: number }): [index: number, distance: number] {
     let [best, least] = [NO_INDEX, Infinity];
     this.visit(entities, (each, x, y) => {
       const distance = (x - at.x) ** 2 + (y - at.y) ** 2;
       if (distance < least) [best, least] = [each, distance];
     });
-    return best;
+    return [best, Math.sqrt(least)];
   }
 
   /** In world units. */

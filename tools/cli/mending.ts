@@ -14,6 +14,8 @@ const POLL_MS = 500;
  */
 export class Mending {
   private compiled: string | undefined;
+  /** Since the last failure. It is then not built again, which would read all of its files. */
+  private pageHasBuilt = false;
   private problem: string | undefined;
 
   constructor(
@@ -26,6 +28,7 @@ export class Mending {
     const problem = describeFailure(error);
     if (problem !== this.problem) console.error(`${problem}\nSave again to retry.`);
     this.problem = problem;
+    this.pageHasBuilt = false;
   }
 
   forget(): void {
@@ -38,8 +41,9 @@ export class Mending {
       const game = realpath(this.game)
         .then(bundleGame)
         .then(({ code }) => code, messageOf);
-      const page = this.client && buildSite(this.client).then(() => '', messageOf);
-      const [before, compiled] = [this.compiled, `${await game}\n${await page}`];
+      const page = this.client && !this.pageHasBuilt ? await buildSite(this.client).then(() => '', messageOf) : '';
+      this.pageHasBuilt = page === '';
+      const [before, compiled] = [this.compiled, `${await game}\n${page}`];
       if (isOver()) return;
       this.compiled = compiled;
       if (compiled !== before) return;

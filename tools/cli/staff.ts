@@ -1,12 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { systemClock } from '../../lib/runtime/clock.ts';
 import { messageOf, SetupError } from '../../lib/runtime/errors.ts';
 import { silentLogger } from '../../lib/runtime/logger.ts';
 import type { Offline } from '../../lib/schema/rules.ts';
-import { type Schema, schemaOf } from '../../lib/schema/schema.ts';
+import type { Schema } from '../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../lib/schema/spec.ts';
-import { BackEnd } from '../../services/host/back-end/back-end.ts';
+import type { BackEnd } from '../../services/host/back-end/back-end.ts';
 import type { DeadLetter } from '../../services/host/back-end/dead-letters.ts';
+import { staffBackEnd } from '../../services/host/back-end/stored-schemas.ts';
 import { parseJsonArgument, parseTarget } from '../../services/host/back-end/typed-text.ts';
 import { withWorld, type WorldFlags } from './stored-world.ts';
 import { jsonOf, printable, table } from './terminal.ts';
@@ -125,15 +124,9 @@ function withBackEnd(
   flags: WorldFlags,
   use: (backEnd: BackEnd<Schema>, spec: SchemaSpec) => Promise<void>,
 ): Promise<void> {
-  return withWorld(flags, async ({ store, schemas: { current } }) => {
-    const backEnd = new BackEnd(schemaOf(current), {
-      store,
-      clock: systemClock,
-      logger: silentLogger,
-      newId: randomUUID,
-    });
+  return withWorld(flags, async ({ store, schemas }) => {
     // Any of these may quote a player.
-    await use(backEnd, current).catch((error: unknown) => {
+    await use(staffBackEnd(store, schemas, silentLogger), schemas.current).catch((error: unknown) => {
       throw new SetupError(printable(messageOf(error)));
     });
   });

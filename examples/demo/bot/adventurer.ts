@@ -6,7 +6,7 @@ import type { Bot } from './bot.ts';
 const PREY = ['wolf', 'ghoul', 'lich'];
 const FIGHT_RANGE = 16;
 const LOOT_RANGE = 12;
-const FOLLOW_RANGE = 6;
+const FOLLOW_RANGE = 3.5;
 const TRIP_SECONDS = 30;
 
 /** Rests in the camp, hunts in the wood, and goes down the crypt with its party. */
@@ -64,7 +64,9 @@ export class Adventurer {
     if (!isBelow && self.inCrypt) this.bot.attempt(client.command('leaveCrypt'));
     const seen = leader === null ? undefined : client.entities.get(leader);
     if (!seen) return self.inCrypt ? CRYPT.throne : CAMP;
-    return distance(self, seen) > FOLLOW_RANGE ? seen : self;
+    // Each has its own place beside the leader.
+    const angle = 1.3 * self.mates.findIndex(({ id }) => id === self.id);
+    return { x: seen.x + FOLLOW_RANGE * Math.cos(angle), y: seen.y + FOLLOW_RANGE * Math.sin(angle) };
   }
 
   private roam(near: Entity[]): Point {

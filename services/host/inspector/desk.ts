@@ -1,20 +1,18 @@
-import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import * as v from 'valibot';
 import { abridged, MOST_LISTED } from '../../../lib/cluster/survey.ts';
 import { nameOf, type Target } from '../../../lib/model/identity.ts';
-import { systemClock } from '../../../lib/runtime/clock.ts';
 import { messageOf, SetupError } from '../../../lib/runtime/errors.ts';
 import type { Logger } from '../../../lib/runtime/logger.ts';
-import { type Schema, schemaOf } from '../../../lib/schema/schema.ts';
+import type { Schema } from '../../../lib/schema/schema.ts';
 import type { SchemaSpec } from '../../../lib/schema/spec.ts';
 import { isId, ValueError } from '../../../lib/schema/values.ts';
 import type { Store } from '../../../lib/store/store.ts';
-import { BackEnd } from '../back-end/back-end.ts';
+import type { BackEnd } from '../back-end/back-end.ts';
 import type { LetterList, NameList, StoredRecord } from '../back-end/listings.ts';
+import { staffBackEnd, storedSchemas } from '../back-end/stored-schemas.ts';
 import { parseJsonArgument, parseTarget } from '../back-end/typed-text.ts';
-import { storedSchemas } from '../back-end/stored-schemas.ts';
 import { credentialsOf } from './credentials.ts';
 
 const MAX_ACTION_BYTES = 128 * 1024;
@@ -57,10 +55,8 @@ export class Desk {
     };
     if (!routes[path]) return undefined;
     // The world may have been patched since this zone started.
-    const { store, logger } = this;
-    const { current } = await storedSchemas(store);
-    const backEnd = new BackEnd(schemaOf(current), { store, logger, clock: systemClock, newId: randomUUID });
-    return routes[path](backEnd, current).catch((error: unknown) => {
+    const schemas = await storedSchemas(this.store);
+    return routes[path](staffBackEnd(this.store, schemas, this.logger), schemas.current).catch((error: unknown) => {
       throw error instanceof ValueError || error instanceof SetupError ? new Refusal(400, error.message) : error;
     });
   }

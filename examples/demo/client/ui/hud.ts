@@ -33,7 +33,8 @@ function party(ui: Ui): View {
   if (others.length === 0) return '';
   const row = ({ id, name }: (typeof others)[number]): View => {
     const mate = mateOf(client, id);
-    const where = !mate ? 'offline' : mate.hp === 0 ? 'dead' : mate.inCrypt ? 'in the crypt' : '';
+    const place = mate?.inCrypt === client.self.inCrypt ? '' : mate?.inCrypt ? 'in the crypt' : 'in the wood';
+    const where = !mate ? 'offline' : mate.hp === 0 ? 'dead' : place;
     return html`<li>
       <div class="row"><bdi>${name}</bdi><small>${where}</small></div>
       ${healthBar(mate?.hp ?? 0, MAX_HP.player, name)}

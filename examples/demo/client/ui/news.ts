@@ -8,7 +8,7 @@ const HELP = 'Drag or use WASD to walk. Click or tap to shoot, or to choose a pl
 /** Says what has happened to the player. */
 export function reportNews(ui: Ui): void {
   const { client } = ui;
-  ui.write('news', '', HELP);
+  if (client.self.name !== '') ui.write('news', '', HELP);
   client.onEvent('notice', ({ text }) => ui.tell(text));
   client.onEvent('gained', ({ amount, ware, why, giver }) => {
     const goods = describe({ ware, count: amount });
@@ -16,7 +16,7 @@ export function reportNews(ui: Ui): void {
     const news = {
       gift: `${isolated(giver)} gave you ${goods}.`,
       traded: `The trade has brought you ${goods}.`,
-      returned: `The trade is off, and you have ${goods} back.`,
+      returned: `You have ${goods} back from the trade.`,
       withdrawn: `You took ${goods} from the bank.`,
       sold: `Your lot was sold for ${goods}.`,
       bought: `You bought ${goods}.`,
@@ -29,8 +29,9 @@ export function reportNews(ui: Ui): void {
     ({ name }) => name === 'crypt' && ui.tell("This crypt is your party's own. The lich waits in the north."),
   );
   client.on('change', (entity, fields) => {
-    const { id, guild, hp } = client.self;
+    const { id, name, guild, hp } = client.self;
     if (entity.id !== id) return;
+    if (fields.includes('name') && name !== '') ui.write('news', '', HELP);
     if (fields.includes('guild') && guild !== '') ui.tell(`You are in ${isolated(guild)} now.`);
     if (fields.includes('hp') && hp === 0) ui.write('news', '', causeOfDeath(ui));
   });

@@ -12,6 +12,8 @@ const LAYERS: Entity['kind'][] = ['den', 'coins', 'drop', 'wolf', 'ghoul', 'lich
 const { world, interest } = schema;
 /** How near a click must be to choose a player. */
 const REACH = 1.2;
+/** So that names can be read on a phone. */
+const LEAST_ZOOM = 14;
 
 /** Draws the world around the player. */
 export class Scene {
@@ -72,10 +74,10 @@ export class Scene {
     const { canvas, brush } = this;
     const [width, height] = [innerWidth, innerHeight].map((pixels) => Math.round(pixels * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    // Without the borders the window's corners are at the interest radius, so nothing is seen to appear.
-    const zoom =
-      (wholeRadius ? Math.min(innerWidth, innerHeight) / 2.3 : Math.hypot(innerWidth, innerHeight) / 2) /
-      interest.radius;
+    // Without the borders the window's corners are within the interest radius, so nothing is seen to appear.
+    const zoom = wholeRadius
+      ? Math.min(innerWidth, innerHeight) / 2.3 / interest.radius
+      : Math.max(LEAST_ZOOM, Math.hypot(innerWidth, innerHeight) / 2 / interest.radius);
     // Whole pixels, so that the ground's tiles are copied as they are.
     const scale = Math.ceil(zoom * devicePixelRatio);
     [this.zoom, this.centre] = [scale / devicePixelRatio, { x, y }];
