@@ -1,5 +1,5 @@
 // Installs the package as a user would, from a tarball and from a git URL, on the Node that runs this script.
-// The tarball holds the working tree, and the git URL gives the last commit.
+// The tarball holds the working tree, and the git URL gives the last commit. --tarball-only leaves the latter out.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -93,6 +93,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'shardless-package-'));
 try {
   run(ROOT, 'npm', 'pack', '--loglevel=error', '--pack-destination', scratch);
   const sources = { tarball: join(scratch, readdirSync(scratch)[0]), git: `git+${pathToFileURL(join(ROOT, '.git'))}` };
+  if (process.argv.includes('--tarball-only')) delete sources.git;
   for (const [name, source] of Object.entries(sources)) {
     await checkInstall(join(scratch, name), source);
     console.log(`On Node ${process.versions.node}, the ${name} install serves a client and its types check.`);

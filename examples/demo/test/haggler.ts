@@ -28,7 +28,7 @@ export function haggle(client: Game, random: () => number): void {
       () => client.command('give', { to, amount: 1 }),
       () => client.command('invite', { to, what: pick(['trade', 'trade', 'guild', 'party'] as const)! }),
       () => client.command('foundGuild', { name: pick(['Left', 'Right'])! }),
-      () => client.command('deposit', stack),
+      () => client.command('deposit', { ...stack, count: stack.ware === 'gold' ? 3 : 1 }),
       () => client.command('withdraw', stack),
       () => client.command('sell', { item: pick(ITEMS)!, price: 2 }),
       () => client.command('buy', { lot, price }),
