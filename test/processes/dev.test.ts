@@ -1,3 +1,4 @@
+import { connect } from 'shardless/client';
 import { expect, test } from 'vitest';
 import { Cluster } from '../support/cluster.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';
@@ -74,5 +75,26 @@ test.concurrent(
       await waitFor(() => reloads() > before, `a reload for ${missing}`, PATIENCE_MS);
     }
     expect([dev.stderr.match(/Save again/g).length, /esbuild|\n +at /.test(dev.stderr)]).toEqual([4, false]);
+  },
+);
+
+test.concurrent(
+  "the demo's bots play it with their own script, and random ones are refused without error",
+  async (context) => {
+    const cluster = await Cluster.create(context, { url: '' });
+    const [, url] = await cluster.run(['dev', '--port', '0', '--bots', '2']).waitForOutput(/Connect +(\S+)/);
+    const visitor = await connect(url);
+    context.onTestFinished(() => visitor.close());
+    await waitFor(
+      () => [...visitor.entities.values()].some(({ guild }) => guild === 'Night Owls'),
+      'a guild',
+      PATIENCE_MS,
+    );
+
+    const flags = ['--count', '5', '--duration', '2', '--commands', '20', '--max-errors', '0'];
+    expect(await cluster.run(['bots', url, ...flags]).exited).toMatchObject({ code: 0 });
+    await cluster.write('bot.js', 'export default 1;');
+    const { stderr } = await cluster.run(['dev', '--port', '0', '--bot-script', 'bot.js']).exited;
+    expect(stderr).toContain('The default export of bot.js must be a function');
   },
 );
