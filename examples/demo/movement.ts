@@ -1,6 +1,6 @@
 import type { Input } from 'shardless';
 import type { Demo } from './schema.ts';
-import { obstacleAt } from './terrain.ts';
+import { bearing, distance, obstacleAt, type Point } from './terrain.ts';
 
 export const BODY_RADIUS = 0.7;
 const WALK_SPEED = 9;
@@ -18,17 +18,18 @@ export function move(self: Walker & { hp: number }, { dx, dy }: Input<Demo>, dt:
 }
 
 /** Takes one step, sliding around whatever is in the way. */
-export function walk(self: Walker, angle: number, distance: number): void {
-  let x = self.x + Math.cos(angle) * distance;
-  let y = self.y + Math.sin(angle) * distance;
-  const obstacle = obstacleAt(x, y);
-  if (obstacle) {
-    const away = Math.atan2(y - obstacle.y, x - obstacle.x);
-    const clearance = Math.max(Math.hypot(x - obstacle.x, y - obstacle.y), obstacle.radius + BODY_RADIUS);
-    x = obstacle.x + Math.cos(away) * clearance;
-    y = obstacle.y + Math.sin(away) * clearance;
-  }
+export function walk(self: Walker, angle: number, length: number): void {
+  const { x, y } = standingRoom({ x: self.x + Math.cos(angle) * length, y: self.y + Math.sin(angle) * length });
   self.x = x;
   self.y = y;
   self.facing = angle;
+}
+
+/** The nearest place that is clear of obstacles. */
+export function standingRoom(point: Point): Point {
+  const obstacle = obstacleAt(point.x, point.y);
+  if (!obstacle) return point;
+  const away = bearing(obstacle, point);
+  const clearance = Math.max(distance(obstacle, point), obstacle.radius + BODY_RADIUS);
+  return { x: obstacle.x + Math.cos(away) * clearance, y: obstacle.y + Math.sin(away) * clearance };
 }

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import play from '../../examples/demo/bot/main.ts';
 import { mateOf } from '../../examples/demo/play.ts';
-import { bearing, CAMP, distance } from '../../examples/demo/terrain.ts';
+import { dropLoot } from '../../examples/demo/rules/loot.ts';
+import { bearing, CAMP, distance, obstacleAt } from '../../examples/demo/terrain.ts';
 import { seededRandom } from '../../lib/runtime/random.ts';
 import { camp, inView } from './demo-world.ts';
 
@@ -70,6 +71,13 @@ test('the dragon is seen from afar, and all hear of its death', async () => {
   await shoot(world, ann, { id: dragon.id, x: dragon.x - 2, y: dragon.y });
   expect([bob.heard, inView(bob, 'dragon')]).toEqual([['The dragon has been slain. It will be back.'], []]);
   expect(inView(ann, 'drop').length + (ann.self.bag.get('scale') ?? 0)).toBe(3);
+});
+
+test('loot that falls on a rock lands where a player can stand', () => {
+  const rock = obstacleAt(226, 215.6);
+  const spots = [];
+  dropLoot(rock, [{ ware: 'scale', count: 3 }], { spawn: (_kind, spot) => spots.push(spot), send() {} });
+  expect(spots.map((spot) => distance(spot, rock) > rock.radius)).toEqual([true, true, true]);
 });
 
 test('a bot trades with a visitor, joins their guild and party, and follows them into the crypt', async () => {

@@ -70,6 +70,15 @@ test('a trade swaps what both have seen, and gives everything back if one logs o
   expect([ann.goods(), back.goods(), ann.self.trade, back.self.trade]).toEqual([...after, '', '']);
 });
 
+test('of two who accept a trade, the second is refused, and the first trade goes on', async () => {
+  const [ann, ...guests] = (await camp('Ann', 'Bob', 'Cat')).players;
+  const outcomes = [];
+  for (const guest of guests) await ann.run('invite', { to: guest.self.id, what: 'trade' });
+  for (const guest of guests) outcomes.push(await guest.run('answer', { from: ann.self.id, what: 'trade', yes: true }));
+  expect(outcomes).toEqual([undefined, 'Ann is in a trade already']);
+  expect([ann.heard, ann.self.trade, guests[1].self.trade]).toEqual([[], guests[0].self.trade, '']);
+});
+
 test('a guild has one name, a bank for its officers, and a chat for its members alone', async () => {
   const { players, invite, logIn } = await camp('Ann', 'Bob', 'Cat');
   const [ann, bob, cat] = players;

@@ -31,8 +31,10 @@ export class Adventurer {
     const loot = near.find(
       (other) => (other.kind === 'coins' || other.kind === 'drop') && distance(self, other) < LOOT_RANGE,
     );
-    // It lets its leader be first at the loot now and then.
-    const to = isFighting ? self : loot && (bot.leader === null || bot.chance(0.3)) ? loot : goal;
+    // It leaves loot alone for a quarter of the time, so that a pile which it can't get to does not hold it for ever.
+    const isGreedy = client.tick % 400 < 300 && (bot.leader === null || bot.chance(0.3));
+
+    const to = isFighting ? self : loot && isGreedy ? loot : goal;
     const push = distance(self, to) < 1 ? 0 : Math.min(1, distance(self, to) / 5);
     client.setInput({ dx: push * Math.cos(bearing(self, to)), dy: push * Math.sin(bearing(self, to)) });
   }

@@ -57,7 +57,7 @@ export class Merchant {
     if (!trade || !own || !other) return;
 
     const lead = worthOf(other.offer) - worthOf(own.offer);
-    const [cheapest] = self.bag.keys();
+    const [cheapest] = [...self.bag.keys()].sort((a, b) => CATALOGUE[a].worth - CATALOGUE[b].worth);
     if (lead === 0 && own.offer.length === 0) {
       if (cheapest && bot.chance(0.3)) bot.attempt(client.command('offer', { ware: cheapest, count: 1 }));
     } else if (lead > 0 && self.gold > 0 && other.offer.every(({ ware }) => ware !== 'gold')) {

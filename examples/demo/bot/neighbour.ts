@@ -16,6 +16,8 @@ const SMALL_TALK = [
 const GUILD_TALK = ['There is gold in the bank.', 'The lich has a bow.', 'Who wants a potion?', 'Back from the wood.'];
 const BOTS_IN_PARTY = 3;
 
+const isBot = (name: string): boolean => TREES.some((tree) => name.startsWith(tree));
+
 /** Takes a name, chats, and joins parties and guilds. */
 export class Neighbour {
   private nameTries = 0;
@@ -49,9 +51,9 @@ export class Neighbour {
   private answerInvitations(): void {
     const { bot } = this;
     const { client, context } = bot;
-    for (const [what, { from, key }] of client.self.invitations) {
+    for (const [what, { from, name }] of client.self.invitations) {
       // A third of the bots keep out of the bots' guilds, so that a visitor's guild finds members.
-      const yes = !(what === 'guild' && GUILDS.includes(key) && context.index % 3 === 2);
+      const yes = !(what === 'guild' && isBot(name) && context.index % 3 === 2);
       const answered = client.command('answer', { from, what, yes });
       bot.attempt(what === 'party' ? answered.then(() => (bot.leader = from)) : answered);
     }
@@ -62,8 +64,10 @@ export class Neighbour {
     const { client, context } = bot;
     const { self } = client;
     if (bot.leader === null) {
-      if (context.index % 8 === 0 && self.mates.length < BOTS_IN_PARTY && inCamp(self) && bot.chance(0.2))
-        bot.invite('party');
+      // A leader keeps the last seats for visitors.
+      const hasRoom = self.mates.length < BOTS_IN_PARTY;
+      if (context.index % 8 === 0 && inCamp(self) && bot.chance(hasRoom ? 0.2 : 0.03))
+        bot.invite('party', ({ name }) => hasRoom || !isBot(name));
     } else if (!self.mates.some(({ id }) => id === bot.leader) || (!mateOf(client, bot.leader) && bot.chance(0.1))) {
       bot.leader = null;
       bot.attempt(client.command('leaveParty'));
@@ -82,6 +86,8 @@ export class Neighbour {
     }
     const guild = client.watched.get({ kind: 'guild', key: self.guildKey });
     if (!guild) return;
+    // After a quarter of an hour or so, which frees it for the next visitor.
+    if (!founds && bot.chance(0.0015)) return bot.attempt(client.command('dismiss', { member: self.id }));
     if (founds && bot.chance(0.25)) bot.invite('guild', (other) => other.guild === '');
     if (bot.chance(0.008)) bot.attempt(client.command('guildSay', { text: bot.pick(GUILD_TALK)! }));
     const ware = bot.pick(['gold', 'pelt', 'potion'] as const)!;

@@ -1,5 +1,6 @@
 // Nobody is put in a party, a guild or a trade unasked. An invitation waits in the guest's own fields, so it outlives a
 // reload, and a client can't accept one that was never made.
+import { MOST } from '../schema.ts';
 import { ignore, idOf, SECOND, tell, type Feature, type Player } from './common.ts';
 import { joinGuild } from './guild.ts';
 import { NAMELESS } from './names.ts';
@@ -24,6 +25,7 @@ export const invitations: Feature = {
     invite(self, { to, what }, ctx) {
       if (self.name === '') return ctx.reject(NAMELESS);
       if (to === self.id || ctx.get(to)?.kind !== 'player') return ctx.reject('there is no such player nearby');
+      if (what === 'party' && self.mates.length === MOST.inParty) return ctx.reject('your party is full');
       if (what === 'guild' && self.guild === '') return ctx.reject('you are in no guild');
       if (what === 'trade' && isEngaged(self, what)) return ctx.reject('you are in a trade already');
       const key = what === 'party' ? ownParty(self, ctx) : what === 'guild' ? self.guild : '';

@@ -1,6 +1,7 @@
 // A pile decides who gets it. It handles one message at a time, so two players can't both have it, even from two zones.
 import type { Rules, Self } from 'shardless';
 import type { Stack } from '../goods.ts';
+import { standingRoom } from '../movement.ts';
 import type { Demo } from '../schema.ts';
 import { clearSpot, type Point } from '../terrain.ts';
 import { ignore, retry, WAKE, type AnyCtx, type Feature, type PlayerCtx, type Region } from './common.ts';
@@ -22,7 +23,7 @@ export function dropLoot({ x, y }: Point, loot: Stack[], ctx: AnyCtx & Pick<Play
   const radius = 0.4 * (piles.length - 1);
   piles.forEach(({ ware, count }, i) => {
     const angle = (2 * Math.PI * i) / piles.length;
-    const spot = { x: x + radius * Math.cos(angle), y: y + radius * Math.sin(angle) };
+    const spot = standingRoom({ x: x + radius * Math.cos(angle), y: y + radius * Math.sin(angle) });
     if (ware === 'gold') ctx.spawn('coins', { ...spot, amount: count });
     else ctx.spawn('drop', { ...spot, item: ware });
     book(ware, count, ctx);

@@ -3,7 +3,7 @@ import type { Ctx, Self, Target, View } from 'shardless';
 import { walk } from '../movement.ts';
 import type { Demo } from '../schema.ts';
 import { bearing, distance } from '../terrain.ts';
-import { idOf, SECOND } from './common.ts';
+import { idOf, SECOND, WAKE } from './common.ts';
 
 type Kind = 'wolf' | 'ghoul' | 'lich';
 type Monster = Self<Demo, Kind>;
@@ -27,7 +27,8 @@ export function hunt(self: Monster, isFair: (prey: View<Demo>) => boolean, ctx: 
   if (distance(self, prey) > reach) walk(self, bearing(self, prey), speed * ctx.dt);
   else if (ctx.tick >= self.bitesAt) {
     self.bitesAt = ctx.tick + SECOND;
-    ctx.send(prey.id, 'hit', { damage, by }, { offline: 'return' });
+    // It must not come back from a player who has just logged out, since the monster may be dead by then.
+    ctx.send(prey.id, 'hit', { damage, by }, WAKE);
   }
   return true;
 }

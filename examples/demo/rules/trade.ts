@@ -48,8 +48,9 @@ export const trades: Feature = {
       attend(self, keyOf(ctx.from) ?? '', ctx);
     },
     tradeOver(self, { swapped }, ctx) {
-      if (keyOf(ctx.from) === self.trade) attend(self, '', ctx);
-      tell(swapped ? 'The trade is done.' : 'The trade is off.', ctx);
+      const isCurrent = keyOf(ctx.from) === self.trade;
+      if (isCurrent) attend(self, '', ctx);
+      if (isCurrent || swapped) tell(swapped ? 'The trade is done.' : 'The trade is off.', ctx);
       ctx.send(ctx.from, 'thanks', {});
     },
   },

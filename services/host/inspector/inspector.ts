@@ -81,7 +81,8 @@ export class Inspector {
           contentType: 'text/plain; charset=utf-8',
           body: messageOf(error),
         });
-      const timer = setTimeout(() => fail(new Error('the store does not answer')), REQUEST_MS);
+      const late = `the store does not answer${request.method === 'POST' ? ', and the action may still happen' : ''}`;
+      const timer = setTimeout(() => fail(new Error(late)), REQUEST_MS);
       this.answer(path.slice(ROOT.length), new URLSearchParams(query), request).then((page) => reply(200, page), fail);
     }
     return true;
@@ -97,6 +98,7 @@ export class Inspector {
     const data = await (path === '/world' ? this.survey(query) : this.desk.answer(path, query, request));
     if (data) return { contentType: 'application/json', body: JSON.stringify(data) };
     this.site ??= buildSite(join(PACKAGE_ROOT, 'services', 'host', 'inspector', 'page'), { minify: true });
+    this.site.catch(() => (this.site = undefined));
     const page = (await this.site).page(path);
     if (!page) throw new Refusal(404, 'Not found');
     return page;

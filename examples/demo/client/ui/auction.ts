@@ -21,9 +21,9 @@ export function auctionPanel(ui: Ui): () => View {
 
   const sell = submitted((values) => {
     const [item, price] = [values.ware as Item, Number(values.price)];
-    return ui.attempt(
-      client.command('sell', { item, price }),
-      `Your ${CATALOGUE[item].one} is on sale for ${price} gold.`,
+    const { one, worth } = CATALOGUE[item];
+    ui.confirm(`Sell a ${one} for ${price} gold? One usually goes for ${worth}.`, 'Sell', () =>
+      ui.attempt(client.command('sell', { item, price }), `Your ${one} is on sale for ${price} gold.`),
     );
   });
   return () => {

@@ -24,7 +24,7 @@ export function chatBox(ui: Ui): () => View {
     if (problem) return ui.tell(sentence(problem), true);
     field.value = '';
     if (ui.panel !== 'Chat') field.blur();
-    if (!(await ui.attempt(client.command(channel === 'guild' ? 'guildSay' : 'say', { text })))) field.value ||= text;
+    if (!(await ui.attempt(client.command(channel === 'say' ? 'say' : 'guildSay', { text })))) field.value ||= text;
   });
   const line = ({ channel, who, text, at }: Line): View =>
     html`<li class=${classMap({ [channel]: true, old: performance.now() > at + FRESH_MS })}>
@@ -40,7 +40,7 @@ export function chatBox(ui: Ui): () => View {
       <form class="row" @submit=${send}>
         <select name="channel" aria-label="To whom">
           <option value="say">Near</option>
-          <option value="guild" ?disabled=${client.self.guild === ''}>Guild</option>
+          <option value="guild">Guild</option>
         </select>
         <input
           id="say"

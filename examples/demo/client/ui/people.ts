@@ -5,21 +5,21 @@ import { othersOf, type Of } from '../../play.ts';
 import { button, isolated, nameOr, numberField, submitted, type View } from './parts.ts';
 import type { Ui } from './ui.ts';
 
-/** Those in view. The list stands still while it is pointed at. */
+/** Those in view. While the list is open it only grows at its end, so that no row moves under a finger. */
 export function peoplePanel(ui: Ui): () => View {
-  let people: Of<'player'>[] = [];
+  const people = new Map<number, Of<'player'>>();
+  ui.client.on('snapshot', () => ui.panel !== 'People' && people.clear());
   const row = (other: Of<'player'>): View =>
     html`<li class="row">
       <span
         ><bdi>${nameOr(other.name)}</bdi> <small><bdi>${other.guild}</bdi></small></span
-      >${button('Choose', () => ui.choose(other))}
+      >${button('Choose', () => ui.choose(other), ui.client.entities.has(other.id))}
     </li>`;
   return () => {
-    if (!document.querySelector('#people:hover'))
-      people = othersOf(ui.client).sort((a, b) => a.name.localeCompare(b.name));
-    return html`<small>${people.length > 0 ? 'Choose someone here, or click on them.' : 'Nobody is near.'}</small>
+    for (const other of othersOf(ui.client).sort((a, b) => a.name.localeCompare(b.name))) people.set(other.id, other);
+    return html`<small>${people.size > 0 ? 'Choose someone here, or click on them.' : 'Nobody is near.'}</small>
       <ul id="people">
-        ${repeat(people, ({ id }) => id, row)}
+        ${repeat(people.values(), ({ id }) => id, row)}
       </ul>`;
   };
 }

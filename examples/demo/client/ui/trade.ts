@@ -34,7 +34,7 @@ export function tradeWindow(ui: Ui): () => View {
       <div class="sides">${side('You', own)}${side(other?.name ?? '…', other)}</div>
       <form class="row" @submit=${offer}>${stackFields()}<button>Offer</button></form>
       <div class="row">
-        ${button('Cancel', () => ui.attempt(client.command('cancelTrade')))}
+        ${button('Cancel', () => ui.attempt(client.command('cancelTrade'), 'You have left the trade.'))}
         ${button('Accept', () => ui.attempt(client.command('acceptTrade', { revision })), mayAccept)}
       </div>
     </section>`;
