@@ -69,6 +69,9 @@ test('an ordinary web game runs as it is', async (context) => {
     .poll(() => page.evaluate('seen'))
     .toEqual({
       classic: true,
+      installed: true,
+      desktop: true,
+      mapped: 'enginefunction',
       inline: '8umd',
       modules: 2,
       plainWorker: 'umd',

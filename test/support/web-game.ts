@@ -12,12 +12,20 @@ export const WEB_GAME = {
     <!-- <script src="gone.ts"></script> -->
     <script src="classic.js?v=2"></script>
     <script src='lib/my%20umd.js'></script>
+    <script src="node_modules/old/old.js"></script>
+    <script src="desktop.js"></script>
+    <script type="importmap">{ "imports": { "engine": "./lib/engine.js" } }</script>
+    <script type="module">import { sdk } from './inline.ts'; seen.mapped = sdk;</script>
     <script>seen.inline = shared + Umd.name</script>
     <script type="module" src="./one.mjs"></script>
     <script type=module src=/two.js></script>
     <script type="module" src="src/main.ts?v=3"></script>`,
   'classic.js': 'var seen = {}, shared = 010; with (Math) seen.classic = PI > 3;',
   'lib/my umd.js': `(function (root, make) { if (typeof exports === 'object') module.exports = make(require('none')); else root.Umd = make(); })(this, () => ({ name: 'umd' }));`,
+  'node_modules/old/old.js': '(function (root) { root.seen.installed = true; })(this);',
+  'desktop.js': `if (window.nw) require('fs'); seen.desktop = true;`,
+  'lib/engine.js': `export const name = 'engine';`,
+  'inline.ts': `import { name } from 'engine'; import { connect } from 'shardless/client'; export const sdk: string = name + typeof connect;`,
   'one.mjs': `import { state } from './state.js'; state.count++; new Worker('plain-worker.js').onmessage = ({ data }) => (seen.plainWorker = data);`,
   'two.js': `import { state } from '/state.js'; seen.modules = ++state.count;`,
   'state.js': 'export const state = { count: 0 };',

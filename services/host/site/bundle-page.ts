@@ -4,6 +4,7 @@ import { dirname, extname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
 import { compileError } from './compile-error.ts';
+import { isMapped } from './scripts.ts';
 import { isInstalled, sourceFiles } from './source-text.ts';
 
 export interface PageBundle {
@@ -17,7 +18,12 @@ export interface PageBundle {
 export const sitePath = (folder: string, file: string): string => `/${relative(folder, file).replaceAll('\\', '/')}`;
 
 /** One script with all that it imports. It adds its style sheets to the page itself. */
-export async function bundlePage(entry: string, folder: string, minify: boolean): Promise<PageBundle> {
+export async function bundlePage(
+  entry: string,
+  folder: string,
+  minify: boolean,
+  mapped: readonly string[],
+): Promise<PageBundle> {
   // The page gets the SDK of the running package, so the two always speak the same protocol.
   const own = (name: string): string =>
     fileURLToPath(new URL(`../../../lib/${name}/index${extname(fileURLToPath(import.meta.url))}`, import.meta.url));
@@ -44,7 +50,7 @@ export async function bundlePage(entry: string, folder: string, minify: boolean)
     write: false,
     metafile: true,
     logLevel: 'silent',
-    plugins: [sourceFiles(keepAddress), webAddresses(folder)],
+    plugins: [sourceFiles(keepAddress), webAddresses(folder, mapped)],
   }).catch((failure: unknown) => {
     throw compileError(failure, folder);
   });
@@ -65,11 +71,12 @@ export async function bundlePage(entry: string, folder: string, minify: boolean)
   };
 }
 
-/** An import may start at the site's root, and one of anything but code gives its address. */
-function webAddresses(folder: string): Plugin {
+/** An import may be left to the import map, or start at the site's root, and one of anything but code gives its address. */
+function webAddresses(folder: string, mapped: readonly string[]): Plugin {
   return {
     name: 'shardless-addresses',
     setup(build) {
+      build.onResolve({ filter: /^[^./]/ }, ({ path }) => (isMapped(path, mapped) ? { external: true } : undefined));
       build.onResolve({ filter: /^\/[^/]/ }, ({ path, kind }) => {
         if (kind === 'url-token') return { external: true };
         const isOfSite = kind !== 'entry-point' && existsSync(join(folder, path.split('?')[0]));

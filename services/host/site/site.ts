@@ -73,13 +73,13 @@ class PageScripts {
   ) {}
 
   async addPage(page: string, html: string): Promise<void> {
-    const { entries, hasImportMap } = scriptsOfPage(html, page);
+    const { entries, mapped } = await scriptsOfPage(html, page);
     const seen = new Set<string>();
     for (const entry of entries) {
       if (seen.has(entry.path) || !this.isOwn(entry)) continue;
       seen.add(entry.path);
       try {
-        for (const [path, code] of await this.add(entry, hasImportMap)) entries.push(...workersIn(code, path, page));
+        for (const [path, code] of await this.add(entry, mapped)) entries.push(...workersIn(code, path, page));
       } catch (error) {
         if (page === INDEX) throw error;
         // Some other page, which may be of no use, must not keep the game from starting.
@@ -97,13 +97,17 @@ class PageScripts {
   }
 
   /** Returns the code that it is made of, by path. */
-  private async add(entry: Entry, hasImportMap: boolean): Promise<[string, string][]> {
+  private async add(entry: Entry, mapped: readonly string[]): Promise<[string, string][]> {
     const codeAt = (path: string): string | undefined => this.files.get(path)?.body.toString();
-    const graph = await nativeGraph(entry, hasImportMap, codeAt);
+    if (!entry.isModule && entry.path.includes('/node_modules/') && !SOURCE.test(entry.path)) {
+      this.built.set(entry.path, pageOf(entry.path, await readFile(join(this.folder, entry.path))));
+      return [];
+    }
+    const graph = await nativeGraph(entry, mapped, codeAt);
     for (const path of graph ?? []) this.native.add(path);
     if (graph) return graph.map((path) => [path, codeAt(path)!]);
 
-    const { code, assets, inputs } = await bundlePage(join(this.folder, entry.path), this.folder, this.minify);
+    const { code, assets, inputs } = await bundlePage(join(this.folder, entry.path), this.folder, this.minify, mapped);
     this.built.set(entry.path, pageOf('script.js', code));
     for (const [path, bytes] of assets) this.built.set(path, pageOf(path, bytes));
     this.sources.push(...inputs);
