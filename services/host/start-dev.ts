@@ -45,7 +45,9 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
   return Service.start(options, async (service) => {
     const authenticate = authenticatorFor(service, options, true);
     const shared = options.redis === undefined ? undefined : { redis: options.redis, world: options.world };
-    const store = shared ? await service.openStore(shared) : await MemoryStore.open(() => performance.now());
+    const store = shared
+      ? await service.openStore(shared)
+      : await MemoryStore.open(() => performance.timeOrigin + performance.now());
     const bus = shared ? await service.openBus(shared) : new MemoryBus();
     // A world in Redis can have other processes, which must be able to reach this one.
     const links = new MemoryLinks();

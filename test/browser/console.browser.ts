@@ -125,7 +125,7 @@ test('staff find a player, online or not, pay after confirming, and retry a dead
 
 test('on a phone it picks across a border, keeps its colours, shows that it has stopped, and has no actions', async (context) => {
   const { zones, url, page, text } = await world(context, { zoneCount: 3, ...PHONE });
-  await expect.poll(text('#state')).toBe('400 × 400, 2 entities');
+  await expect.poll(text('#state')).toBe('400 × 400. The whole world has 2 entities');
   const { width } = await page.locator('canvas').boundingBox();
   await page.click('canvas', { position: { x: (width * 203) / 400, y: (width * 50) / 400 } });
   await expect.poll(text('#fields')).toContain('x199');
@@ -160,7 +160,7 @@ test('among 100,000 entities and 2,000 instances, one instance is found and show
   const instances = async () =>
     (await page.locator('#zones td:nth-child(3)').allTextContents()).reduce((sum, count) => sum + +count, 0);
   await expect.poll(instances, { timeout: 40_000 }).toBe(2000);
-  await expect.poll(text('#state')).toBe('400 × 400, 100050 entities');
+  await expect.poll(text('#state')).toBe('400 × 400. The whole world has 100050 entities');
   expect(await page.locator('#site option').count()).toBeLessThan(102);
   const key = `run ${clients[9].self.id}-17`;
   await page.fill('#filter', key.toUpperCase());

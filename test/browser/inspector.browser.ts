@@ -55,7 +55,7 @@ test('it shows a large world as density, and needs its secret', async (context) 
 
   const httpCredentials = { username: 'me', password: env.SHARDLESS_INSPECTOR_SECRET };
   const page = await browser.window(url, { viewport, httpCredentials });
-  await expect.poll(() => page.textContent('#state')).toBe('1000 × 1000, 5200 entities');
+  await expect.poll(() => page.textContent('#state')).toBe('1000 × 1000. The whole world has 5200 entities');
   const regions = () => page.evaluate(async () => (await (await fetch('world')).json()).zones[0].survey?.regions);
   await expect.poll(async () => (await regions())?.map((region) => 'density' in region)).toEqual([true, true]);
   const crowdedOverEmpty = () =>
@@ -78,7 +78,7 @@ test('it shows each space and instance, names a key as text, and follows a playe
   const player = await connect(gateway.url);
   context.onTestFinished(() => player.close());
   const page = await browser.window(`http://127.0.0.1:${zone.adminPort}/inspector`, { viewport });
-  await expect.poll(() => page.textContent('#state')).toBe('400 × 400, 1 entities');
+  await expect.poll(() => page.textContent('#state')).toBe('400 × 400. The whole world has 1 entities');
   const { width, height } = (await page.locator('canvas').boundingBox())!;
   const { x, y } = player.self;
   await page.click('canvas', { position: { x: (width * x) / 400, y: (height * y) / 400 } });
@@ -86,10 +86,10 @@ test('it shows each space and instance, names a key as text, and follows a playe
 
   await player.command('enter', { key: '<img src=x>' });
   await expect.poll(() => page.textContent('#chosen')).toBe('A player in crypt "<img src=x>"');
-  await expect.poll(() => page.textContent('#state')).toBe('200 × 200, 201 entities');
+  await expect.poll(() => page.textContent('#state')).toBe('200 × 200. The whole world has 201 entities');
   expect(await page.locator('#site option').allTextContents()).toEqual(['world', 'crypt "<img src=x>", avatars: 1']);
   if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
   await page.selectOption('#site', 'world');
-  await expect.poll(() => page.textContent('#state')).toBe('400 × 400, 201 entities');
+  await expect.poll(() => page.textContent('#state')).toBe('400 × 400. The whole world has 201 entities');
   expect([await page.locator('img').count(), page.problems]).toEqual([0, []]);
 });

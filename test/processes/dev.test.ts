@@ -82,7 +82,8 @@ test.concurrent(
   "the demo's bots play it with their own script, and random ones are refused without error",
   async (context) => {
     const cluster = await Cluster.create(context, { url: '' });
-    const [, url] = await cluster.run(['dev', '--port', '0', '--bots', '2']).waitForOutput(/Connect +(\S+)/);
+    const dev = cluster.run(['dev', '--port', '0', '--admin-port', '0', '--bots', '2']);
+    const [, inspector, url] = await dev.waitForOutput(/Inspect +(\S+)\s+Connect +(\S+)/);
     const visitor = await connect(url);
     context.onTestFinished(() => visitor.close());
     await waitFor(
@@ -90,6 +91,9 @@ test.concurrent(
       'a guild',
       PATIENCE_MS,
     );
+
+    const { history } = await (await fetch(`${inspector}record?target=${visitor.self.id}`)).json();
+    expect(Math.abs(history[0].time - Date.now())).toBeLessThan(3_600_000);
 
     const flags = ['--count', '5', '--duration', '2', '--commands', '20', '--max-errors', '0'];
     expect(await cluster.run(['bots', url, ...flags]).exited).toMatchObject({ code: 0 });

@@ -26,8 +26,9 @@ export class Dossier {
     const search = ++this.searches;
     const record = await get<StoredRecord>('record', { target: text }).catch((error: Error) => error);
     if (search !== this.searches) return;
-    if (record instanceof Error) return say(record.message);
+    // Even if nothing is found, or a message meant for that would go to the last one.
     this.clear();
+    if (record instanceof Error) return say(record.message);
     this.take(record);
     byId('chosen').scrollIntoView({ block: 'nearest' });
   }

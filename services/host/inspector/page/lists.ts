@@ -4,6 +4,7 @@ import { button, byId, get, make, row } from './dom.ts';
 import type { Dossier } from './dossier.ts';
 
 const TYPING_MS = 250;
+const RELIST_MS = 5000;
 
 /** Sets up the search, and the lists that are read when they are opened. Returns what takes the world's keyed kinds. */
 export function startLists(dossier: Dossier): (kinds: string[]) => void {
@@ -33,7 +34,10 @@ export function startLists(dossier: Dossier): (kinds: string[]) => void {
     clearTimeout(timer);
     if (stored.open) timer = setTimeout(() => void listNames(), TYPING_MS);
   };
-  byId('dead').ontoggle = () => void (byId<HTMLDetailsElement>('dead').open && listLetters());
+  const dead = byId<HTMLDetailsElement>('dead');
+  dead.ontoggle = () => void (dead.open && listLetters());
+  // Not under a pointer or the focus, which may be about to retry one.
+  setInterval(() => void (dead.open && !byId('letters').matches(':hover, :focus-within') && listLetters()), RELIST_MS);
 
   return (kinds) => {
     const [players, ...others] = Array.from(chooser.options);

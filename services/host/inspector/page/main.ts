@@ -56,7 +56,7 @@ function show(world: WorldSurvey, chosen: ZoneSurvey['entity']): void {
   const { width, height } = world.world;
   drawMap(canvas, world, chosen?.space.id === site ? chosen : undefined);
   byId('state').textContent =
-    `${width} × ${height}, ${world.zones.reduce((sum, zone) => sum + zone.entities, 0)} entities`;
+    `${width} × ${height}. The whole world has ${world.zones.reduce((sum, zone) => sum + zone.entities, 0)} entities`;
   byId('kinds').replaceChildren(
     ...world.kinds.map((kind, index) => make('span', `● ${kind}`, kindColour(world, index))),
   );
