@@ -129,6 +129,10 @@ test('a mouse walks, the keys leave every panel, and a death and an outage are e
   for (const key of ['Escape', 'Escape']) await page.keyboard.press(key);
   expect([await focused(), await page.locator('#panel').count()]).toEqual(['BODY', 0]);
 
+  await page.evaluate(() => client.onEvent('shot', () => (document.title = 'shot')));
+  await page.keyboard.press('Space');
+  await expect.poll(() => page.title()).toBe('shot');
+
   await walkTo(page, { x: 215, y: 200 });
   await standsStill(page);
   const bob = await extra(context, url, 'Bob');

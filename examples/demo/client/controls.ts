@@ -1,3 +1,4 @@
+import type { Game } from '../play.ts';
 import type { Ui } from './ui/ui.ts';
 import type { Scene } from './world/scene.ts';
 
@@ -34,6 +35,7 @@ export function listenToControls(ui: Ui, scene: Scene): void {
     if (event.key === 'Escape') return target.matches(TYPED_IN) ? target.blur() : ui.closeAll();
     if (target.matches(TYPED_IN) || (target.matches(STEPPED) && event.code.startsWith('Arrow'))) return;
     if (event.key === 'Enter' && !target.matches('button')) ui.startChat();
+    else if (event.code === 'Space' && !target.matches('button, input, select')) shoot(client, client.self.facing);
     else if (WALKING.includes(event.code)) {
       // To walk is to be back in the game, whichever button had the focus.
       target.blur();
@@ -61,24 +63,26 @@ export function listenToControls(ui: Ui, scene: Scene): void {
   listenToPointers(ui, scene, steer);
 }
 
+function shoot(client: Game, angle: number): void {
+  // It is rejected while the bow reloads, which needs no message.
+  client.command('shoot', { angle }).catch(() => {});
+}
+
 /** A drag walks, with a mouse or a finger. A click or a tap shoots, and so does a second finger or button. */
 function listenToPointers(ui: Ui, scene: Scene, stop: () => void): void {
   const { client } = ui;
   const { canvas } = scene;
-  const shoot = ({ clientX, clientY }: MouseEvent): void => {
-    // It is rejected while the bow reloads, which needs no message.
-    client.command('shoot', { angle: scene.angleTo(clientX, clientY) }).catch(() => {});
-  };
+  const shootAt = ({ clientX, clientY }: MouseEvent): void => shoot(client, scene.angleTo(clientX, clientY));
   let drag: { id: number; x: number; y: number; moved: boolean } | null = null;
   canvas.onpointerdown = (event) => {
     (document.activeElement as HTMLElement).blur();
-    if (drag) return shoot(event);
+    if (drag) return shootAt(event);
     if (event.button !== 0) return;
     drag = { id: event.pointerId, x: event.clientX, y: event.clientY, moved: false };
     // So that it goes on over a panel, and ends even outside the window.
     canvas.setPointerCapture(event.pointerId);
   };
-  canvas.onmousedown = (event) => void (event.button === 2 && shoot(event));
+  canvas.onmousedown = (event) => void (event.button === 2 && shootAt(event));
   canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.onpointermove = ({ pointerId, clientX, clientY }) => {
     if (pointerId !== drag?.id) return;
@@ -92,7 +96,7 @@ function listenToPointers(ui: Ui, scene: Scene, stop: () => void): void {
     if (!drag.moved && event.type === 'pointerup') {
       const player = scene.playerAt(event.clientX, event.clientY);
       if (player) ui.choose(player);
-      else shoot(event);
+      else shootAt(event);
     }
     drag = null;
     stop();

@@ -55,7 +55,7 @@ export const bag: Feature = {
       add(self, { ware, count });
       ctx.emit('gained', { amount: count, ware, why }, { to: 'self' });
       // A sender that means to despawn must wait for this, since it could take nothing back afterwards.
-      if (wantsThanks) ctx.send(ctx.from, 'thanks', {});
+      if (wantsThanks && ctx.from !== null) ctx.send(ctx.from, 'thanks', {});
     },
   },
   returned: {

@@ -3,7 +3,8 @@ import { describe } from '../../goods.ts';
 import { isolated, type View } from './parts.ts';
 import type { Ui } from './ui.ts';
 
-const HELP = 'Drag or use WASD to walk. Click or tap to shoot, or to choose a player. Enter to chat, Escape to close.';
+const HELP =
+  'Drag or use WASD to walk. Click, tap or Space shoots. Click a player to choose them. Enter to chat, Escape to close.';
 
 /** Says what has happened to the player. */
 export function reportNews(ui: Ui): void {

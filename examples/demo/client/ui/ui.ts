@@ -43,9 +43,11 @@ export class Ui {
   constructor(readonly client: Game) {}
 
   choose({ id, name }: { id: Id; name: string }): void {
+    const isByKeys = document.activeElement?.matches(':focus-visible');
     this.target = { id, name };
     this.panel = null;
     this.redraw();
+    if (isByKeys) document.querySelector<HTMLElement>('#target .row button')?.focus();
   }
 
   toggle(panel: Panel): void {
