@@ -29,7 +29,6 @@ export class Surveys {
       const asked = survey.decodeSurvey<survey.Survey>(payload);
       if (!asked) return;
       const answer: survey.ZoneSurvey = { request: asked.request, zoneId, regions: [], instances: [] };
-
       const watchers = new Set<string>();
       for (const hosted of regions.values()) {
         const { region } = hosted;

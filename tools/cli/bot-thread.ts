@@ -1,5 +1,4 @@
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
-
 import type { Sample } from '../../lib/swarm/sample.ts';
 import { Swarm, type SwarmOptions } from '../../lib/swarm/swarm.ts';
 import { signToken, type TokenOptions } from '../../services/host/tokens.ts';

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
-
 import type { Game } from '../../lib/schema/game.ts';
 import { clientSpec, firstDifference } from '../../lib/schema/spec.ts';
 import { DEFAULT_HOST, hostAndPort } from '../../services/host/service.ts';
