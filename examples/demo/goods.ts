@@ -27,3 +27,12 @@ export function describe({ ware, count }: Stack): string {
 export function countOf(player: { gold: number; bag: { get(item: Item): number | undefined } }, ware: Ware): number {
   return ware === 'gold' ? player.gold : (player.bag.get(ware) ?? 0);
 }
+
+export function stacksOf(counts: Iterable<[Ware, number]> = []): Stack[] {
+  return Array.from(counts, ([ware, count]) => ({ ware, count }));
+}
+
+/** The purse, and then the bag. */
+export function goodsOf({ gold, bag }: { gold: number; bag: Iterable<[Item, number]> }): Stack[] {
+  return stacksOf([['gold', gold], ...bag]);
+}

@@ -1,4 +1,5 @@
 import { aim, SHOT_RANGE } from '../archery.ts';
+import { hasMate } from '../mates.ts';
 import { mateOf, type Entity } from '../play.ts';
 import { bearing, CAMP, CRYPT, distance, inCamp, type Point } from '../terrain.ts';
 import type { Bot } from './bot.ts';
@@ -51,7 +52,7 @@ export class Adventurer {
     );
     if (!prey) return false;
     const angle = bearing(self, prey);
-    const others = near.filter(({ id }) => !self.mates.some((mate) => mate.id === id));
+    const others = near.filter(({ id }) => !hasMate(self, id));
     if (aim(self, angle, others).target !== prey) return false;
     const isRisky = others.some((other) => other.kind === 'player' && Math.cos(bearing(self, other) - angle) > 0.9);
     if (!isRisky) this.bot.attempt(client.command('shoot', { angle }));

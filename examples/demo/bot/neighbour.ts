@@ -1,4 +1,5 @@
 import { countOf } from '../goods.ts';
+import { hasMate } from '../mates.ts';
 import { mateOf } from '../play.ts';
 import { inCamp } from '../terrain.ts';
 import type { Bot } from './bot.ts';
@@ -68,7 +69,7 @@ export class Neighbour {
       const hasRoom = self.mates.length < BOTS_IN_PARTY;
       if (context.index % 8 === 0 && inCamp(self) && bot.chance(hasRoom ? 0.2 : 0.03))
         bot.invite('party', ({ name }) => hasRoom || !isBot(name));
-    } else if (!self.mates.some(({ id }) => id === bot.leader) || (!mateOf(client, bot.leader) && bot.chance(0.1))) {
+    } else if (!hasMate(self, bot.leader) || (!mateOf(client, bot.leader) && bot.chance(0.1))) {
       bot.leader = null;
       bot.attempt(client.command('leaveParty'));
     }

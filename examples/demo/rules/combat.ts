@@ -1,5 +1,5 @@
-import type { Id } from 'shardless';
 import { aim, SHOT_RANGE } from '../archery.ts';
+import { hasMate } from '../mates.ts';
 import { move } from '../movement.ts';
 import { MAX_HP } from '../schema.ts';
 import { CAMP, inCamp } from '../terrain.ts';
@@ -31,9 +31,8 @@ export const combat: Feature = {
       if (self.hp === 0) return ctx.reject('you are dead');
       if (ctx.tick < self.reloadedAt) return ctx.reject('reloading');
       self.reloadedAt = ctx.tick + RELOAD_TICKS;
-      const isMate = (id: Id): boolean => self.mates.some((mate) => mate.id === id);
       // Targets are taken where the shooter saw them, which is a round trip in the past.
-      const others = ctx.nearby(SHOT_RANGE, undefined, { atTick: ctx.viewTick }).filter(({ id }) => !isMate(id));
+      const others = ctx.nearby(SHOT_RANGE, undefined, { atTick: ctx.viewTick }).filter(({ id }) => !hasMate(self, id));
       const { target, range } = aim(self, angle, others);
       const damage = self.bag.has('bow') ? SHOT_DAMAGE.withBow : SHOT_DAMAGE.plain;
       if (target) ctx.send(target.id, 'hit', { damage, by: self.name || 'a stranger' }, { offline: 'return' });

@@ -1,5 +1,6 @@
 // A key holds the roster, and tells it to its members. They watch one another, which shows health at any distance.
 import type { Ctx, Id, Rules, Self } from 'shardless';
+import { hasMate } from '../mates.ts';
 import { MOST, type Demo } from '../schema.ts';
 import { idOf, keyOf, retry, WAKE, type Feature, type Player, type PlayerCtx } from './common.ts';
 
@@ -31,19 +32,19 @@ function forget(self: Player, ctx: PlayerCtx): void {
 }
 
 function setMates(self: Player, mates: Player['mates'], ctx: PlayerCtx): void {
-  for (const { id } of self.mates) if (!mates.some((mate) => mate.id === id)) ctx.unwatch(id);
+  for (const { id } of self.mates) if (!hasMate({ mates }, id)) ctx.unwatch(id);
   for (const { id } of mates) if (id !== self.id) ctx.watch(id);
   self.mates = mates;
 }
 
 export const parties: Feature = {
-  canWatch: (self, { avatar }) => self.mates.some(({ id }) => id === avatar),
+  canWatch: (self, { avatar }) => hasMate(self, avatar),
   connected: (self, ctx) => setMates(self, self.mates, ctx),
   commands: { leaveParty: (self, _payload, ctx) => leave(self, ctx) },
   messages: {
     // Messages can overtake one another when a player crosses a border, so a roster may be old or unexpected.
     roster(self, { mates, revision }, ctx) {
-      const isListed = mates.some(({ id }) => id === self.id);
+      const isListed = hasMate({ mates }, self.id);
       if (keyOf(ctx.from) !== self.party) return isListed ? ctx.send(ctx.from, 'leaveParty', {}) : undefined;
       if (revision < self.roster) return;
       self.roster = revision;

@@ -1,5 +1,5 @@
 import type { createTestWorld } from 'shardless/testing';
-import { WARES, type Stack, type Ware } from '../goods.ts';
+import { goodsOf, stacksOf, WARES, type Stack, type Ware } from '../goods.ts';
 import { HOUSE, LEDGER, schema, type Demo } from '../schema.ts';
 
 export type World = Awaited<ReturnType<typeof createTestWorld<Demo>>>;
@@ -13,14 +13,11 @@ const STRIDE = 50;
  */
 export async function census(world: World): Promise<Record<Ware, number>> {
   const stacks = await onTheGround(world);
-  const held = (map: Iterable<[Ware, number]> = []): Stack[] => Array.from(map, ([ware, count]) => ({ ware, count }));
-  for await (const player of world.players()) {
-    const { gold, bag } = (await world.read({ player }))!;
-    stacks.push({ ware: 'gold', count: gold }, ...held(bag));
-  }
-  for await (const key of world.keys('guild')) stacks.push(...held((await world.read({ kind: 'guild', key }))?.bank));
+  for await (const player of world.players()) stacks.push(...goodsOf((await world.read({ player }))!));
+  for await (const key of world.keys('guild'))
+    stacks.push(...stacksOf((await world.read({ kind: 'guild', key }))?.bank));
   for (const { item } of (await world.read(HOUSE))?.lots.values() ?? []) stacks.push({ ware: item, count: 1 });
-  for (const { ware, count } of held((await world.read(LEDGER))?.made)) stacks.push({ ware, count: -count });
+  for (const { ware, count } of stacksOf((await world.read(LEDGER))?.made)) stacks.push({ ware, count: -count });
 
   const totals = Object.fromEntries(WARES.map((ware) => [ware, 0])) as Record<Ware, number>;
   for (const { ware, count } of stacks) totals[ware] += count;

@@ -1,5 +1,5 @@
 import { html } from 'lit-html';
-import { CATALOGUE, describe, type Stack } from '../../goods.ts';
+import { CATALOGUE, describe, goodsOf, type Stack } from '../../goods.ts';
 import type { View } from './parts.ts';
 import type { Ui } from './ui.ts';
 
@@ -10,7 +10,7 @@ export function bagPanel({ client }: Ui): () => View {
     </li>`;
   return () =>
     html`<ul id="bag">
-      ${row({ ware: 'gold', count: client.self.gold })}${[...client.self.bag].map(([ware, count]) => row({ ware, count }))}
+      ${goodsOf(client.self).map(row)}
     </ul>`;
 }
 

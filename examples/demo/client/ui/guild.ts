@@ -1,7 +1,7 @@
 import { html } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
 import type { Id, Watched } from 'shardless';
-import { describe } from '../../goods.ts';
+import { describe, stacksOf } from '../../goods.ts';
 import type { Demo } from '../../schema.ts';
 import { problemWithName, tidy } from '../../text.ts';
 import { stackList } from './bag.ts';
@@ -56,7 +56,7 @@ function hall(ui: Ui, { name, members, bank }: Watched<Demo, 'guild'>): View {
       }
     </li>`;
   return html`<h3>The bank of <bdi>${name}</bdi></h3>
-    <div id="bank">${stackList([...bank].map(([ware, count]) => ({ ware, count })))}</div>
+    <div id="bank">${stackList(stacksOf(bank))}</div>
     <form class="row" @submit=${useBank}>
       ${stackFields()}<button name="way" value="in">Put in</button
       ><button name="way" value="out" ?disabled=${!mayManage}>Take</button>

@@ -1,5 +1,5 @@
 import { html } from 'lit-html';
-import { describe, type Stack } from '../../goods.ts';
+import { describe, goodsOf, type Stack } from '../../goods.ts';
 import { stackList } from './bag.ts';
 import { button, stackFields, stackOf, submitted, type View } from './parts.ts';
 import type { Ui } from './ui.ts';
@@ -32,10 +32,7 @@ export function tradeWindow(ui: Ui): () => View {
     return html`<section id="trade" class="card" aria-label="Trade">
       <h2>Trade</h2>
       <div class="sides">${side('You', own)}${side(other?.name ?? '…', other)}</div>
-      <small
-        >You have
-        ${[{ ware: 'gold' as const, count: client.self.gold }, ...Array.from(client.self.bag, ([ware, count]) => ({ ware, count }))].map(describe).join(', ')}.</small
-      >
+      <small>You have ${goodsOf(client.self).map(describe).join(', ')}.</small>
       <form class="row" @submit=${offer}>${stackFields()}<button>Offer</button></form>
       <div class="row">
         ${button('Cancel', () => ui.attempt(client.command('cancelTrade'), 'You have left the trade.'))}

@@ -1,4 +1,5 @@
 import type { Id } from 'shardless';
+import { hasMate } from '../../mates.ts';
 import type { Entity, Game, Of } from '../../play.ts';
 import { MAX_HP, schema } from '../../schema.ts';
 import { bearing, distance, type Point } from '../../terrain.ts';
@@ -53,13 +54,13 @@ export class Scene {
     if (!self) return;
     const seconds = performance.now() / 1000;
     const sorted = [...entities.values()].sort((a, b) => LAYERS.indexOf(a.kind) - LAYERS.indexOf(b.kind));
-    const isMate = ({ id }: Entity): boolean => client.self.mates.some((mate) => mate.id === id);
 
     this.aim(self, showsBorders);
     this.ground.draw(brush.context, client.space.name);
     if (client.space.name === 'world') drawFire(brush, seconds);
     for (const entity of sorted) {
-      const ring = entity.id === target ? '#ffd75e' : entity === self ? '#ffffffaa' : isMate(entity) && '#7fe3ff';
+      const ring =
+        entity.id === target ? '#ffd75e' : entity === self ? '#ffffffaa' : hasMate(client.self, entity.id) && '#7fe3ff';
       if (ring) brush.arc(ring, 0.12, entity.x, entity.y, 1.15);
       drawEntity(brush, entity, seconds);
     }
