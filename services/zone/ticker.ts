@@ -34,6 +34,7 @@ export class Ticker {
   /** The share of a tick that work has lately taken. */
   load = 0;
   private workMs = 0;
+  private hasJustSkipped = false;
   private cancel: Cancel | null = null;
   private stopped = false;
   private pauses: (() => boolean) | null = null;
@@ -102,16 +103,19 @@ export class Ticker {
   private *runUpTo(due: number): Steps {
     const { model, metrics } = this.options;
     const skipping = due - this.tick > model.ticksIn(CATCH_UP_MS) + 1;
+    // A zone that is this far behind time after time must still run its rules, so it keeps the last tick for them.
+    const lastSkipped = !skipping ? this.tick : this.hasJustSkipped ? due - 1 : due;
+    this.hasJustSkipped = skipping;
     if (skipping) {
-      metrics.skippedTicks.inc(due - this.tick);
-      this.tick = due - 1;
+      metrics.skippedTicks.inc(lastSkipped - this.tick);
+      this.tick = lastSkipped - 1;
     }
     while (this.tick < due) {
       this.tick++;
       yield* this.time('receive');
       this.observer.beforeRules?.(this.tick);
       // After a skip, tracks have run on without their entities. Rules wait until publishing has put that right.
-      if (!skipping) yield* this.time('runRules');
+      if (this.tick > lastSkipped) yield* this.time('runRules');
       yield* this.time('publish');
       yield* this.time('commit');
     }

@@ -73,6 +73,16 @@ const pause = (trouble) => async (member) => {
   member.process.resume();
 };
 
+/** Each of its ticks takes so long that it must skip the next ones. */
+const overload = (trouble) => async (member) => {
+  for (let rounds = 3 + 7 * trouble.random(); rounds > 0; rounds--) {
+    member.process.pause();
+    await trouble.wait(350, 700);
+    member.process.resume();
+    await trouble.wait(1, 10);
+  }
+};
+
 const partition = (trouble) => async (member) => {
   member.process.cutOff(trouble.random() < 0.4 ? PEERS : [trouble.pick(PEERS)]);
   await trouble.wait(200, 4000);
@@ -114,6 +124,7 @@ export const FAULTS = {
     },
   ],
   'zone pause': (trouble) => [any(trouble, 'zones'), pause(trouble)],
+  'zone overload': (trouble) => [any(trouble, 'zones'), overload(trouble)],
   'zone partition': (trouble) => [any(trouble, 'zones'), partition(trouble)],
   'gateway crash': (trouble) => [
     any(trouble, 'gateways'),

@@ -58,3 +58,31 @@ test.each([
   expect(ticks.filter((tick) => tick > from && tick < from + behind)).toEqual([]);
   expect(client.self.x).toBeCloseTo(10 + ran.length, 1);
 });
+
+test.each([8, 20])('a zone that is %i ticks behind every time still runs rules and commands', async (behind) => {
+  const player = { commands: { count: (self, { n }) => void (self.gold += n) } };
+  const { world, scripts, viewer } = await stage({}, { player });
+  const { client, id } = await viewer(10, 50);
+  const ran = [];
+  scripts.set(id, (self, ctx) => void (self.x = 10 + ran.push(ctx.tick)));
+  await world.step(3);
+  const [zone] = world.zones;
+  const [from, before] = [world.tick, ran.length];
+  const answers = [];
+  for (const round of range(0, 12)) {
+    zone.pause();
+    if (round === 2) void client.command('count', { n: 5 }).then(() => answers.push('done'));
+    for (const n of range(round * behind, behind)) {
+      client.setInput({ n });
+      await world.step();
+    }
+    zone.resume();
+    await world.cluster.clock.advance(5);
+  }
+  expect(answers).toEqual(['done']);
+  expect(ran.length - before).toBe(11);
+  expect(await zone.metric('shardless_skipped_ticks_total')).toBe(world.tick - from - 11);
+  await world.step(10);
+  expect(client.self.gold).toBe(5);
+  expect(client.self.x).toBeCloseTo(10 + ran.length, 1);
+});
