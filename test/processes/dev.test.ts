@@ -21,6 +21,8 @@ test.concurrent.for(['uws', 'ws'])(
     for (const name of ['classic.js', 'lib/my umd.js', 'one.mjs', 'state.js', 'level.tmj', 'font.woff'])
       expect(await get(`${name}?v=2`)).toEqual([200, WEB_GAME[name], null]);
     expect((await get('help/'))[1]).toMatch(/^help/);
+    const folder = await fetch(`${url}/help?topic=a%20b`);
+    expect([folder.url, await folder.text()]).toEqual([`${url}/help/?topic=a%20b`, expect.stringMatching(/^help/)]);
     const unserved = [
       'game.js',
       'rules/player.js',
@@ -97,8 +99,27 @@ test.concurrent(
 
     const flags = ['--count', '5', '--duration', '2', '--commands', '20', '--max-errors', '0'];
     expect(await cluster.run(['bots', url, ...flags]).exited).toMatchObject({ code: 0 });
-    await cluster.write('bot.js', 'export default 1;');
-    const { stderr } = await cluster.run(['dev', '--port', '0', '--bot-script', 'bot.js']).exited;
-    expect(stderr).toContain('The default export of bot.js must be a function');
   },
 );
+
+test.concurrent('dev waits for a bot script to be mended, and follows changes to it', async (context) => {
+  const cluster = await Cluster.create(context, { url: '' });
+  const save = (files) => writeFiles(cluster.dir, files);
+  const script = `import word from './words/word.json'; export default (_, { index }) => console.log(word, index);`;
+  await save({ ...WEB_GAME, 'bot.js': script, 'one.js': 'export default 1;' });
+  const start = (file) => cluster.run(['dev', 'game.js', '--port', '0', '--bots', '1', '--bot-script', file]);
+  const [dev, ...refused] = ['bot.js', 'one.js', 'none.js'].map(start);
+  const complains = (pattern) => waitFor(() => pattern.test(dev.stderr), `${pattern} in ${dev.stderr}`, PATIENCE_MS);
+
+  await complains(/bot.js:1:18: Could not resolve/);
+  await save({ 'words/word.json': '"first"' });
+  await dev.waitForOutput(/first 0/);
+  await save({ 'words/word.json': '"second' });
+  await complains(/word.json:1:\d+: Unterminated/);
+  await save({ 'words/word.json': '"second"' });
+  await dev.waitForOutput(/second 0/);
+  expect(await Promise.all(refused.map(async ({ exited }) => (await exited).stderr))).toEqual([
+    expect.stringContaining('The default export of one.js must be a function'),
+    expect.stringMatching(/There is no bot script at .*none.js/),
+  ]);
+});

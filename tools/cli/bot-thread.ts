@@ -22,7 +22,7 @@ export interface BotThread {
 
 /** Throws a `SetupError` if the script or the secret is no good. */
 export async function swarmOf({ scriptPath, tokens, ...options }: SwarmPlan): Promise<Swarm> {
-  const script = await loadBotScript(scriptPath);
+  const { script } = await loadBotScript(scriptPath);
   const token = (index: number): Promise<string> => signToken(`${tokens.playerPrefix}${index}`, tokens, TOKEN_SECONDS);
   if (tokens.tokenSecret) await token(0);
   return new Swarm({

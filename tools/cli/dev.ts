@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { hashOf } from '../../lib/cluster/schema-record.ts';
 import type { Game } from '../../lib/schema/game.ts';
@@ -13,6 +13,8 @@ import { Mending } from './mending.ts';
 import { DEMO_GAME, loadGame, type LogFlags, loggerFor, secrets, serve } from './serve.ts';
 import { Watcher } from './watcher.ts';
 
+const DEMO_BOTS = join(dirname(DEMO_GAME), 'bot', 'main.ts');
+
 type DevFlags = Omit<DevOptions, 'botScript'> & LogFlags & { botScript?: string };
 
 export async function devCommand(path: string | undefined, flags: DevFlags): Promise<void> {
@@ -22,25 +24,33 @@ export async function devCommand(path: string | undefined, flags: DevFlags): Pro
   const client = flags.client ?? (existsSync(join(beside, 'index.html')) ? beside : undefined);
   const live = new LiveReload();
   const loadSite = async (): Promise<Site | undefined> => (client === undefined ? undefined : buildSite(client));
-  const mending = new Mending(entry, client);
-  let { game, files, site } = await mending.load(async () => ({ ...(await loadGame(path)), site: await loadSite() }));
-  const ownScript = flags.bots && files.includes(DEMO_GAME) ? join(dirname(DEMO_GAME), 'bot', 'main.ts') : undefined;
-  const botScript = await loadBotScript(flags.botScript ?? ownScript);
-  const options = { ...flags, ...secrets(), botScript, logger, onFatal: fail };
+  const isDemo = existsSync(entry) && realpathSync(entry) === DEMO_GAME;
+  const botPath = flags.botScript ?? (flags.bots && isDemo ? DEMO_BOTS : undefined);
+  const mending = new Mending(botPath === undefined ? [entry] : [entry, botPath], client);
+  let { game, files, site, bots } = await mending.load(async () => ({
+    ...(await loadGame(path)),
+    site: await loadSite(),
+    bots: await loadBotScript(botPath),
+  }));
+  const options = { ...flags, ...secrets(), botScript: bots.script, logger, onFatal: fail };
   const dev = await serve(logger, (signal) =>
     startReloadable(game, { ...options, signal }, (at) => live.page(at, site)),
   );
 
-  const folders = (): string[] => [...files.map((file) => dirname(file)), ...(site?.folders ?? [])];
+  const sources = (): string[] => [...files, ...bots.files];
+  const folders = (): string[] => [...sources().map((file) => dirname(file)), ...(site?.folders ?? [])];
   let gameIsStale = false;
+  let botsAreStale = false;
   /** While it does not load, this stands for the latest try. */
   let broken: object | undefined;
   let pageIsStale = false;
   const watcher = new Watcher(async (changed) => {
     gameIsStale ||= changed.some((file) => files.includes(file));
+    botsAreStale ||= changed.some((file) => bots.files.includes(file));
     // It may have failed on a file that it reads itself.
     const cause = changed.find(
-      (file) => files.includes(file) || site?.dependsOn(file) || (broken && /\.([cm]?[jt]sx?|json|txt)$/i.test(file)),
+      (file) =>
+        sources().includes(file) || site?.dependsOn(file) || (broken && /\.([cm]?[jt]sx?|json|txt)$/i.test(file)),
     );
     if (cause === undefined) return;
     try {
@@ -53,11 +63,13 @@ export async function devCommand(path: string | undefined, flags: DevFlags): Pro
         broken !== undefined ||
         ofPage.some((file) => !files.includes(file) || !isPatch || !looksAlike(game, next.game));
       site = await loadSite();
+      if (botsAreStale) bots = await loadBotScript(botPath);
       watcher.watch(folders());
       const whyAfresh = gameIsStale ? await dev.reload(next.game) : undefined;
       game = next.game;
+      if (botsAreStale) await dev.replaceBots(bots.script);
       if (pageIsStale || whyAfresh) live.succeeded();
-      [gameIsStale, pageIsStale, broken] = [false, false, undefined];
+      [gameIsStale, botsAreStale, pageIsStale, broken] = [false, false, false, undefined];
       mending.forget();
       if (whyAfresh) console.log(`${whyAfresh}\nSo the world has been started afresh.`);
       console.log(`Reloaded after a change to ${relative('.', cause)}.`);

@@ -16,9 +16,25 @@ export interface GameModule {
   files: string[];
 }
 
+/** What a module is for, in the words of the messages about it. */
+export interface Role {
+  noun: string;
+  example: string;
+  /** What happens if none is named. */
+  without: string;
+  exported: string;
+}
+
+const GAME: Role = {
+  noun: 'game file',
+  example: 'game.ts',
+  without: 'run the demo',
+  exported: 'defineGame(schema, rules)',
+};
+
 /** Runs a game's module afresh, and writes nothing to disk. Turns source maps on for the whole process. */
-export async function loadGameModule(path: string): Promise<GameModule> {
-  const entry = await findEntry(resolve(path));
+export async function loadGameModule(path: string, role = GAME): Promise<GameModule> {
+  const entry = await findEntry(resolve(path), role);
   const { code, files, commonJs } = await bundleGame(entry);
 
   process.setSourceMapsEnabled(true);
@@ -34,23 +50,23 @@ export async function loadGameModule(path: string): Promise<GameModule> {
   const exported = commonJs ? commonJsDefault(module.default) : module.default;
   if (exported === undefined) {
     const ending = commonJs ? 'module.exports =' : 'export default';
-    throw new SetupError(`${entry} has no default export. End it with: ${ending} defineGame(schema, rules);`);
+    throw new SetupError(`${entry} has no default export. End it with: ${ending} ${role.exported};`);
   }
   return { exported, files };
 }
 
-async function findEntry(path: string): Promise<string> {
+async function findEntry(path: string, { noun, example, without }: Role): Promise<string> {
   const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
     const missing = error.code === 'ENOENT' || error.code === 'ENOTDIR';
     throw new SetupError(
       missing
-        ? `There is no game file at ${path}. Check the path, or leave it out to run the demo.`
-        : `Can't read the game file ${path}: ${messageOf(error)}`,
+        ? `There is no ${noun} at ${path}. Check the path, or leave it out to ${without}.`
+        : `Can't read the ${noun} ${path}: ${messageOf(error)}`,
     );
   });
-  if (stats.isDirectory()) throw new SetupError(`${path} is a folder. Name the game's file in it, such as game.ts.`);
+  if (stats.isDirectory()) throw new SetupError(`${path} is a folder. Name the ${noun} in it, such as ${example}.`);
   if (!/\.[cm]?[jt]s$/i.test(path)) {
-    throw new SetupError(`${path} is not a game file. Its name must end in .ts, .mts, .cts, .js, .mjs or .cjs.`);
+    throw new SetupError(`${path} is not a ${noun}. Its name must end in .ts, .mts, .cts, .js, .mjs or .cjs.`);
   }
   return realpath(path);
 }

@@ -9,7 +9,7 @@ import { describeFailure } from './exit.ts';
 const POLL_MS = 500;
 
 /**
- * Finds out when a game or a page that does not load is worth another try. Nobody knows which files matter then: the
+ * Finds out when a game, a bot script or a page that does not load is worth another try. Nobody knows which files matter then: the
  * missing one may come in a new folder, or with a package. So it compiles again and again, which runs none of the code.
  */
 export class Mending {
@@ -19,7 +19,7 @@ export class Mending {
   private problem: string | undefined;
 
   constructor(
-    private readonly game: string,
+    private readonly modules: readonly string[],
     private readonly client: string | undefined,
   ) {}
 
@@ -38,12 +38,14 @@ export class Mending {
   /** The first wait ends at once, since the fix may have come while the failure was on its way. */
   async untilChanged(isOver = (): boolean => false): Promise<void> {
     for (; !isOver(); await sleep(POLL_MS)) {
-      const game = realpath(this.game)
-        .then(bundleGame)
-        .then(({ code }) => code, messageOf);
+      const modules = this.modules.map((path) =>
+        realpath(path)
+          .then(bundleGame)
+          .then(({ code }) => code, messageOf),
+      );
       const page = this.client && !this.pageHasBuilt ? await buildSite(this.client).then(() => '', messageOf) : '';
       this.pageHasBuilt = page === '';
-      const [before, compiled] = [this.compiled, `${await game}\n${page}`];
+      const [before, compiled] = [this.compiled, [...(await Promise.all(modules)), page].join('\n')];
       if (isOver()) return;
       this.compiled = compiled;
       if (compiled !== before) return;

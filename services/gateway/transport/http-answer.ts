@@ -22,6 +22,9 @@ export function httpAnswer(
     const [path] = url.split('?', 1);
     const page = options.page(path);
     if (page) return partOf(page, range);
+    // A folder's page takes its relative addresses from the slash. This one is relative too, for a proxy's sake.
+    if (options.page(`${path}/`))
+      return plain(302, 'Found', { location: `.${path.slice(path.lastIndexOf('/'))}/${url.slice(path.length)}` });
     if (!options.isReady || !HEALTH_PATHS.includes(path)) return plain(404, 'Not found');
     // This port is public, so only the admin port gives the reason.
     return options.isReady() ? plain(200, 'ready') : plain(503, 'not ready');

@@ -23,6 +23,7 @@ interface UwsResponse {
 interface UwsRequest {
   getMethod(): string;
   getUrl(): string;
+  getQuery(): string | undefined;
   getHeader(name: string): string;
   forEach(visit: (name: string, value: string) => void): void;
 }

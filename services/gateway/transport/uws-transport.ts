@@ -89,7 +89,9 @@ export async function listenUws(uws: UwsModule, options: TransportOptions): Prom
   });
   app.any('/*', (response, request) => {
     const method = request.getMethod();
-    const { status, headers, body } = httpAnswer(method, request.getUrl(), options, request.getHeader('range'));
+    const query = request.getQuery();
+    const url = request.getUrl() + (query ? `?${query}` : '');
+    const { status, headers, body } = httpAnswer(method, url, options, request.getHeader('range'));
     response.writeStatus(`${status} ${STATUS_CODES[status]}`);
     for (const [name, value] of Object.entries(headers)) response.writeHeader(name, value);
     if (method !== 'head') return response.end(body);
