@@ -107,6 +107,10 @@ test('staff find a player, online or not, pay after confirming, and retry a dead
     0,
   ]);
 
+  await find('nobody');
+  await expect.poll(text('#note')).toContain('nobody');
+  expect(await page.isVisible('#send')).toBe(false);
+
   const body = JSON.stringify({ action: 'send', target: ANN, name: 'pay', payload: '{"gold":2}', key: 'forged' });
   const other = await browser.window(`http://127.0.0.1:${zones[0].adminPort}/healthz`);
   for (const mode of ['cors', 'no-cors'])

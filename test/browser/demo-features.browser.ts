@@ -69,6 +69,16 @@ test('a newcomer takes a name, and uses a party, a trade, a guild, the auction h
   await press('Accept', '#trade');
   await text('#gold').toBe('24');
 
+  // A line for the guild is never said aloud, even by someone who has none.
+  await page.selectOption('#chat select', 'guild');
+  await page.fill('#say', 'a secret');
+  await page.keyboard.press('Enter');
+  await text('#toast').toBe('You are in no guild.');
+  expect([await page.inputValue('#say'), await page.textContent('#log')]).toEqual([
+    'a secret',
+    expect.not.stringContaining('a secret'),
+  ]);
+
   await press('Guild', 'nav');
   await page.fill('#panel input', 'Совы');
   await press('Found');

@@ -45,6 +45,14 @@ test('an invitation must be made to be accepted, is never replaced, and lapses',
   expect(await answer(cat)).toBe('that invitation has lapsed');
 });
 
+test.each(['party', 'trade'])('two who invite each other to a %s are in the same one', async (what) => {
+  const [ann, bob] = (await camp('Ann', 'Bob')).players;
+  await ann.run('invite', { to: bob.self.id, what });
+  await bob.run('invite', { to: ann.self.id, what });
+  expect(ann.self[what]).not.toBe('');
+  expect([bob.self[what], ann.self.invitations.size, bob.self.invitations.size]).toEqual([ann.self[what], 0, 0]);
+});
+
 test('a trade swaps what both have seen, and gives everything back if one logs out', async () => {
   const { players, invite, logIn } = await camp('Ann', 'Bob');
   const [ann, bob] = players;

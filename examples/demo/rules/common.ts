@@ -45,7 +45,7 @@ export function tell(text: string, ctx: PlayerCtx): void {
 export function ignore(): void {}
 
 type Message = Parameters<AnyCtx['send']>[1];
-type Refusal = ReturnType<AnyCtx['reject']>;
+export type Refusal = ReturnType<AnyCtx['reject']>;
 
 /**
  * The `returned` of a message that must arrive. If its target's mail is full, it goes again later. For any other

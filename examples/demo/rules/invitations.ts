@@ -1,7 +1,7 @@
 // Nobody is put in a party, a guild or a trade unasked. An invitation waits in the guest's own fields, so it outlives a
 // reload, and a client can't accept one that was never made.
 import { MOST } from '../schema.ts';
-import { ignore, idOf, SECOND, tell, type Feature, type Player } from './common.ts';
+import { ignore, idOf, SECOND, tell, type Feature, type Player, type PlayerCtx, type Refusal } from './common.ts';
 import { joinGuild } from './guild.ts';
 import { NAMELESS } from './names.ts';
 import { joinParty, ownParty } from './party.ts';
@@ -13,6 +13,15 @@ type What = 'party' | 'guild' | 'trade';
 
 function isEngaged(self: Player, what: What): boolean {
   return { party: self.mates.length > 1, guild: self.guildKey !== '', trade: self.trade !== '' }[what];
+}
+
+function accept(self: Player, what: What, ctx: PlayerCtx): ReturnType<PlayerCtx['ask']> | Refusal {
+  const invitation = self.invitations.get(what)!;
+  self.invitations.delete(what);
+  if (isEngaged(self, what)) return ctx.reject(`you are in a ${what} already`);
+  if (what === 'party') return joinParty(self, invitation.key, invitation.from, ctx);
+  if (what === 'guild') return joinGuild(self, invitation.key, invitation.from, ctx);
+  return openTrade(self, invitation, ctx);
 }
 
 export const invitations: Feature = {
@@ -28,18 +37,16 @@ export const invitations: Feature = {
       if (what === 'party' && self.mates.length === MOST.inParty) return ctx.reject('your party is full');
       if (what === 'guild' && self.guild === '') return ctx.reject('you are in no guild');
       if (what === 'trade' && isEngaged(self, what)) return ctx.reject('you are in a trade already');
+      // Two who invite each other want the same. Each accepting would leave the party that the other is joining.
+      if (self.invitations.get(what)?.from === to && !isEngaged(self, what)) return accept(self, what, ctx);
       const key = what === 'party' ? ownParty(self, ctx) : what === 'guild' ? self.guild : '';
       return ctx.ask(to, 'invitation', { what, name: self.name, key });
     },
     answer(self, { from, what, yes }, ctx) {
-      const invitation = self.invitations.get(what);
-      if (invitation?.from !== from) return ctx.reject('that invitation has lapsed');
+      if (self.invitations.get(what)?.from !== from) return ctx.reject('that invitation has lapsed');
+      if (yes) return accept(self, what, ctx);
       self.invitations.delete(what);
-      if (!yes) return ctx.send(from, 'declined', { name: self.name }, { offline: 'return' });
-      if (isEngaged(self, what)) return ctx.reject(`you are in a ${what} already`);
-      if (what === 'party') return joinParty(self, invitation.key, from, ctx);
-      if (what === 'guild') return joinGuild(self, invitation.key, from, ctx);
-      return openTrade(self, invitation, ctx);
+      ctx.send(from, 'declined', { name: self.name }, { offline: 'return' });
     },
   },
 

@@ -29,8 +29,10 @@ export function targetCard(ui: Ui): View {
   if (!target) return '';
   const [to, name] = [target.id, isolated(target.name)];
   const isNear = client.entities.has(to);
-  const invite = (label: string, what: 'party' | 'guild' | 'trade'): View =>
-    button(label, () => ui.attempt(client.command('invite', { to, what }), `You have invited ${name}.`), isNear);
+  const invite = (label: string, what: 'party' | 'guild' | 'trade'): View => {
+    const done = client.self.invitations.get(what)?.from === to ? 'You have joined' : 'You have invited';
+    return button(label, () => ui.attempt(client.command('invite', { to, what }), `${done} ${name}.`), isNear);
+  };
   const give = submitted(({ amount }) =>
     ui.confirm(`Give ${amount} gold to ${name}?`, 'Give', () =>
       ui.attempt(client.command('give', { to, amount: Number(amount) }), `You gave ${name} ${Number(amount)} gold.`),
