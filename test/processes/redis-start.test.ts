@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { startGateway } from 'shardless/server';
 import { describe, expect, test } from 'vitest';
@@ -9,7 +9,7 @@ import { connectTo } from '../store/fixtures.ts';
 import { Cluster, adminPage, untilReady } from '../support/cluster.ts';
 import { PATIENCE_MS } from '../support/node-process.ts';
 import { freePort } from '../support/ports.ts';
-import { startOwnRedis } from '../support/redis.ts';
+import { findRedisBinary, startOwnRedis } from '../support/redis.ts';
 import { waitFor } from '../support/wait.ts';
 import { GAME } from './rescale/steps.ts';
 
@@ -70,9 +70,12 @@ describe.concurrent('Redis, as its operator meets it', () => {
     const admin = await connectTo(redis.url);
     context.onTestFinished(() => admin.close());
     await admin.client.call('ACL', rule.split(' '));
+    // A build that the tests have unpacked is not on the PATH, and needs its own libraries.
+    const { command: server, env } = await findRedisBinary();
+    const PATH = [env.PATH, dirname(server)].join(delimiter);
     for (const [i, url] of [redis.url, `redis://backup:password@127.0.0.1:${redis.port}/1`].entries()) {
       await admin.client.set(`marker-${i}`, '');
-      await promisify(execFile)('sh', ['-c', command], { cwd: dir, env: { ...process.env, SHARDLESS_REDIS: url } });
+      await promisify(execFile)('sh', ['-c', command], { cwd: dir, env: { ...env, PATH, SHARDLESS_REDIS: url } });
       expect(readFileSync(join(dir, 'world.rdb'), 'latin1')).toContain(`marker-${i}`);
     }
   });
