@@ -24,12 +24,14 @@ const tokenSecret = 'a secret for the memory soak';
 /** The kinds of key that may grow, each with the rule that it must keep in its stead. */
 const perAvatar = (slack) => ['one entry per avatar', ({ longest }, counts) => longest <= counts.avatars + slack];
 const atMost = (limit) => [`at most ${limit} entries`, ({ longest }) => longest <= limit];
+const EXPIRES = ['every key expires', ({ lasting }) => lasting === 0];
 const RETENTION = {
   avatars: perAvatar(0),
   players: perAvatar(0),
   // The directory also lists the coins that are in the air.
   directory: perAvatar(2 * PLAYERS),
-  key: ['every key expires', ({ lasting }) => lasting === 0],
+  key: EXPIRES,
+  traces: EXPIRES,
   mailbox: atMost(LIMITS.mailboxEntries),
   'log:dead': atMost(LIMITS.deadLetters),
   'log:broadcasts': atMost(LIMITS.broadcasts),
