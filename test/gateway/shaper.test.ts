@@ -38,3 +38,18 @@ test.each([
     expect(passedBytes / 60).toBeGreaterThan(rate / 2);
   },
 );
+
+// Recorded behind `tc tbf` at 8 kB a second, as when each snapshot left and its round trip. TCP delivers them in pairs.
+test.each([
+  '0:72 100:286 150:294 201:440 250:449 302:622',
+  '0:73 100:285 150:292 200:441 250:449 301:624',
+  '0:145 50:284 101:291 151:439 203:445 250:587',
+  '0:146 51:219 100:293 151:432 250:507',
+])('a queue whose delay climbs in stairs is not taken for a longer route: %s', (recording) => {
+  const congestion = new Congestion(TICK_MS, 1000);
+  const calm = Array.from({ length: 20 }, (_, i) => [(i - 20) * TICK_MS, 1]);
+  const climb = recording.split(' ').map((pair) => pair.split(':').map(Number));
+  const sent = [...calm, ...climb].map(([at, lagMs]) => [congestion.noteSent(919, at), lagMs]);
+  for (const [departure, lagMs] of sent) congestion.noteAck(departure, lagMs, departure.sentAt + lagMs);
+  expect([congestion.throttled, congestion.routeMs]).toEqual([true, 1]);
+});

@@ -156,6 +156,8 @@ async function onThinLink(host: FarHost, world, transport) {
   host.cap(CAP_BYTES);
   report(`${name}: oldest view in the first 4 s, ms`, oldest(await record(4000)));
   await waitFor(throttled, 'the gateway to throttle', 30_000);
+  // If TCP stalls just as the link shrinks, that passes for a longer route, and the queue takes longer to go.
+  if (QUICK) await waitFor(async () => oldest(await record(1000)) < 1000, 'the queue to drain', 10_000);
   const [capped, control] = await withControl(world, () => record(QUICK ? 3000 : 40_000));
   report(`${name}: oldest view after that, ms`, oldest(capped), { max: 1000 + control.slackMs });
   report(`${name}: bytes a snapshot`, capped.bytes / capped.shown.length, { max: 900 });

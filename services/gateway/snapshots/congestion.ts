@@ -9,6 +9,8 @@ const LIGHT_QUEUED_MS = 250;
 /** A cut is taken back if the delay should have climbed this much further, and climbs by less than this share of that. */
 const EXPECTED_CLIMB_MS = 100;
 const REFUTING_SHARE = 1 / 6;
+/** A snapshot that left sooner than this after the cut's may be on the same stair of a climb, and shows nothing. */
+const STAIR_MS = 75;
 /** A queue this soon after a limit was lifted shows that it should not have been. */
 const RELAPSE_MS = 10_000;
 /** Until the first ACK. */
@@ -153,8 +155,10 @@ export class Congestion {
   /** What was sent before a cut shows when the queue will have drained, or that there was none. */
   private followQueue(thin: ThinLink, cut: Cut, sample: Sample, now: number): void {
     const { sentAt, sentBytes, lagMs } = sample;
-    const expectedMs = bytesBetween(cut.sample, sample) / thin.bytesPerMs - (sentAt - cut.sample.sentAt);
-    if (cut.first && expectedMs >= EXPECTED_CLIMB_MS && lagMs - cut.sample.lagMs <= REFUTING_SHARE * expectedMs) {
+    const laterMs = sentAt - cut.sample.sentAt;
+    const expectedMs = bytesBetween(cut.sample, sample) / thin.bytesPerMs - laterMs;
+    const tells = laterMs >= STAIR_MS && expectedMs >= EXPECTED_CLIMB_MS;
+    if (cut.first && tells && lagMs - cut.sample.lagMs <= REFUTING_SHARE * expectedMs) {
       this.thin = null;
       this.route.lengthen(lagMs);
     } else thin.waitUntil(sentAt + lagMs - this.route.ms + (this.sentBytes - sentBytes) / thin.bytesPerMs, now);

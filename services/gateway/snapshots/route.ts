@@ -11,6 +11,8 @@ const LEAST_CLIMB_MS = 80;
 /** In a spell of fewer samples than this, each third is one sample with all its jitter, so a climb must be high and even. */
 const BRIEF_SPELL = 5;
 const LEAST_BRIEF_CLIMB_MS = 200;
+/** TCP delivers snapshots in pairs, so a queue can climb in stairs. A brief spell shows a step only if it is this long. */
+const LEAST_STEP_MS = 300;
 /** A spell keeps the least delay of each stretch. Beyond this many stretches, their length doubles. */
 const MAX_STRETCHES = 32;
 const FIRST_STRETCH_MS = 25;
@@ -90,7 +92,8 @@ export class Route {
   /** Compares the spell's thirds. A queue climbs from each to the next, and a step lies between only two of them. */
   private judge(excessMs: number): number | null {
     const { spell } = this;
-    if (spell.length < 2 || spell[spell.length - 1].sentAt - spell[0].sentAt < LEAST_SPELL_MS) return null;
+    const lastedMs = spell[spell.length - 1].sentAt - spell[0].sentAt;
+    if (lastedMs < LEAST_SPELL_MS) return null;
     const third = Math.round(spell.length / 3);
     const first = least(spell.slice(0, third));
     const last = least(spell.slice(-third));
@@ -105,7 +108,7 @@ export class Route {
       return bytesBetween(first, last) / (last.sentAt - first.sentAt + climbMs);
     }
     if (Math.abs(early + late) < excessMs / 5) this.lengthen(Math.min(middle.delayMs, last.delayMs));
-    if (this.spell.length <= 2) return null;
+    if (this.spell.length <= 2 || (brief && lastedMs < LEAST_STEP_MS)) return null;
     // What came before the step is left behind, and the rest is judged by itself.
     const stepsLate = Math.abs(late) > Math.abs(early);
     if (stepsLate && late > 0) this.ms = Math.max(this.ms, Math.min(first.delayMs, middle.delayMs));
