@@ -27,8 +27,6 @@ export interface ReloadableDev extends GatewayHandle {
   readonly inspector: boolean;
   /** Patches the world with another game. One in memory that can't be patched starts afresh, and it returns why. */
   reload(game: Game): Promise<string | undefined>;
-  /** Logs the bots out, and starts new ones that play this script. */
-  replaceBots(script: BotScript | undefined): Promise<void>;
 }
 
 const READY_MS = 5000;
@@ -63,19 +61,15 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
     let game = first;
     let zone: RunningZone | undefined;
     let swarm: Swarm | undefined;
-    let { botScript } = options;
 
-    const replaceBots = async (script: BotScript | undefined): Promise<void> => {
-      await swarm?.close();
-      botScript = script;
-      swarm = options.bots && zone ? new Swarm({ urls: [details.url], count: options.bots, script }) : undefined;
-      swarm?.start();
-    };
     const start = async (): Promise<void> => {
       zone = await runZone(service, game, options, store, bus, listen);
       const deadline = performance.now() + READY_MS;
       while (gateway.readiness() !== true && performance.now() < deadline) await sleep(systemClock, 10);
-      await replaceBots(botScript);
+      swarm = options.bots
+        ? new Swarm({ urls: [details.url], count: options.bots, script: options.botScript })
+        : undefined;
+      swarm?.start();
     };
     const stop = async (): Promise<void> => {
       await swarm?.close();
@@ -112,7 +106,7 @@ export async function startReloadable(first: Game, options: DevOptions, pages?: 
     service.checks.push(() => zone?.readiness() ?? 'no game is running');
     serveInspector(service, options, store, bus, () => game);
     await start();
-    return { ...details, inspector: service.route !== undefined, reload, replaceBots };
+    return { ...details, inspector: service.route !== undefined, reload };
   });
 }
 

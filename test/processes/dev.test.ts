@@ -105,7 +105,12 @@ test.concurrent(
 test.concurrent('dev waits for a bot script to be mended, and follows changes to it', async (context) => {
   const cluster = await Cluster.create(context, { url: '' });
   const save = (files) => writeFiles(cluster.dir, files);
-  const script = `import word from './words/word.json'; export default (_, { index }) => console.log(word, index);`;
+  const script = `import word from './words/word.json';
+    export default (client) => {
+      setInterval(() => console.log(word, client.status), 20);
+      if (word === 'late') setTimeout(() => word.no());
+      throw new Error('the ' + word + ' mistake');
+    };`;
   await save({ ...WEB_GAME, 'bot.js': script, 'one.js': 'export default 1;' });
   const start = (file) => cluster.run(['dev', 'game.js', '--port', '0', '--bots', '1', '--bot-script', file]);
   const [dev, ...refused] = ['bot.js', 'one.js', 'none.js'].map(start);
@@ -113,11 +118,17 @@ test.concurrent('dev waits for a bot script to be mended, and follows changes to
 
   await complains(/bot.js:1:18: Could not resolve/);
   await save({ 'words/word.json': '"first"' });
-  await dev.waitForOutput(/first 0/);
+  await dev.waitForOutput(/first connected/);
   await save({ 'words/word.json': '"second' });
   await complains(/word.json:1:\d+: Unterminated/);
   await save({ 'words/word.json': '"second"' });
-  await dev.waitForOutput(/second 0/);
+  await complains(/A bot failed: the second mistake/);
+  await dev.waitForOutput(/(second connected\n){5}/);
+  await save({ 'words/word.json': '"late"' });
+  await complains(/The bots have stopped: TypeError.*\n +at .*bot.js:4/);
+  await save({ 'words/word.json': '"last"' });
+  await dev.waitForOutput(/last connected/);
+  expect(await dev.stop()).toMatchObject({ code: 0 });
   expect(await Promise.all(refused.map(async ({ exited }) => (await exited).stderr))).toEqual([
     expect.stringContaining('The default export of one.js must be a function'),
     expect.stringMatching(/There is no bot script at .*none.js/),

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import type { Sample } from '../../lib/swarm/sample.ts';
 import { Swarm, type SwarmOptions } from '../../lib/swarm/swarm.ts';
@@ -17,7 +18,8 @@ export interface SwarmPlan extends Omit<SwarmOptions, 'script' | 'token'> {
 
 export interface BotThread {
   sample(): Promise<Sample>;
-  close(): Promise<unknown>;
+  /** Given `patienceMs`, it waits no longer than that for the bots to log out. */
+  close(patienceMs?: number): Promise<unknown>;
 }
 
 /** Throws a `SetupError` if the script or the secret is no good. */
@@ -38,16 +40,27 @@ export function startThread(plan: SwarmPlan, onError: (error: Error) => void): B
     workerData: { plan },
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
   }).on('error', onError);
+  const waiting = new Map<string, (answer: never) => void>();
+  worker.on('message', ([request, answer]: [string, never]) => waiting.get(request)!(answer));
   const ask = <Answer>(request: string): Promise<Answer> =>
-    new Promise((resolve) => worker.once('message', resolve).postMessage(request));
-  return { sample: () => ask<Sample>('sample'), close: () => ask('close').then(() => worker.terminate()) };
+    new Promise((resolve) => {
+      waiting.set(request, resolve);
+      worker.postMessage(request);
+    });
+  return {
+    sample: () => ask<Sample>('sample'),
+    async close(patienceMs) {
+      await Promise.race([ask('close'), ...(patienceMs === undefined ? [] : [sleep(patienceMs)])]);
+      await worker.terminate();
+    },
+  };
 }
 
 if (!isMainThread && (workerData as { plan?: SwarmPlan } | null)?.plan) {
   const swarm = await swarmOf((workerData as { plan: SwarmPlan }).plan);
   swarm.start();
   parentPort!.on('message', (request) => {
-    if (request === 'sample') parentPort!.postMessage(swarm.sample());
-    else void swarm.close().then(() => parentPort!.postMessage(null));
+    if (request === 'sample') parentPort!.postMessage([request, swarm.sample()]);
+    else void swarm.close().then(() => parentPort!.postMessage([request]));
   });
 }

@@ -7,6 +7,7 @@ import { DEFAULT_HOST, hostAndPort } from '../../services/host/service.ts';
 import { buildSite, type Site } from '../../services/host/site/site.ts';
 import { type DevOptions, type ReloadableDev, startReloadable } from '../../services/host/start-dev.ts';
 import { loadBotScript } from './bot-script.ts';
+import { DevBots } from './dev-bots.ts';
 import { describeFailure, fail } from './exit.ts';
 import { LiveReload } from './live-reload.ts';
 import { Mending } from './mending.ts';
@@ -27,17 +28,25 @@ export async function devCommand(path: string | undefined, flags: DevFlags): Pro
   const isDemo = existsSync(entry) && realpathSync(entry) === DEMO_GAME;
   const botPath = flags.botScript ?? (flags.bots && isDemo ? DEMO_BOTS : undefined);
   const mending = new Mending(botPath === undefined ? [entry] : [entry, botPath], client);
-  let { game, files, site, bots } = await mending.load(async () => ({
+  let { game, files, site, botFiles } = await mending.load(async () => ({
     ...(await loadGame(path)),
     site: await loadSite(),
-    bots: await loadBotScript(botPath),
+    botFiles: (await loadBotScript(botPath)).files,
   }));
-  const options = { ...flags, ...secrets(), botScript: bots.script, logger, onFatal: fail };
-  const dev = await serve(logger, (signal) =>
-    startReloadable(game, { ...options, signal }, (at) => live.page(at, site)),
-  );
+  const options = { ...flags, ...secrets(), botScript: undefined, logger, onFatal: fail };
+  const dev = await serve(logger, async (signal) => {
+    const bots = botPath !== undefined && flags.bots ? new DevBots(botPath, flags.bots, signal) : undefined;
+    const randomBots = bots ? 0 : flags.bots;
+    const world = await startReloadable(game, { ...options, bots: randomBots, signal }, (at) => live.page(at, site));
+    await bots?.restart(world.url);
+    const close = async (): Promise<void> => {
+      await bots?.close();
+      await world.close();
+    };
+    return { ...world, bots, stopping: signal, close };
+  });
 
-  const sources = (): string[] => [...files, ...bots.files];
+  const sources = (): string[] => [...files, ...botFiles];
   const folders = (): string[] => [...sources().map((file) => dirname(file)), ...(site?.folders ?? [])];
   let gameIsStale = false;
   let botsAreStale = false;
@@ -46,7 +55,7 @@ export async function devCommand(path: string | undefined, flags: DevFlags): Pro
   let pageIsStale = false;
   const watcher = new Watcher(async (changed) => {
     gameIsStale ||= changed.some((file) => files.includes(file));
-    botsAreStale ||= changed.some((file) => bots.files.includes(file));
+    botsAreStale ||= changed.some((file) => botFiles.includes(file));
     // It may have failed on a file that it reads itself.
     const cause = changed.find(
       (file) =>
@@ -63,17 +72,19 @@ export async function devCommand(path: string | undefined, flags: DevFlags): Pro
         broken !== undefined ||
         ofPage.some((file) => !files.includes(file) || !isPatch || !looksAlike(game, next.game));
       site = await loadSite();
-      if (botsAreStale) bots = await loadBotScript(botPath);
+      if (botsAreStale) botFiles = (await loadBotScript(botPath)).files;
+      if (dev.stopping.aborted) return;
       watcher.watch(folders());
       const whyAfresh = gameIsStale ? await dev.reload(next.game) : undefined;
       game = next.game;
-      if (botsAreStale) await dev.replaceBots(bots.script);
+      if (botsAreStale || whyAfresh) await dev.bots?.restart(dev.url);
       if (pageIsStale || whyAfresh) live.succeeded();
       [gameIsStale, botsAreStale, pageIsStale, broken] = [false, false, false, undefined];
       mending.forget();
       if (whyAfresh) console.log(`${whyAfresh}\nSo the world has been started afresh.`);
       console.log(`Reloaded after a change to ${relative('.', cause)}.`);
     } catch (error) {
+      if (dev.stopping.aborted) return;
       const attempt = (broken = {});
       live.failed(describeFailure(error));
       mending.report(error);
