@@ -102,10 +102,8 @@ test('staff find a player, online or not, pay after confirming, and retry a dead
   await ann.close();
   await find(ANN);
   await expect.poll(text('#chosen')).toBe('Not in any region now, as last stored');
-  expect([await page.textContent('#fields'), await page.locator('b, i').count()]).toEqual([
-    expect.stringContaining('gold22'),
-    0,
-  ]);
+  await expect.poll(text('#fields')).toContain('gold22');
+  expect(await page.locator('b, i').count()).toBe(0);
 
   await find('nobody');
   await expect.poll(text('#note')).toContain('nobody');
