@@ -11,6 +11,8 @@ const UNDER_FAULTS = [
   'test/processes/rescale.test.ts',
   'test/processes/security.test.ts',
   'test/processes/shards.test.ts',
+  'test/processes/social.test.ts',
+  'test/processes/spaces.test.ts',
   'test/processes/udp.test.ts',
   'test/processes/rotation.test.ts',
   'test/processes/support.test.ts',
